@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import roughlib as rl
+from roughlib.sources import DataUnavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def missing(reason):
+    """Skip for want of something outside the project. In CI, nothing may be missing."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def load(loader):
+    try:
+        return loader()
+    except DataUnavailable as error:
+        missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def movielens():
+    return load(rl.load_movielens)
+
+
+@pytest.fixture(scope="session")
+def jester():
+    return load(lambda: rl.load_jester(users=2498))
