@@ -1,4 +1,8 @@
-"""Two rough-set recommenders, as small as the papers allow."""
+"""Two rough-set recommenders, as small as the papers allow.
 
-from roughlib.dataset import Dataset
-from roughlib.sources import load_jester, load_movielens
+The public names are listed in `__init__.pyi`. They load on first use, so the command starts fast.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -15,6 +15,7 @@ import pandas as pd
 import pooch
 
 from roughlib.dataset import Dataset
+from roughlib.paths import ROOT
 
 
 class DataUnavailable(OSError):
@@ -104,6 +105,18 @@ def load_jester(users: int | None = None) -> Dataset:
     user, joke = rated.nonzero()
     ratings = pd.DataFrame({"user": user + 1, "item": joke + 1, "rating": table[rated]})
     return Dataset(ratings, items=pd.DataFrame(index=range(1, table.shape[1] + 1)))
+
+
+def load_toy() -> Dataset:
+    """Six users and eight items, constructed to agree with the CBCF paper's worked example.
+
+    >>> rl.load_toy().shape
+    (6, 8)
+    """
+    grid = pd.read_csv(ROOT / "data/toy/ratings.csv", index_col="user").rename(columns=int)
+    ratings = grid.melt(var_name="item", value_name="rating", ignore_index=False).dropna()
+    genres = pd.read_csv(ROOT / "data/toy/items.csv", index_col="item")["genres"]
+    return Dataset(ratings.reset_index().astype({"item": int}), genres.str.get_dummies().eq(1))
 
 
 Tables = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]

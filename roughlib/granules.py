@@ -1,0 +1,196 @@
+"""Distance over attributes, the granules it forms, and the approximations they give."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+
+from roughlib import attributes, checks
+from roughlib.model import TOLERANCE
+from roughlib.parallel import blocks
+
+Bands = Mapping[str, Sequence[float]]
+
+
+class Space:
+    """A training table's attributes as coordinates.
+
+    A number differs by its difference over its range, a category or flag by 0 or 1, and a gap
+    is at 0 from a gap and at 1 from anything else. Constant columns are left out.
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+        varying = table.loc[:, [len(column.unique()) > 1 for _, column in table.items()]]
+        numbers = attributes.numbers(varying).astype(float)
+        self.spans = (numbers.max() - numbers.min()).replace(0, np.inf)
+        self.levels = {
+            name: pd.Index(column.dropna().unique())
+            for name, column in varying.items()
+            if name not in numbers
+        }
+        self.names = [*self.spans.index, *self.levels]
+
+    def points(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct points of a table, and which of them each of its rows is."""
+        columns = [table[name].astype(float).to_numpy() / s for name, s in self.spans.items()]
+        for name, levels in self.levels.items():  # -1 is a level not seen in training
+            columns.append(np.where(table[name].isna(), -2, levels.get_indexer(table[name])))
+        which = np.zeros(len(table), int)
+        for column in columns:
+            codes, values = pd.factorize(column, use_na_sentinel=False)
+            which = pd.factorize(which * len(values) + codes)[0]
+        first = np.unique(which, return_index=True)[1]
+        return np.array(columns, float).reshape(len(columns), len(table)).T[first], which
+
+    def distances(
+        self, a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Euclidean distances between points. `weights`, one per name, scale the squares."""
+        weights = np.ones(len(self.names)) if weights is None else weights
+        n = len(self.spans)
+        squares = np.zeros((len(a), len(b)))
+        if total := weights[n:].sum():
+            squares += cdist(a[:, n:], b[:, n:], "hamming", w=weights[n:]) * total
+        for x, y, weight in zip(a.T[:n], b.T[:n], weights):
+            gap = x[:, None] - y
+            gap[np.isnan(x)] = ~np.isnan(y)
+            gap[:, np.isnan(y)] = ~np.isnan(x)[:, None]
+            squares += weight * np.square(gap, out=gap)
+        return np.sqrt(squares, out=squares)
+
+
+class Granules:
+    """The granule n(x) of every row x of an attribute table: all rows within `radius` of it.
+
+    Rows with identical attributes are one centre, and so give one granule. `bands` maps a
+    numeric column to its cut points; with a radius of 0, granules are then equivalence classes.
+
+    >>> people = pd.DataFrame({"age": [20, 24, 60]}, index=["a", "b", "c"])
+    >>> rl.Granules(people, radius=0.15).members("a")
+    ['a', 'b']
+    """
+
+    def __init__(self, table: pd.DataFrame, radius: float = 0.15, bands: Bands | None = None):
+        checks.number("radius", radius, 0)
+        self.table, self.radius, self.bands = table, radius, bands or {}
+        self.space = Space(self._banded(table))
+        self.centres, self.centre_of = self.space.points(self.space.table)
+        self.counts = np.bincount(self.centre_of)
+
+    def members(self, id_: Any) -> list[Any]:
+        """The ids in the granule of `id_`."""
+        centre = self.centre_of[self.table.index.get_loc(id_)]
+        near = self.near(self.centres[[centre]], self.centres)[0]
+        return self.table.index[near[self.centre_of]].tolist()
+
+    def describe(self, id_: Any) -> str:
+        """What the members of that granule have in common, in words."""
+        members, words = self.table.loc[self.members(id_)].dropna(axis=1), []
+        flags, numbers = attributes.flags(members), attributes.numbers(members)
+        for name, column in members.items():
+            if name in numbers:
+                ends = dict.fromkeys(f"{end:g}" for end in (column.min(), column.max()))
+                words.append(f"{name} {' to '.join(ends)}")
+            elif name in flags:
+                words += [str(name)] * bool(column.all())
+            elif column.nunique() == 1:
+                words.append(f"{name} {column.iloc[0]}")
+        return ", ".join(words) or "no shared attribute"
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many rows each centre's granule holds."""
+        return np.concatenate([near @ self.counts for _, near in self.walk()])
+
+    @property
+    def uncertainty(self) -> float:
+        """Neighbourhood entropy in bits: -log2(|n(x)| / |U|), averaged over x."""
+        return float(np.log2(len(self.table) / self.sizes[self.centre_of]).mean())
+
+    def near(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Which points of `b` are within the radius of each point of `a`."""
+        return self.space.distances(a, b) <= self.radius + TOLERANCE * bool(self.radius)
+
+    def locate(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """`Space.points` for rows that may be new."""
+        return self.space.points(self._banded(table))
+
+    def walk(self, chosen: np.ndarray | None = None, width: int = 0) -> Iterator[tuple[slice, Any]]:
+        """Blocks of the chosen centres, each with the centres inside its granules.
+
+        `width` is the row length of what the caller will make from a block.
+        """
+        centres = self.centres if chosen is None else self.centres[chosen]
+        for block in blocks(len(centres), max(width, len(self.centres))):
+            yield block, self.near(centres[block], self.centres)
+
+    def pooled(self, matrix: Any) -> Any:
+        """The rows of `matrix`, added up by centre."""
+        n = len(self.centre_of)
+        return csr_array((np.ones(n), (self.centre_of, np.arange(n)))) @ matrix
+
+    def _banded(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.copy()
+        for name, cuts in self.bands.items():
+            values = table[name].astype(float)
+            table[name] = pd.Categorical(np.where(values.isna(), -1, np.digitize(values, cuts)))
+        return table
+
+    def __repr__(self) -> str:
+        return (
+            f"{len(self.centres):,} granules of radius {self.radius:g} on {len(self.table):,} rows"
+        )
+
+
+def approximations(
+    granules: Granules, mapping: Any, target: Any, beta: float = 0.5, alpha: float = 0
+) -> pd.DataFrame:
+    """For every x, how R(n(x)), all that its granule is mapped to, stands to a set of items Y.
+
+    `mapping` is a boolean matrix with a row per x, and `target` marks its columns that are in Y.
+    The result has the `share` of Y that R(n(x)) holds, and a boolean column for each of:
+
+    - `lower`, the positive region: R(n(x)) is inside Y.
+    - `upper`: R(n(x)) meets Y.
+    - `boundary` and `negative`: in the upper but not the lower; outside the upper.
+    - `parametric_lower` and `parametric_upper`: the share is at least `beta`; above `alpha`.
+
+    The identity as `mapping` gives the approximations on one universe, and a radius of 0 gives
+    the classical ones.
+
+    >>> granules = rl.Granules(pd.DataFrame({"age": [20, 24, 60]}))
+    >>> rl.approximations(granules, [[1, 0], [0, 1], [0, 1]], [False, True])["lower"].tolist()
+    [False, False, True]
+    """
+    checks.number("beta", beta, 0, 1)
+    checks.number("alpha", alpha, 0, beta)
+    mapping, target = csr_array(mapping), np.asarray(target)
+    if target.dtype != bool or mapping.shape != (len(granules.table), len(target)):
+        raise ValueError(
+            f"mapping needs {len(granules.table)} rows, and target one True or False per column."
+        )
+    touches = granules.pooled(mapping)
+    counts = np.empty((len(granules.centres), 2))
+    for block, near in granules.walk(width=len(target)):
+        counts[block] = (csr_array(near) @ touches > 0) @ np.column_stack([target, ~target]).astype(
+            int
+        )
+    inside, outside = counts[granules.centre_of].T
+    share = inside / max(1, target.sum())
+    return pd.DataFrame(
+        {
+            "share": share,
+            "lower": outside == 0,
+            "upper": inside > 0,
+            "boundary": (inside > 0) & (outside > 0),
+            "negative": inside == 0,
+            "parametric_lower": share >= beta - TOLERANCE,
+            "parametric_upper": share > alpha + TOLERANCE,
+        },
+        index=granules.table.index,
+    )

@@ -1,0 +1,103 @@
+"""What every model shares: the constructor stores, `fit` checks and learns."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from roughlib import checks
+from roughlib.dataset import Dataset
+from roughlib.parallel import blocks, spread
+
+DECIMALS = 9  # similarities and scores that agree this far are tied
+TOLERANCE = 10.0**-DECIMALS  # rounding residue must not push a value across a threshold
+
+
+class Model:
+    """A dataclass of settings. What `fit` learns has a name that ends in `_`."""
+
+    data_: Dataset
+
+    def fit(self, data: Dataset) -> Self:
+        """Check the settings, learn from `data` and return the model."""
+        if not isinstance(data, Dataset):
+            raise TypeError(f"fit takes a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
+        self._check()
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self._learn(data)
+        self.data_ = data
+        return self
+
+    def _check(self) -> None:
+        """Refuse a bad setting."""
+
+    def _learn(self, data: Dataset) -> None:
+        raise NotImplementedError
+
+    def __getattr__(self, name: str) -> Any:
+        unfitted = name.endswith("_") and not name.startswith("_") and "data_" not in vars(self)
+        problem = "is not fitted: call fit(data) first" if unfitted else f"has no {name!r}"
+        raise AttributeError(f"{type(self).__name__} {problem}.")
+
+
+class RatingModel(Model):
+    """A model that predicts ratings, and recommends by them."""
+
+    n_jobs: int | None = None
+
+    def predict(self, pairs: pd.DataFrame) -> np.ndarray:
+        """The predicted rating for each row of `pairs`, which has the columns user and item."""
+        if not isinstance(pairs, pd.DataFrame) or not {"user", "item"} <= set(pairs.columns):
+            raise ValueError("pairs must be a DataFrame with the columns user and item.")
+        data = self.data_
+        return self._predict(data.user_rows(pairs["user"]), data.item_columns(pairs["item"]))
+
+    def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
+        """Each user's `n` best unrated items, best first: user, item, score.
+
+        The score is the prediction before any clipping. Ties go to the lower item id.
+        """
+        checks.whole("n", n)
+        data = self.data_
+        rows = pd.unique(data.user_rows(user_ids))
+
+        def best(block: slice) -> pd.DataFrame:
+            scores, rated = self._scores(rows[block]), data.matrix[rows[block]].tocoo()
+            scores[rated.coords] = -np.inf
+            return top_lists(scores, n, data.users.index[rows[block]], data.items.index)
+
+        tasks = blocks(len(rows), max(data.shape)) or [slice(0)]
+        return pd.concat(spread(best, tasks, self.n_jobs, "Recommending"), ignore_index=True)
+
+    def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        """These users' unclipped predictions for every item."""
+        raise NotImplementedError
+
+    def _left_out(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Predictions for training ratings, each as if that one rating had never existed."""
+        raise NotImplementedError
+
+
+def top_lists(scores: np.ndarray, n: int, users: pd.Index, items: pd.Index) -> pd.DataFrame:
+    """The `n` best finite scores of each row as user, item, score. Ties: the earlier column."""
+    rounded = np.where(np.isfinite(scores), scores.round(DECIMALS), -np.inf)
+    n = min(n, scores.shape[1])
+    cut = np.partition(rounded, -n, axis=1)[:, -n, None] if n else np.inf
+    row, column = ((rounded >= cut) & (rounded > -np.inf)).nonzero()
+    order = np.lexsort((-rounded[row, column], row))
+    order = order[np.arange(len(row)) - np.searchsorted(row, row) < n]
+    row, column = row[order], column[order]
+    return pd.DataFrame({"user": users[row], "item": items[column], "score": scores[row, column]})
+
+
+def already_rated(data: Dataset, users: pd.Index, items: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """Where, in a table of these users by these items, `data` has a rating. Ids may be new."""
+    rows = users.get_indexer(data.users.index)[data.rows]
+    columns = items.get_indexer(data.items.index)[data.columns]
+    both = (rows >= 0) & (columns >= 0)
+    return rows[both], columns[both]

@@ -1,0 +1,40 @@
+"""Work in blocks, on one core, several, or a cluster."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from tqdm import tqdm
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def blocks(count: int, width: int, cells: int = 2**21) -> list[slice]:
+    """Cut `count` rows, each `width` wide, into blocks of about `cells` numbers."""
+    step = max(1, cells // max(1, width))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def spread(
+    work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None, label: str
+) -> list[Result]:
+    """`work` applied to every task, in order, through joblib.
+
+    Each worker gets one batch, so the data inside `work` travels to it once. The batch carries
+    that data itself, which lets a cluster repeat it elsewhere if the worker dies.
+    """
+    n = min(effective_n_jobs(n_jobs), len(tasks))
+    if n <= 1:
+        return _batch(work, tasks, label)
+    done = Parallel(n_jobs, prefer="threads", batch_size=1)(
+        delayed(_batch)(work, tasks[i::n], label if i == 0 else None) for i in range(n)
+    )
+    return [done[i % n][i // n] for i in range(len(tasks))]
+
+
+def _batch(
+    work: Callable[[Task], Result], tasks: Sequence[Task], label: str | None
+) -> list[Result]:
+    shown = tqdm(tasks, label, delay=3, leave=False) if label and len(tasks) > 1 else tasks
+    return [work(task) for task in shown]
