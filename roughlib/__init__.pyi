@@ -1,6 +1,7 @@
 from .baseline import Baseline as Baseline
 from .baseline import mapping as mapping
 from .cold_start import cold_start_folds as cold_start_folds
+from .cold_start import evaluate_random as evaluate_random
 from .cold_start import evaluate_rules as evaluate_rules
 from .controls import HeaviestRaters as HeaviestRaters
 from .controls import RandomCandidates as RandomCandidates

@@ -31,7 +31,7 @@ class Baseline(RatingModel):
 
     >>> model = rl.Baseline().fit(rl.load_toy())
     >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).round(2)
-    array([3.38])
+    array([3.39])
     """
 
     regularization: float = 5

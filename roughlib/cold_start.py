@@ -1,6 +1,6 @@
 """Judging recommendations for users and items that a model has never seen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks, spread
 from roughlib.rules import NRSTU, RSTU
 
+COUNTS = ["recommended", "rated", "liked", "users served"]
 MEASURES = {  # the three denominators that "accuracy" may have
     "liked / rated": ("liked", "rated"),
     "rated / recommended": ("rated", "recommended"),
@@ -97,49 +98,84 @@ def evaluate_rules(
     >>> result[["liked / rated", "chance liked / rated"]].mean().round(2).tolist()
     [0.53, 0.53]
     """
-    betas = np.array([model.confidence] if confidences is None else list(confidences), float)
-    grid = [min(model.user_support, model.item_support)] if supports is None else list(supports)
-    for name, values in {"support": grid, "confidence": betas.tolist()}.items():
-        for value in values or [None]:
-            checks.number(name, value, 0, 1)
-    model = replace(model, confidence=betas.min())
+    betas = _grid("confidence", confidences, model.confidence)
+    grid = _grid("support", supports, min(model.user_support, model.item_support))
+    model = replace(model, confidence=min(betas))
     if supports is not None:
         model = replace(model, user_support=min(grid), item_support=min(grid))
 
-    def at_least(confidences: np.ndarray) -> np.ndarray:
-        return np.array([np.count_nonzero(confidences >= beta - TOLERANCE) for beta in betas])
+    def judge(fold: Fold) -> pd.DataFrame:
+        fitted = replace(model).fit(fold.train)
+        users, items, rated, liked = fold.users, fold.items, fold.rated, fold.liked
+        counts = np.zeros((len(grid), len(betas), len(COUNTS)), int)
+        for block in blocks(len(users), fold.data.shape[1], 2**22):
+            strengths = fitted._strengths(users.iloc[block], items, grid)
+            counts += [_count(each, rated[block], liked[block], betas) for each in strengths]
+        points = pd.MultiIndex.from_product([grid, betas], names=["support", "confidence"])
+        table = pd.DataFrame(np.vstack(list(counts)), points, COUNTS)
+        for name, positive in {"negative rules": False, "rules": True}.items():
+            rules = [_at_least(fitted._passing(positive, support), betas) for support in grid]
+            table.insert(0, name, np.concatenate(rules))
+        return _with_accuracies(table, rated, liked)
 
-    def judge(number: int) -> pd.DataFrame:
-        fold = folds[number]
-        fitted, users, items = replace(model).fit(fold.train), fold.users, fold.items
-        liked, rated = fold.liked, fold.rated
-        counts = np.zeros((len(grid), 6, len(betas)), int)
-        for block in blocks(len(users), len(items) * len(grid), 2**24):
-            answers = rated[block].nonzero(), liked[block].nonzero()
-            for count, (best, rules) in zip(
-                counts, fitted._strengths(users.iloc[block], items, grid)
-            ):
-                count[:2] = at_least(rules[True]), at_least(rules.get(False, np.empty(0)))
-                count[2:] += [*map(at_least, (best, *(best[a] for a in answers), best.max(axis=1)))]
-        table = pd.DataFrame(
-            counts.transpose(0, 2, 1).reshape(-1, 6),
-            pd.MultiIndex.from_product(
-                [[number], grid, betas], names=["fold", "support", "confidence"]
-            ),
-            ["rules", "negative rules", "recommended", "rated", "liked", "users served"],
-        )
-        table["users served"] /= len(users)
-        everything = {
-            "recommended": len(users) * len(items),
-            "rated": rated.nnz,
-            "liked": liked.nnz,
-        }
-        for name, (part, whole) in MEASURES.items():
-            table[name] = table[part] / table[whole]
-            table[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
-        return table
+    tables = spread(judge, folds, n_jobs, "Folds")
+    return pd.concat(dict(enumerate(tables)), names=["fold"]).reset_index()
 
-    return pd.concat(spread(judge, range(len(folds)), n_jobs, "Folds")).reset_index()
+
+def evaluate_random(folds: list[Fold], share: float = 0.1, seed: int = 0) -> pd.DataFrame:
+    """The random recommender: each test user gets each item with probability `share`.
+
+    The result has a row per fold, with the counts and accuracies of `evaluate_rules`.
+
+    >>> result = rl.evaluate_random(rl.cold_start_folds(rl.load_movielens()))
+    >>> round(float(result["rated / recommended"].mean()), 2)
+    0.06
+    """
+    checks.number("share", share, 0, 1)
+    rng, tables = np.random.default_rng(seed), []
+    for fold in folds:
+        rated, liked = fold.rated, fold.liked
+        counts = np.zeros((1, len(COUNTS)), int)
+        for block in blocks(*rated.shape):
+            given = rng.random(rated[block].shape) < share
+            counts += _count(given, rated[block], liked[block], [1])
+        tables.append(_with_accuracies(pd.DataFrame(counts, columns=COUNTS), rated, liked))
+    return pd.concat(tables, ignore_index=True).reset_index(names="fold")
+
+
+def _grid(name: str, values: Iterable[float] | None, own: float) -> list[float]:
+    """The values to try for a threshold, or else the model's own."""
+    grid = [own] if values is None else list(values)
+    if not grid:
+        raise ValueError(f"Give at least one {name}.")
+    for value in grid:
+        checks.number(name, value, 0, 1)
+    return grid
+
+
+def _count(
+    strength: np.ndarray, rated: csr_array, liked: csr_array, betas: Sequence[float]
+) -> np.ndarray:
+    """The `COUNTS` for a block of users, with a row per beta."""
+    parts = strength, strength[rated.nonzero()], strength[liked.nonzero()], strength.max(axis=1)
+    return np.column_stack([_at_least(part, betas) for part in parts])
+
+
+def _at_least(confidences: np.ndarray, betas: Sequence[float]) -> list[int]:
+    """How many of the confidences reach each beta."""
+    confidences = confidences[confidences >= min(betas) - TOLERANCE]
+    return [int(np.count_nonzero(confidences >= beta - TOLERANCE)) for beta in betas]
+
+
+def _with_accuracies(counts: pd.DataFrame, rated: csr_array, liked: csr_array) -> pd.DataFrame:
+    """Each accuracy beside its chance level, which is what recommending everything scores."""
+    users, items = rated.shape
+    everything = {"recommended": users * items, "rated": rated.nnz, "liked": liked.nnz}
+    counts["users served"] /= users
+    for name, (part, whole) in MEASURES.items():
+        counts[name] = counts[part] / counts[whole]
+        counts[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
+    return counts
 
 
 def _tested(new: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.spatial.distance import cdist
 
 from roughlib import attributes, checks
 from roughlib.model import TOLERANCE
@@ -53,9 +52,13 @@ class Space:
         """Euclidean distances between points. `weights`, one per name, scale the squares."""
         weights = np.ones(len(self.names)) if weights is None else weights
         n = len(self.spans)
-        squares = np.zeros((len(a), len(b)))
-        if total := weights[n:].sum():
-            squares += cdist(a[:, n:], b[:, n:], "hamming", w=weights[n:]) * total
+        # Categories that differ, by one matrix product: `a` has a level, and `b` has not.
+        has, has_not = [np.zeros((len(a), 0))], [np.zeros((len(b), 0))]
+        for x, y, weight in zip(a.T[n:], b.T[n:], weights[n:]):
+            levels = np.unique(x)
+            has.append(x[:, None] == levels)
+            has_not.append(weight * (y[:, None] != levels))
+        squares = np.hstack(has) @ np.hstack(has_not).T
         for x, y, weight in zip(a.T[:n], b.T[:n], weights):
             gap = x[:, None] - y
             gap[np.isnan(x)] = ~np.isnan(y)
@@ -174,12 +177,10 @@ def approximations(
         raise ValueError(
             f"mapping needs {len(granules.table)} rows, and target one True or False per column."
         )
-    touches = granules.pooled(mapping)
+    by_centre, sides = granules.pooled(mapping), np.column_stack([target, ~target]).astype(int)
     counts = np.empty((len(granules.centres), 2))
     for block, near in granules.walk(width=len(target)):
-        counts[block] = (csr_array(near) @ touches > 0) @ np.column_stack([target, ~target]).astype(
-            int
-        )
+        counts[block] = (csr_array(near) @ by_centre > 0) @ sides
     inside, outside = counts[granules.centre_of].T
     share = inside / max(1, target.sum())
     return pd.DataFrame(

@@ -1,7 +1,7 @@
 """Preference rules between user granules and item granules: NRSTU, and its forerunner RSTU."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,33 @@ from roughlib.parallel import blocks
 
 MAX_PAIRS = 50_000_000  # user granules times item granules: 800 MB of confidences
 NO_RULE = -1.0
+READINGS = {"union": "between them", "mean": "on average", "centre": "judging by the centre"}
 AGE_GROUPS = (18, 25, 35, 45, 50, 56)  # those of MovieLens 1M
 DECADES = tuple(range(1800, 2101, 10))
+
+
+class _Side:
+    """One side of the rules: the granules of the users, or of the items, that have the support."""
+
+    def __init__(self, granules: Granules, support: float) -> None:
+        supports = granules.sizes / len(granules.table)
+        self.granules, self.chosen = granules, np.flatnonzero(supports >= support - TOLERANCE)
+        self.sizes, self.supports = granules.sizes[self.chosen], supports[self.chosen]
+        first = np.unique(granules.centre_of, return_index=True)[1]
+        self.ids = granules.table.index[first[self.chosen]]
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def best(self, points: np.ndarray, confidences: np.ndarray) -> np.ndarray:
+        """From a row per granule to a row per point: the best of the granules that hold it."""
+        best = np.full((len(points), confidences.shape[1]), NO_RULE)
+        useful = np.flatnonzero((confidences != NO_RULE).any(axis=1))
+        for block in blocks(len(useful), len(points)):
+            near = self.granules.near(self.granules.centres[self.chosen[useful[block]]], points)
+            for granule, inside in zip(useful[block], near):
+                best[inside] = np.maximum(best[inside], confidences[granule])
+        return best
 
 
 @dataclass(eq=False, repr=False)
@@ -40,43 +65,55 @@ class _Miner(Model):
         for name in ("user_support", "item_support", "confidence"):
             checks.number(name, getattr(self, name), 0, 1)
         checks.choice("mapping", self.mapping, ("like", "rated"))
-        checks.choice("reading", self.reading, ("union", "mean", "centre"))
+        checks.choice("reading", self.reading, READINGS)
         checks.flag("veto", self.veto)
 
     def _learn(self, data: Dataset) -> None:
         if data.users.empty and data.items.empty:
             raise ValueError("Rules need attributes: give the Dataset a users or an items table.")
-        self.user_granules_ = users = self._granules(data.users)
-        self.item_granules_ = items = self._granules(data.items)
-        self._sources = _supported(users, self.user_support).nonzero()[0]
-        self._targets = _supported(items, self.item_support).nonzero()[0]
-        if len(self._sources) * len(self._targets) > MAX_PAIRS:
+        self.user_granules_ = self._granules(data.users)
+        self.item_granules_ = self._granules(data.items)
+        self._users = _Side(self.user_granules_, self.user_support)
+        self._items = _Side(self.item_granules_, self.item_support)
+        if len(self._users) * len(self._items) > MAX_PAIRS:
             raise ValueError(
-                f"{len(self._sources):,} user granules and {len(self._targets):,} item granules "
+                f"{len(self._users):,} user granules and {len(self._items):,} item granules "
                 f"make more than {MAX_PAIRS:,} possible rules. Raise the supports, or round the "
                 "numeric attributes so that more users and items are identical."
             )
         positive = mapping(data, self.mapping, self.regularization)
-        self._confidences = {True: self._confide(positive)}
+        self._confidences = {True: self._confidence(positive)}
         if self.mapping == "like":
-            self._confidences[False] = self._confide(mapping(data, "rated") > positive)
+            self._confidences[False] = self._confidence(mapping(data, "rated") > positive)
 
-    def _confide(self, mapped: csr_array) -> np.ndarray:
-        """The confidence of n(x) => n(y), for every pair of supported granules."""
+    def _confidence(self, mapped: csr_array) -> np.ndarray:
+        """The confidence of n(x) => n(y), with a row per n(x) and a column per n(y)."""
         users, items = self.user_granules_, self.item_granules_
-        touches = users.pooled(mapped)
-        confidence = np.empty((len(self._sources), len(self._targets)))
-        for block, near in users.walk(self._sources, width=mapped.shape[1]):
+        by_centre = users.pooled(mapped)
+        reached = np.empty((len(self._users), len(self._items)))
+        for block, near in users.walk(self._users.chosen, width=mapped.shape[1]):
+            # How far each item counts as part of R(n(x)), from 0 to 1.
             if self.reading == "union":
-                reach = csr_array(near) @ touches > 0
+                reach = csr_array(near) @ by_centre > 0
             elif self.reading == "mean":
-                reach = csr_array(near / users.sizes[self._sources[block], None]) @ touches
+                reach = csr_array(near / self._users.sizes[block, None]) @ by_centre
             else:
-                reach = (diags_array(1 / users.counts) @ touches)[self._sources[block]]
+                reach = (diags_array(1 / users.counts) @ by_centre)[self._users.chosen[block]]
             reach = items.pooled(reach.T).toarray()
-            for part, inside in items.walk(self._targets):
-                confidence[block, part] = (inside @ reach).T
-        return confidence / items.sizes[self._targets]
+            for part, inside in items.walk(self._items.chosen):
+                reached[block, part] = (inside @ reach).T
+        return reached / self._items.sizes
+
+    def _passing(self, positive: bool, support: float = 0) -> np.ndarray:
+        """The confidences of the rules with that much support, and `NO_RULE` everywhere else."""
+        if positive not in self._confidences:  # "has rated" gives no negative rules
+            return np.empty((0, 0))
+        confidence = self._confidences[positive]
+        passes = confidence >= self.confidence - TOLERANCE
+        passes &= np.outer(*(s.supports >= support - TOLERANCE for s in (self._users, self._items)))
+        if positive and self.veto and False in self._confidences:
+            passes &= confidence > self._confidences[False] + TOLERANCE
+        return np.where(passes, confidence, NO_RULE)
 
     @property
     def rules_(self) -> pd.DataFrame:
@@ -84,30 +121,33 @@ class _Miner(Model):
 
         `user` and `item` are ids at the centres of its two granules.
         """
-        tables = []
-        for positive in self._confidences if self.data_ else ():
-            confidence = self._passing(positive)
-            pairs = (confidence != NO_RULE).nonzero()
-            table: dict[str, Any] = {}
-            for side, granules, chosen, at in zip(("user", "item"), *zip(*self._sides()), pairs):
-                first = np.unique(granules.centre_of, return_index=True)[1]
-                table[side] = granules.table.index[first[chosen[at]]]
-                table[f"{side}_support"] = granules.sizes[chosen[at]] / len(granules.table)
-            rules = pd.DataFrame(table).assign(confidence=confidence[pairs], positive=positive)
-            tables.append(rules.sort_values("confidence", ascending=False, kind="stable"))
+        tables = [
+            self._table(positive, *(self._passing(positive) != NO_RULE).nonzero())
+            for positive in self._confidences
+        ]
         return pd.concat(tables, ignore_index=True)
+
+    def _table(self, positive: bool, x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
+        """The rules from the user granules `x` to the item granules `y`, most confident first."""
+        columns = {
+            "user": self._users.ids[x],
+            "user_support": self._users.supports[x],
+            "item": self._items.ids[y],
+            "item_support": self._items.supports[y],
+            "confidence": self._confidences[positive][x, y],
+            "positive": positive,
+        }
+        return pd.DataFrame(columns).sort_values("confidence", ascending=False, kind="stable")
 
     def sentences(self, rules: pd.DataFrame) -> list[str]:
         """Rows of `rules_` in words."""
         users, items, said = self.user_granules_, self.item_granules_, []
         for rule in rules.itertuples():
-            verb = "have rated" if self.mapping == "rated" else ("dislike", "like")[rule.positive]
-            between = "between them" if self.reading == "union" else "on average"
-            if self.reading == "centre":
-                between = "judging by the centre"
+            verb = "like" if rule.positive else "dislike"
             said.append(
                 f"The {len(users.members(rule.user))} users with {users.describe(rule.user)} "
-                f"{verb}, {between}, {rule.confidence:.0%} of the {len(items.members(rule.item))} "
+                f"{'have rated' if self.mapping == 'rated' else verb}, {READINGS[self.reading]}, "
+                f"{rule.confidence:.0%} of the {len(items.members(rule.item))} "
                 f"items with {items.describe(rule.item)}, such as {self.data_.titles[rule.item]}."
             )
         return said
@@ -121,7 +161,7 @@ class _Miner(Model):
         users = attributes.conform(users, self.data_.users)
         items = attributes.conform(items, self.data_.items)
         lists = []
-        for block in blocks(len(users), len(items), 2**24) or [slice(0)]:
+        for block in blocks(len(users), max(len(items), len(self._items)), 2**24) or [slice(0)]:
             row, column = (self.strength(users.iloc[block], items) != NO_RULE).nonzero()
             lists.append(
                 pd.DataFrame({"user": users.index[block][row], "item": items.index[column]})
@@ -130,58 +170,34 @@ class _Miner(Model):
 
     def strength(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
         """The confidence of the best rule that gives each user each item, or -1 if none does."""
-        return self._strengths(users, items, [0])[0][0]
+        return next(self._strengths(users, items, [0]))
 
     def _strengths(
-        self, users: pd.DataFrame, items: pd.DataFrame, supports: list[float]
-    ) -> list[tuple[np.ndarray, dict[bool, np.ndarray]]]:
-        """For each stricter support: `strength`, and the confidences of the rules that remain."""
-        data, located = self.data_, []
-        for (granules, chosen), table in zip(self._sides(), (users, items)):
-            points, which = granules.locate(attributes.conform(table, granules.table))
-            inside = [
-                near.nonzero()[0]
-                for block in blocks(len(chosen), len(points))
-                for near in granules.near(granules.centres[chosen[block]], points)
-            ]
-            located.append((granules, chosen, inside, len(points), which))
-        passing = {positive: self._passing(positive) for positive in self._confidences}
-        rated, results = already_rated(data, users.index, items.index), []
+        self, users: pd.DataFrame, items: pd.DataFrame, supports: Iterable[float]
+    ) -> Iterator[np.ndarray]:
+        """`strength` from the rules that have each of these supports."""
+        data = self.data_
+        user_points, rows = self.user_granules_.locate(attributes.conform(users, data.users))
+        item_points, columns = self.item_granules_.locate(attributes.conform(items, data.items))
+        rated = already_rated(data, users.index, items.index)
         for support in supports:
-            kept = [_supported(granules, support)[chosen] for granules, chosen, *_ in located]
-            best = passing[True]
-            for keep, (*_, inside, n_points, _) in zip(kept, located):  # users, then items
-                best, of_granules = np.full((n_points, best.shape[1]), NO_RULE), best
-                for granule in keep.nonzero()[0]:
-                    members = inside[granule]
-                    best[members] = np.maximum(best[members], of_granules[granule])
-                best = best.T
-            best = best[located[0][-1]][:, located[1][-1]]
-            best[rated] = NO_RULE
-            results.append((best, {sign: c[np.ix_(*kept)] for sign, c in passing.items()}))
-        return results
-
-    def _sides(self) -> list[tuple[Granules, np.ndarray]]:
-        return [(self.user_granules_, self._sources), (self.item_granules_, self._targets)]
-
-    def _passing(self, positive: bool) -> np.ndarray:
-        """Confidences, with `NO_RULE` for every pair of granules that is not a rule."""
-        confidence = self._confidences[positive]
-        passes = confidence >= self.confidence - TOLERANCE
-        if positive and self.veto and False in self._confidences:
-            passes &= confidence > self._confidences[False] + TOLERANCE
-        return np.where(passes, confidence, NO_RULE)
+            by_user = self._users.best(user_points, self._passing(True, support))
+            by_both = self._items.best(item_points, by_user.T).T
+            strength = by_both[:, columns][rows]
+            strength[rated] = NO_RULE
+            yield strength
 
     def __repr__(self) -> str:
-        settings = ", ".join(
-            f"{name}={getattr(self, name)!r}" for name in self.__dataclass_fields__
-        )
-        lines = [f"{type(self).__name__}({settings})"]
+        settings = (f"{name}={getattr(self, name)!r}" for name in self.__dataclass_fields__)
+        lines = [f"{type(self).__name__}({', '.join(settings)})"]
         if "data_" in vars(self):
-            rules = self.rules_
-            positive = rules["positive"].sum()
-            lines.append(f"{positive:,} positive and {len(rules) - positive:,} negative rules.")
-            lines += self.sentences(rules.head(3)) or ["No rule passes: lower the thresholds."]
+            positive, negative = self._passing(True), self._passing(False)
+            counts = [np.count_nonzero(rules != NO_RULE) for rules in (positive, negative)]
+            lines.append("{:,} positive and {:,} negative rules.".format(*counts))
+            # Granules with the same members give the same sentence, so show one per confidence.
+            confidences, first = np.unique(positive, return_index=True)
+            top = self._table(True, *np.divmod(first[confidences >= 0][-3:], len(self._items)))
+            lines += self.sentences(top) or ["No positive rule passes: lower the thresholds."]
         return "\n".join(lines)
 
 
@@ -241,7 +257,3 @@ class RSTU(_Miner):
             quartiles = column.astype(float).quantile([0.25, 0.5, 0.75]).dropna()
             bands[name] = sorted(given.get(name, usual.get(str(name).lower(), quartiles)))
         return Granules(table, 0, bands)
-
-
-def _supported(granules: Granules, support: float) -> np.ndarray:
-    return granules.sizes / len(granules.table) >= support - TOLERANCE

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pooch
 
+from roughlib import checks
 from roughlib.dataset import Dataset
 from roughlib.paths import ROOT
 
@@ -58,6 +59,7 @@ UNPACKED = {
     "u.item": "553841ebc7de3a0fd0d6b62a204ea30c1e651aacfb2814c7a6584ac52f2c5701",
     "u.user": "f120e114da2e8cf314fd28f99417c94ae9ddf1cb6db8ce0e4b5995d40e90e62c",
 }
+JESTER_USERS = 24_983
 GENRES = [
     *("Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary"),
     *("Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi"),
@@ -96,6 +98,8 @@ def load_jester(users: int | None = None) -> Dataset:
     >>> rl.load_jester(users=2498).shape
     (2498, 100)
     """
+    if users is not None:
+        checks.whole("users", users, 1, JESTER_USERS)
     with ZipFile(_fetch("jester")) as archive:
         sheet = io.BytesIO(archive.read("jester-data-1.xls"))
     # The first column counts the user's ratings, and 99 stands for "not rated".
