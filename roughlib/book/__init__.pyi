@@ -1,0 +1,13 @@
+from .chapter import Chapter as Chapter
+from .claims import published as published
+from .execution import run as run
+from .results import table_of as table_of
+from .style import legend as legend
+from .style import look as look
+from .style import mark_chance as mark_chance
+from .style import mark_published as mark_published
+from .style import panels as panels
+from .text import compare as compare
+from .text import listed as listed
+from .text import plain as plain
+from .text import to_csv as to_csv

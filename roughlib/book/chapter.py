@@ -1,0 +1,123 @@
+"""What a notebook reports through: sentences, tables, figures and verdicts.
+
+Each output carries its own numbers in its metadata, so an executed notebook is all that the site
+and `roughlib verify` need.
+"""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+from roughlib.book import parameters
+from roughlib.book.claims import claims, in_words, judge
+from roughlib.book.results import KEY
+from roughlib.book.text import flat, pipe_table, plain, to_csv
+from roughlib.intervals import Interval
+
+
+class Chapter:
+    """A running chapter. Its answer will appear where it is created, above the parameters.
+
+    `tolerance` is how far a rerun's numbers may be from these, beyond their rounding.
+    """
+
+    def __init__(self, name: str, tolerance: float = 0) -> None:
+        self.name, self.tolerance = name, tolerance
+        self.settings: parameters.Settings = {}
+        self._judged: dict[str, dict[str, str]] = {}
+        waiting = _markdown("*The answer appears here once the whole chapter has run.*")
+        self._answer = display(waiting, raw=True, display_id=True)
+
+    def check(self) -> None:
+        """Refuse a bad parameter, and give the others their declared types."""
+        namespace = get_ipython().user_ns  # type: ignore[union-attr]
+        self.settings = parameters.from_history(namespace["In"], namespace)
+        namespace.update(self.settings)
+
+    def say(self, text: str) -> None:
+        """Show a paragraph of Markdown that was computed from the run."""
+        _show(_markdown(text), kind="text")
+
+    def answer(self, text: str) -> None:
+        """Put the chapter's answer at its top."""
+        note = {"kind": "answer", "name": "answer", "tolerance": self.tolerance}
+        self._answer.update(_markdown(text), raw=True, metadata={KEY: note})
+
+    def table(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        caption: str,
+        formats: str | Mapping[str, str] = ".3f",
+        **note: Any,
+    ) -> None:
+        """Show a table. `formats` is a format for all decimals, or one for each column."""
+        frame = flat(frame)
+        specs = [formats if isinstance(formats, str) else formats.get(n, ".3f") for n in frame]
+        cells = [[*map(_cell, row, specs)] for row in frame.itertuples(index=False)]
+        numeric = [any(map(_is_number, column)) for _, column in frame.items()]
+        table = pipe_table([plain(name) for name in frame], cells, numeric)
+        note |= {"name": name, "caption": caption, "csv": to_csv(frame)}
+        _show(_markdown(f"{caption}\n\n{table}"), kind="table", **note)
+
+    def figure(self, name: str, figure: Figure, data: pd.DataFrame, caption: str, alt: str) -> None:
+        """Show a figure. `data` holds the numbers that it draws, and `alt` says what it shows."""
+        drawn, packed = io.BytesIO(), io.BytesIO()
+        figure.savefig(drawn, format="png")
+        # A palette makes the file a third of the size, and notebooks are committed.
+        Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
+            packed, "png"
+        )
+        image = {"image/png": base64.b64encode(packed.getvalue()).decode(), "text/plain": alt}
+        _show(image, kind="figure", name=name, caption=caption, alt=alt, csv=to_csv(data))
+        _show(_markdown(caption), kind="caption")
+
+    def claim(self, id_: str, ours: Mapping[str, float] | str, checks: Sequence[bool] = ()) -> None:
+        """Judge one of the paper's claims by our numbers, or by our words and their checks."""
+        self._judged[id_] = judge(claims()[id_], ours, checks, self.settings)
+
+    def verdicts(self) -> None:
+        """Show this chapter's claims: the published value, ours, and the verdict."""
+        own = {id_: claim for id_, claim in claims().items() if claim["chapter"] == self.name}
+        if unjudged := own.keys() - self._judged.keys():
+            raise ValueError(f"No result was given for {', '.join(sorted(unjudged))}.")
+        rows = [
+            [claim["claim"], in_words(claim, claim["published"]), *self._judged[id_].values()]
+            for id_, claim in own.items()
+        ]
+        frame = pd.DataFrame(rows, columns=["Claim", "Published", "Ours", "Verdict"])
+        caption = "The paper's claims. [The scorecard](scorecard.md) gives each one's tolerance."
+        self.table("verdicts", frame, caption, judged=self._judged)
+
+
+def _show(data: dict[str, str], **note: Any) -> None:
+    display(data, raw=True, metadata={KEY: note})
+
+
+def _markdown(text: str) -> dict[str, str]:
+    return {"text/markdown": text}
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | Interval) and not isinstance(value, bool)
+
+
+def _cell(value: Any, spec: str) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if pd.isna(value) is True:
+        return "–"
+    if isinstance(value, Integral):
+        return f"{value:,}" if abs(int(value)) > 9999 else str(value)
+    if isinstance(value, Interval):
+        spec = "+" + spec.lstrip("+")
+    return format(value, spec).replace("-", "−") if _is_number(value) else plain(value)

@@ -1,0 +1,63 @@
+"""The papers' claims, as `data/claims` states them, and the verdicts that results give."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import yaml
+
+from roughlib.paths import ROOT
+
+REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
+NOT_CHECKABLE, DOES_NOT_APPLY = "not checkable", "does not apply"
+Claim = dict[str, Any]
+
+
+@cache
+def claims() -> dict[str, Claim]:
+    """Every claim by its id. `paper` is the name of the file that holds it."""
+    return {
+        id_: claim | {"paper": path.stem}
+        for path in sorted((ROOT / "data" / "claims").glob("*.yml"))
+        for id_, claim in yaml.safe_load(path.read_bytes()).items()
+    }
+
+
+def published(id_: str) -> Any:
+    """What the paper reports for a claim: named numbers, or a phrase."""
+    return claims()[id_]["published"]
+
+
+def judge(
+    claim: Claim,
+    ours: Mapping[str, float] | str,
+    checks: Sequence[bool],
+    settings: Mapping[str, Any],
+) -> dict[str, str]:
+    """Our result in words, and its verdict. Numbers are checked against the claim's tolerance."""
+    if not isinstance(ours, str):
+        theirs = claim["published"]
+        checks = [abs(ours[name] - theirs[name]) <= claim["tolerance"] for name in theirs]
+        # One decimal more than the paper gives, so that a near miss shows as one.
+        decimals = 1 + max(len(f"{value:g}".partition(".")[2]) for value in theirs.values())
+        ours = in_words(claim, {name: ours[name] for name in theirs}, f",.{decimals}f")
+    changed = [
+        f"{name} {settings[name]}, not {value}"
+        for name, value in claim.get("when", {}).items()
+        if settings[name] != value
+    ]
+    if changed:
+        return {"ours": f"run with {'; '.join(changed)}", "verdict": DOES_NOT_APPLY}
+    if not claim.get("checkable", True):
+        return {"ours": ours, "verdict": NOT_CHECKABLE}
+    if not len(checks):
+        raise ValueError(f"A claim in words needs checks: {claim['claim']}")
+    verdict = REPLICATED if all(checks) else PARTLY if any(checks) else NOT_REPLICATED
+    return {"ours": ours, "verdict": verdict}
+
+
+def in_words(claim: Claim, value: Mapping[str, float] | float | str, spec: str = ",g") -> str:
+    """A phrase as it is, or numbers with the claim's unit."""
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} {in_words(claim, each, spec)}" for name, each in value.items())
+    return value if isinstance(value, str) else f"{value:{spec}}{claim.get('unit', '')}"

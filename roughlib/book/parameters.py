@@ -1,0 +1,108 @@
+"""Checking a reader's settings against what a chapter declares, before any work is done."""
+
+import ast
+import math
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from roughlib import checks
+from roughlib.book import contents
+from roughlib.book.contents import Parameter
+
+Settings = dict[str, Any]
+
+
+def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Settings:
+    """The given values as their declared types. A bad name, type or value is an error."""
+    for name in given:
+        if name not in declared:
+            hint = "".join(f" Did you mean {n}?" for n in get_close_matches(str(name), declared, 1))
+            raise ValueError(
+                f"Unknown parameter {name!r}.{hint} The parameters are {', '.join(declared)}."
+            )
+    return {name: _value(declared[name], value) for name, value in given.items()}
+
+
+def from_history(cells: Sequence[str], namespace: Mapping[str, Any]) -> Settings:
+    """Every parameter's checked value inside a kernel, given the cells that it has run.
+
+    Going by what ran covers a cell edited in JupyterLab as well as one that papermill injected.
+    """
+    at = max((i for i, cell in enumerate(cells) if contents.declared(cell)), default=None)
+    if at is None:
+        raise ValueError("Run the parameters cell first.")
+    injected = [cell for cell in cells[at + 1 : at + 2] if cell.startswith("# Parameters")]
+    statements = ast.parse("\n".join([cells[at], *injected])).body
+    targets = [s.targets[0] for s in statements if isinstance(s, ast.Assign)]
+    declared = contents.declared(cells[at])
+    names = [*declared, *map(ast.unparse, targets)]
+    return checked(declared, {name: namespace.get(name) for name in names})
+
+
+def from_file(path: Path) -> dict[str, Settings]:
+    """Checked settings by chapter, from a YAML file.
+
+    A key is a chapter with its own settings, or a parameter, set in every chapter that has it.
+    """
+    try:  # every value is read as text, so that only its declared type decides what it means
+        entries = yaml.load(path.read_bytes(), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(entries, dict):
+        raise ValueError(f"{path} should hold lines such as `cbcf_movielens: {{threshold: 4}}`.")
+    declared = {n: contents.parameters(contents.read(p)) for n, p in contents.chapters().items()}
+    known = dict.fromkeys(name for each in declared.values() for name in each)
+    for key in entries.keys() - declared.keys() - known.keys():
+        raise ValueError(
+            f"{path}: {key!r} is neither a chapter ({', '.join(declared)}) "
+            f"nor a parameter ({', '.join(known)})."
+        )
+    settings = {}
+    for chapter, own in declared.items():
+        shared = {name: value for name, value in entries.items() if name in own}
+        try:
+            if not isinstance(given := entries.get(chapter, {}), dict):
+                raise ValueError("Give its settings as `name: value`.")
+            settings[chapter] = checked(own, shared | given)
+        except ValueError as error:
+            raise ValueError(f"{path}, {chapter}: {error}") from None
+    return {chapter: values for chapter, values in settings.items() if values}
+
+
+def _value(parameter: Parameter, value: Any) -> Any:
+    if not (listing := re.fullmatch(r"list\[(\w+)\]", parameter.kind)):
+        return _scalar(parameter, parameter.kind, value)
+    if isinstance(value, str):  # as the command line gives it: "[5, 10]" or "5,10"
+        value = [part.strip(" '\"") for part in value.strip("[]() ").split(",") if part.strip()]
+    parts = value if isinstance(value, list | tuple | range) else [value]
+    values = [_scalar(parameter, listing[1], part) for part in parts]
+    if not values or len(set(values)) < len(values):
+        raise ValueError(f"{parameter.name} needs one or more different values, not {values}.")
+    return values if listing[1] == "str" else sorted(values)
+
+
+def _scalar(parameter: Parameter, kind: str, value: Any) -> Any:
+    name = parameter.name
+    if kind == "str":
+        if not isinstance(value, str | int | float | Path):  # papermill reads `-p x 99` as a number
+            raise ValueError(f"{name} must be text, not {value!r}.")
+        if options := re.search(r"\(one of: (.+)\)$", parameter.meaning):
+            checks.choice(name, str(value), options[1].split(", "))
+        return str(value)
+    if isinstance(value, str):
+        with suppress(ValueError, SyntaxError):
+            value = ast.literal_eval(value.strip().capitalize())
+    if kind == "bool":
+        checks.flag(name, value)
+        return value
+    limits = re.search(r"\((?:at least )?(-?[\d.e-]+)(?: to (-?[\d.e-]+))?\)$", parameter.meaning)
+    low, high = limits.groups() if limits else (None, None)
+    check = checks.whole if kind == "int" else checks.number
+    check(name, value, float(low or -math.inf), float(high or math.inf))
+    return value

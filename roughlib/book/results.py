@@ -1,0 +1,46 @@
+"""Reading back what an executed chapter reported."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from roughlib.book import contents
+from roughlib.book.contents import Notebook
+
+KEY = "roughlib"  # the entry, in an output's metadata, that says what the output is
+Record = dict[str, Any]
+
+
+def outputs(notebook: Notebook) -> Iterator[dict[str, Any]]:
+    """Every output of the notebook, in order."""
+    for cell in notebook["cells"]:
+        yield from cell.get("outputs", [])
+
+
+def record(output: dict[str, Any]) -> Record:
+    """What `Chapter` noted about an output: its `kind`, and for a result its `name` and `csv`."""
+    return dict(output.get("metadata", {}).get(KEY, {"kind": "text"}))
+
+
+def content(output: dict[str, Any], kind: str = "text/markdown") -> str:
+    """One form of an output's data, or nothing if it has no such form."""
+    return "".join(output.get("data", {}).get(kind, ""))
+
+
+def find(notebook: Notebook, name: str) -> dict[str, Any]:
+    """The output with that name: a table, a figure or "answer"."""
+    named = {record(output).get("name"): output for output in outputs(notebook)}
+    if name not in named:
+        raise ValueError(f"No result {name!r}. The results are {', '.join(filter(None, named))}.")
+    return named[name]
+
+
+def table_of(notebook: str | Path, name: str) -> pd.DataFrame:
+    """The numbers behind a table or figure of an executed chapter.
+
+    `name` is that of the result's CSV download, such as "errors".
+    """
+    return pd.read_csv(io.StringIO(record(find(contents.read(Path(notebook)), name))["csv"]))

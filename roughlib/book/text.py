@@ -1,0 +1,73 @@
+"""Numbers as words, and other people's text kept as text, in Markdown and in CSV."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from roughlib.intervals import Interval
+
+
+def plain(text: object) -> str:
+    """Markdown that shows `text` exactly as it is, on one line."""
+    escaped = re.sub(r"[\\`*_{}\[\]<>#|~&!=]|^[-+%:]", r"\\\g<0>", " ".join(str(text).split()))
+    # JupyterLab looks for maths after it has removed backslashes, but never across elements.
+    return escaped.replace("$", r"<span>\$</span>")
+
+
+def compare(interval: Interval, below: str, above: str, unclear: str) -> str:
+    """The words for an interval that is below zero, above it, or on both sides."""
+    return {-1: below, 1: above, 0: unclear}[interval.sign]
+
+
+def listed(things: Iterable[object], empty: str = "none") -> str:
+    """Things as in a sentence: "a, b and c"."""
+    *rest, last = [str(thing) for thing in things] or [empty]
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def pipe_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[bool] = ()
+) -> str:
+    """A Markdown table of cells that are Markdown already. `right` marks right-aligned columns."""
+    rule = ["--:" if flag else ":--" for flag in list(right) or [False] * len(header)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+
+
+def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
+    """A table as CSV with six decimals, written to `path` if one is given.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front, and an interval
+    becomes three columns.
+    """
+    columns = {}
+    for name, column in flat(frame).items():
+        if column.dtype == object and any(isinstance(cell, Interval) for cell in column):
+            ends = [cell if isinstance(cell, Interval) else () for cell in column]
+            ends_named = [str(name), f"{name}, low", f"{name}, high"]
+            columns |= dict(pd.DataFrame(ends, column.index, ends_named).items())
+        else:
+            columns[name] = column if column.dtype.kind in "biuf" else column.map(_inert)
+    table = pd.DataFrame(columns).rename(columns=_inert)
+    text: str = table.to_csv(index=False, float_format="%.6f", lineterminator="\n")
+    if path is not None:
+        Path(path).write_text(text, encoding="utf-8")
+    return text
+
+
+def flat(frame: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """The table with its index as columns, unless the index only counts the rows."""
+    frame = pd.DataFrame(frame)
+    if frame.index.names == [None]:
+        counts = frame.index.dtype.kind == "i"
+        return frame.reset_index(drop=True) if counts else frame.reset_index(names="")
+    return frame.reset_index()
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, float):  # among text, where the CSV writer would not round it
+        return cell if pd.isna(cell) else f"{cell:.6f}"
+    if isinstance(cell, str) and re.match(r"\s*([=@]|[-+](?![\d.]+%?$))", cell):
+        return "'" + cell
+    return cell
