@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from roughlib.paths import ROOT
 
 Notebook = dict[str, Any]
+RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
 _DECLARATION = re.compile(r"^(\w+): ([\w\[\]]+) = (.+?)  # (.+)$", re.MULTILINE)
 
 

@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     error: ChapterFailed | None
 
 
-def run(chapter: str, out: str | Path, **settings: Any) -> Path:
+def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
     """Rerun a chapter with these parameters, save it as `out`, and return that path.
 
     A bad parameter is refused before the chapter starts. If a cell fails, `out` is left as it was.
@@ -101,7 +101,7 @@ def execute_all(
         os.environ["ROUGHLIB_DATA"] = str(Path(data).expanduser().absolute())
 
     def one(name: str) -> Outcome:
-        print(f"Running {name}", flush=True)
+        print(f"Running {name}\n", end="", flush=True)  # one write, so that threads don't mix lines
         start, error = time.perf_counter(), None
         with tempfile.TemporaryDirectory() as scratch:
             # A reader's paths are relative to where they are. Other runs must leave nothing there.
@@ -116,7 +116,9 @@ def execute_all(
                 )
             except ChapterFailed as failure:
                 error = failure
-        return Outcome(time.perf_counter() - start, error)
+        seconds = time.perf_counter() - start
+        print(f"{'Stopped' if error else 'Finished'} {name} after {seconds:.0f} s\n", end="")
+        return Outcome(seconds, error)
 
     order = sorted(notebooks, key=lambda name: -notebooks[name].stat().st_size)  # long ones first
     with ThreadPoolExecutor(cpu_count()) as pool:

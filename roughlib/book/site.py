@@ -1,0 +1,76 @@
+"""The executed chapters of one build, and their results as MyST Markdown."""
+
+import base64
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from roughlib.book import contents, results
+from roughlib.book.text import pipe_table, plain
+
+
+class Site:
+    """The book in the folder `root`. `runs` is empty if its chapters were not run just now."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, runs = root, root / contents.RUNS
+        self.notebooks = {name: contents.read(p) for name, p in contents.chapters(root).items()}
+        self.runs: dict[str, Any] = json.loads(runs.read_bytes()) if runs.exists() else {}
+
+    def link(self, chapter: str, words: str = "") -> str:
+        """A link to a chapter, from any page."""
+        return f"[{words or contents.title(self.notebooks[chapter])}](/chapters/{chapter}.ipynb)"
+
+    def answer(self, chapter: str) -> str:
+        """A chapter's answer, for another page. Its links are relative to the chapters' folder."""
+        text = results.content(results.find(self.notebooks[chapter], "answer"))
+        return re.sub(r"\]\((?=\w+\.(md|ipynb))", "](/chapters/", text)
+
+    def figure(self, chapter: str, name: str) -> str:
+        """A chapter's figure, for another page."""
+        return self.markdown(chapter, results.find(self.notebooks[chapter], name), labelled=False)
+
+    def markdown(self, chapter: str, output: dict[str, Any], labelled: bool = True) -> str:
+        """An output as a paragraph, or as a numbered table or figure with its CSV."""
+        record, text = results.record(output), results.content(output)
+        if "csv" not in record:
+            return "" if record["kind"] == "caption" else text
+        stem, options = f"{chapter}-{record['name']}", ""
+        csv = self._file(f"{stem}.csv", record["csv"].encode())
+        caption = f"{' '.join(record['caption'].split())} {{download}}`CSV <{csv}>`"
+        if labelled:
+            options = f":name: {stem}\n"
+        if record["kind"] == "table":
+            table = text.removeprefix(record["caption"])
+            return f"````{{table}} {caption}\n{options}{table}\n````"
+        image = self._file(f"{stem}.png", base64.b64decode(results.content(output, "image/png")))
+        options += f":alt: {json.dumps(record['alt'], ensure_ascii=False)}\n:width: 640px\n"
+        return f"````{{figure}} {image}\n{options}\n{caption}\n````"
+
+    def chapter_list(self) -> str:
+        """Every chapter's name, for the command, beside its title."""
+        return pipe_table(["Name", "Chapter"], [[f"`{n}`", self.link(n)] for n in self.notebooks])
+
+    def parameter_list(self) -> str:
+        """A table of parameters for every chapter."""
+        parts = []
+        for name, notebook in self.notebooks.items():
+            rows = [
+                [f"`{p.name}`", plain(repr(p.default)), plain(p.meaning)]
+                for p in contents.parameters(notebook).values()
+            ]
+            parts += [f"### {name}", self.link(name)]
+            parts.append(pipe_table(["Parameter", "Default", "Meaning and range"], rows))
+        return "\n\n".join(parts)
+
+    def _file(self, name: str, content: bytes) -> str:
+        path = self.root / "_build" / "results" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return f"/{path.relative_to(self.root).as_posix()}"
+
+
+def box(title: str, text: str, kind: str) -> str:
+    """A coloured box."""
+    return f"````{{admonition}} {title}\n:class: {kind}\n\n{text}\n````"
