@@ -34,7 +34,7 @@ def _within(name: str, value: object, kind: type, words: str, low: float, high: 
     if is_kind and math.isfinite(x := float(value)) and low <= x <= high:  # type: ignore[arg-type]
         return
     if high < math.inf:
-        words += f" from {low:g} to {high:g}"
+        words += f" from {low:,.12g} to {high:,.12g}"
     elif low > -math.inf:
-        words += f" of at least {low:g}"
+        words += f" of at least {low:,.12g}"
     raise ValueError(f"{name} must be {words}, not {value!r}.")

@@ -13,6 +13,7 @@ from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks
 
 Bands = Mapping[str, Sequence[float]]
+MAX_CENTRES = 100_000  # every centre is compared with every other, which then takes minutes
 
 
 class Space:
@@ -72,6 +73,7 @@ class Granules:
 
     Rows with identical attributes are one centre, and so give one granule. `bands` maps a
     numeric column to its cut points; with a radius of 0, granules are then equivalence classes.
+    A table with more than 100,000 different rows is refused.
 
     >>> people = pd.DataFrame({"age": [20, 24, 60]}, index=["a", "b", "c"])
     >>> rl.Granules(people, radius=0.15).members("a")
@@ -83,10 +85,17 @@ class Granules:
         self.table, self.radius, self.bands = table, radius, bands or {}
         self.space = Space(self._banded(table))
         self.centres, self.centre_of = self.space.points(self.space.table)
+        if len(self.centres) > MAX_CENTRES:
+            raise ValueError(
+                f"{len(self.centres):,} different rows of attributes are more than the "
+                f"{MAX_CENTRES:,} allowed. Round the numeric attributes, or drop a column."
+            )
         self.counts = np.bincount(self.centre_of)
 
     def members(self, id_: Any) -> list[Any]:
         """The ids in the granule of `id_`."""
+        if id_ not in self.table.index:
+            raise ValueError(f"Unknown id {id_!r}: it is not in the granules' table.")
         centre = self.centre_of[self.table.index.get_loc(id_)]
         near = self.near(self.centres[[centre]], self.centres)[0]
         return self.table.index[near[self.centre_of]].tolist()

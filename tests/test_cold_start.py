@@ -1,0 +1,157 @@
+from dataclasses import replace
+
+import literal_nrstu as literal
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+
+import roughlib as rl
+from roughlib.cold_start import MEASURES
+
+NEW = ["user", "item", "both"]
+
+
+@pytest.fixture(scope="module")
+def new_users(movielens):
+    return rl.cold_start_folds(movielens)
+
+
+@pytest.mark.parametrize("new", NEW)
+def test_each_id_is_new_in_one_fold_and_absent_from_its_training_data(new):
+    data = literal.dataset(0, 12, 10)
+    folds = rl.cold_start_folds(data, new, folds=3)
+    for side, is_new in {"users": new != "item", "items": new != "user"}.items():
+        everyone = getattr(data, side).index.tolist()
+        tested = [getattr(fold, side).index.tolist() for fold in folds]
+        trained = [getattr(fold.train, side).index.tolist() for fold in folds]
+        if is_new:
+            assert sorted(np.concatenate(tested)) == everyone
+            assert all(sorted(a + b) == everyone for a, b in zip(tested, trained))
+        else:
+            assert tested == trained == [everyone] * 3
+
+
+def test_folds_depend_on_the_seed_and_not_on_row_order():
+    data = literal.dataset(0, 30, 10)
+    shuffled = rl.Dataset(data.ratings[::-1], data.items, data.users[::-1])
+    first, same, other = (
+        rl.cold_start_folds(each, seed=seed)[0].users.index.tolist()
+        for each, seed in [(data, 0), (shuffled, 0), (data, 1)]
+    )
+    assert first == same != other
+
+
+@pytest.mark.parametrize("new", NEW)
+@pytest.mark.parametrize("model", [rl.NRSTU(confidence=0.45), rl.RSTU()], ids=["NRSTU", "RSTU"])
+def test_held_out_ratings_never_change_the_recommendations(movielens, model, new):
+    def run(changed):
+        """Reverse half of the chosen ratings, and delete the others."""
+        ratings = movielens.ratings.assign(
+            rating=np.where(changed, 6 - movielens.values, movielens.values)
+        )
+        data = rl.Dataset(
+            ratings[~changed | (ratings.index % 2 == 0)], movielens.items, movielens.users
+        )
+        fold = rl.cold_start_folds(data, new)[0]
+        return model.fit(fold.train).recommend(fold.users, fold.items)
+
+    fold = rl.cold_start_folds(movielens, new)[0]
+    held_out = fold.new_users[movielens.rows] | fold.new_items[movielens.columns]
+    before = run(np.zeros_like(held_out))
+    assert len(before)
+    assert run(held_out).equals(before)
+    assert not run(~held_out).equals(before)
+
+
+@pytest.mark.parametrize("new", NEW)
+@settings(max_examples=6)
+@given(literal.seeds, literal.radii)
+def test_the_grid_equals_refitting_at_each_point_and_counting(new, seed, radius):
+    data, model = literal.dataset(seed, 12, 10), rl.NRSTU(radius, veto=bool(seed % 2))
+    folds, likes = rl.cold_start_folds(data, new, folds=2), literal.mapped(data, "like")
+    rated, liked = literal.pairs(data.ratings), {(u, i) for u in likes for i in likes[u]}
+    result = rl.evaluate_rules(model, folds, [0.4, 0.1], [0.2, 0.5])
+    assert len(result) == 8
+    for row in result.to_dict("records"):
+        fold, support = folds[row["fold"]], row["support"]
+        point = replace(
+            model, user_support=support, item_support=support, confidence=row["confidence"]
+        )
+        signs = [positive for positive, _, _ in literal.rules(fold.train, point)]
+        given = literal.recommendations(fold.train, point, fold.users, fold.items)
+        everything = {(u, i) for u in fold.users.index for i in fold.items.index}
+        expected = {
+            "rules": signs.count(True),
+            "negative rules": signs.count(False),
+            "recommended": len(given),
+            "users served": len({user for user, _ in given}) / len(fold.users),
+        }
+        for prefix, chosen in {"": given, "chance ": everything}.items():
+            n = {
+                "recommended": len(chosen),
+                "rated": len(chosen & rated),
+                "liked": len(chosen & liked),
+            }
+            for name, (part, whole) in MEASURES.items():
+                expected[prefix + name] = n[part] / (n[whole] or np.nan)
+        assert {name: row[name] for name in expected} == pytest.approx(expected, nan_ok=True)
+
+
+def test_without_a_grid_the_model_keeps_its_two_supports():
+    folds = rl.cold_start_folds(literal.dataset(1, 30, 20), folds=2)
+    model = rl.NRSTU(1, user_support=0.5, item_support=0.1, confidence=0.1)
+    expected = [len(replace(model).fit(f.train).recommend(f.users, f.items)) for f in folds]
+    assert rl.evaluate_rules(model, folds)["recommended"].tolist() == expected
+    assert min(expected) > 0
+
+
+def test_when_no_rule_passes_accuracy_is_nan_and_chance_is_defined():
+    folds = rl.cold_start_folds(literal.dataset(0), folds=2)
+    result = rl.evaluate_rules(rl.NRSTU(user_support=1), folds)
+    assert (result[["rules", "recommended", "users served"]] == 0).all(axis=None)
+    assert result[list(MEASURES)].isna().all(axis=None)
+    assert result.filter(like="chance").notna().all(axis=None)
+
+
+def test_two_jobs_give_the_serial_result():
+    folds = rl.cold_start_folds(literal.dataset(0, 30, 20), folds=3)
+    serial, parallel = (rl.evaluate_rules(rl.NRSTU(), folds, n_jobs=n) for n in (1, 2))
+    pd.testing.assert_frame_equal(serial, parallel)
+
+
+def test_bad_settings_are_refused():
+    data = literal.dataset(0)
+    with pytest.raises(ValueError, match="user, item, both"):
+        rl.cold_start_folds(data, "users")
+    with pytest.raises(ValueError, match="folds must be a whole number from 2 to 7"):
+        rl.cold_start_folds(data, "both", 8)
+    with pytest.raises(ValueError, match="at least one support"):
+        rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(data, folds=2), supports=[])
+
+
+def test_reference_figures_for_new_users(new_users):
+    result = rl.evaluate_rules(rl.NRSTU(), new_users, confidences=[0.05, 0.45, 0.55])
+    ours = result.groupby("confidence").mean()
+    assert ours["recommended"].tolist() == pytest.approx([47_700, 18_800, 10_200], rel=0.05)
+    assert ours["liked / rated"].tolist() == pytest.approx([0.53] * 3, abs=0.01)
+    assert ours["rated / recommended"].tolist() == pytest.approx([0.045, 0.059, 0.064], abs=0.003)
+    assert ours["liked / recommended"].tolist() == pytest.approx([0.024, 0.032, 0.034], abs=0.002)
+    assert ours["users served"].tolist() == pytest.approx([0.63, 0.59, 0.47], abs=0.02)
+    assert ours.filter(like="chance").iloc[0].round(3).tolist() == pytest.approx(
+        [0.532, 0.063, 0.034], abs=0.0011
+    )
+
+
+def test_rstu_is_at_chance_among_rated_films(new_users):
+    result = rl.evaluate_rules(rl.RSTU(), new_users, confidences=[0.05, 0.45, 0.55])
+    assert result.groupby("confidence")["liked / rated"].mean().between(0.505, 0.545).all()
+
+
+def test_the_random_recommender_is_seeded_and_scores_chance(new_users):
+    result = rl.evaluate_random(new_users)
+    assert result.equals(rl.evaluate_random(new_users))
+    assert not result.equals(rl.evaluate_random(new_users, seed=1))
+    assert result["recommended"].sum() == pytest.approx(0.1 * 943 * 1682, rel=0.01)
+    for name in MEASURES:
+        assert result[name].mean() == pytest.approx(result[f"chance {name}"].mean(), rel=0.04)

@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import roughlib as rl
+from roughlib.intervals import Interval
+
+
+@pytest.mark.parametrize("n", [2, 3, 5, 10, 50])
+def test_about_95_in_100_intervals_cover_the_true_mean(n):
+    samples = np.random.default_rng(n).normal(size=(800, n))
+    covered = np.mean([rl.paired(sample, seed=i).sign == 0 for i, sample in enumerate(samples)])
+    assert 0.92 <= covered <= 0.975
+
+
+def test_a_large_sample_gives_the_t_interval():
+    a, b = np.random.default_rng(0).normal(size=(2, 900))
+    ours, expected = rl.paired(a, b), stats.ttest_rel(a, b).confidence_interval()
+    assert ours.mean == pytest.approx((a - b).mean())
+    assert (ours.low, ours.high) == pytest.approx(expected, abs=0.008)
+
+
+def test_pairing_sees_a_small_steady_difference_under_a_large_spread():
+    rng = np.random.default_rng(0)
+    users = rng.normal(0, 100, 30)
+    better = users + rng.normal(1, 0.1, 30)
+    assert (rl.paired(better, users).sign, rl.paired(users, better).sign) == (1, -1)
+    assert rl.paired(users, users) == (0, 0, 0)
+
+
+def test_rounding_residue_is_no_difference():
+    assert rl.paired([0.1 + 0.2] * 5, [0.3] * 5).sign == 0
+
+
+def test_series_are_matched_by_index_and_gaps_are_left_out():
+    a = pd.Series({"x": 1, "y": 11, "z": 21, "gap": np.nan, "only here": 99})
+    b = pd.Series({"gap": 0, "z": 20, "y": 10, "x": 0})
+    assert rl.paired(a, b) == (1, 1, 1)
+
+
+def test_the_seed_fixes_the_interval():
+    sample = np.random.default_rng(0).normal(size=10)
+    assert rl.paired(sample) == rl.paired(sample) != rl.paired(sample, seed=1)
+
+
+def test_too_few_pairs_give_no_interval_and_no_sign():
+    nothing, one = rl.paired([np.nan]), rl.paired([2])
+    assert (nothing.sign, one.sign) == (0, 0)
+    assert (f"{nothing}", f"{one:.1f}") == ("undefined", "2.0 (no interval)")
+
+
+def test_an_interval_prints_in_one_format():
+    assert f"{Interval(0.01, -0.02, 0.04):+.0%}" == "+1% (-2% to +4%)"
