@@ -10,12 +10,12 @@ import roughlib
 
 def reference(*modules: str) -> str:
     """An entry for every public name that these modules of roughlib define."""
-    public = [getattr(roughlib, name) for name in roughlib.__all__]
+    public = [getattr(roughlib, name) for name in dir(roughlib)]
     return "\n\n".join(
         _entry(thing)
         for module in modules
         for thing in public
-        if thing.__module__ == f"roughlib.{module}"
+        if getattr(thing, "__module__", None) == f"roughlib.{module}"
     )
 
 

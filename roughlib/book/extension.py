@@ -17,7 +17,6 @@ from roughlib.book.text import listed, plain
 GENERATED: dict[str, Any] = {
     "answer": Site.answer,
     "figure": Site.figure,
-    "chapters": Site.chapter_list,
     "parameters": Site.parameter_list,
     "findings": scorecard.brief,
     "scorecard": scorecard.full,
@@ -40,10 +39,9 @@ def setup(app: Sphinx) -> dict[str, bool]:
             source[0] = json.dumps(_chapter(site, name, _repository(app.config)))
         else:
             source[0] = re.sub(
-                r"^\{\{ (\w+)(.*) \}\}$",
+                r"\{\{ (\w+)([\w -]*) \}\}",
                 lambda line: GENERATED[line[1]](site, *line[2].split()),
                 source[0],
-                flags=re.MULTILINE,
             )
 
     app.connect("config-inited", lambda _, config: _theme(site, config), priority=1)

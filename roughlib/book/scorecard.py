@@ -28,7 +28,8 @@ def full(site: Site, paper: str) -> str:
     cells = [
         [
             f"**{plain(row['claim'])}**<br>Section {row['section']} · {_evidence(row, 'Evidence')}",
-            f"*Published:* {plain(in_words(row, row['published']))}<br>*Ours:* {plain(row['ours'])}",
+            f"*Published:* {plain(in_words(row, row['published']))}<br>"
+            f"*Ours:* {plain(row['ours'])}",
             f"*Tolerance:* {_tolerance(row)}. {plain(row.get('why', ''))}",
             _badge(row["verdict"]),
         ]

@@ -48,10 +48,6 @@ class Site:
         options += f":alt: {json.dumps(record['alt'], ensure_ascii=False)}\n:width: 640px\n"
         return f"````{{figure}} {image}\n{options}\n{caption}\n````"
 
-    def chapter_list(self) -> str:
-        """Every chapter's name, for the command, beside its title."""
-        return pipe_table(["Name", "Chapter"], [[f"`{n}`", self.link(n)] for n in self.notebooks])
-
     def parameter_list(self) -> str:
         """A table of parameters for every chapter."""
         parts = []

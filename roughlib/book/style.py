@@ -5,6 +5,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # The Okabe-Ito colours, with darker extras. Markers repeat what the colours say.
 BLUE, RED, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -29,7 +30,7 @@ METHODS = {
 SETTINGS: Any = {
     "axes.axisbelow": True,
     "axes.grid": True,
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, RED, GREEN, PINK, AMBER, SKY, INDIGO, BROWN]),
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, PINK, AMBER, SKY, INDIGO, BROWN]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",

@@ -41,7 +41,7 @@ def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
     Text that a spreadsheet would run as a formula gets an apostrophe in front, and an interval
     becomes three columns.
     """
-    columns = {}
+    columns: dict[object, pd.Series] = {}
     for name, column in flat(frame).items():
         if column.dtype == object and any(isinstance(cell, Interval) for cell in column):
             ends = [cell if isinstance(cell, Interval) else () for cell in column]

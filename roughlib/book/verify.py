@@ -51,7 +51,7 @@ def differences(released: Notebook, fresh: Notebook) -> list[str]:
 
 
 def _lines(notebook: Notebook) -> Iterator[tuple[str, str]]:
-    """Everything that a chapter reports, line by line, with the name of the result that it is in."""
+    """Everything that a chapter reports, line by line, each with its result's name."""
     for output in results.outputs(notebook):
         record = results.record(output)
         shown = results.content(output) or results.content(output, "text/plain")

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: book pdf verify test test-install bench
+
+book: .venv/installed
+	$(BIN)/roughlib build $(OPTIONS)
+
+pdf: .venv/installed
+	$(BIN)/roughlib build --pdf $(OPTIONS)
+
+verify: .venv/installed
+	$(BIN)/roughlib verify
+
+test: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+test-install: .venv/installed
+	$(BIN)/pytest -m install
+
+bench: .venv/installed .venv-peers/installed
+	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python
+	$(BIN)/python benchmarks/book.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv-peers/installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	touch $@

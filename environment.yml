@@ -1,0 +1,26 @@
+# conda env create -f environment.yml && conda activate roughlib && roughlib build
+# Binder builds from this file too.
+name: roughlib
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - charset-normalizer
+  - ipykernel
+  - joblib
+  - jupyter-book>=1.0.4,<2
+  - jupyterlab
+  - lazy-loader
+  - matplotlib-base
+  - numpy
+  - pandas
+  - papermill
+  - pip
+  - pooch
+  - python-calamine
+  - scikit-learn
+  - scipy
+  - sphinx-book-theme>=1.1,<1.3
+  - tqdm
+  - pip:
+      - sphinx-mathjax-offline
+      - -e .
