@@ -1,0 +1,294 @@
+"""A researcher's own files, read into a Dataset."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughlib import cells, checks, columns, ratings
+from roughlib.dataset import PLAIN_INTEGER, Dataset
+from roughlib.tables import QUOTE_IT, Table
+
+File = str | PathLike[str]
+Row = list[str]
+TABLES = ("ratings", "items", "users")
+_TIME = r"\d{9,}(\.\d*)?|\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b.*"
+_FLOAT = re.compile(r"\d+\.0+|\d(\.\d+)?[eE]\+\d+")  # 7 as pandas and NumPy may save it
+_FOOTER = r"(?i)(grand )?totals?:?|sum|average|mean|# .*|\(\d+ rows\)"
+
+
+def read_dataset(
+    ratings: File,
+    items: File | None = None,
+    users: File | None = None,
+    *,
+    wide: bool = False,
+    header: bool | Mapping[str, bool] | None = None,
+    separator: str | Mapping[str, str] | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    sheet: str | Mapping[str, str] | None = None,
+    **options: Any,
+) -> Dataset:
+    """A `Dataset` from a file of ratings and, optionally, files of item and user attributes.
+
+    A file is a spreadsheet, or text separated by commas, semicolons, tabs, bars, spaces or `::`,
+    compressed or not, of at most 1 GiB unpacked. With no header, the ratings' columns are user,
+    item, rating and timestamp, and all columns are called "column 1", "column 2" and so on.
+
+    - `wide`: the ratings have a row per user and a column per item. Give `not_rated` too, unless
+      the gaps are empty. `user="row"` numbers the users if no column names them.
+    - `header`, `separator`, `encoding`, `sheet`: override what is detected, for every file or for
+      some, as in `encoding={"items": "cp1251"}`.
+    - `options` are those of `Dataset`, such as `rating="Stars"` or `duplicates="last"`.
+
+    Ids stay text unless all of a side's ids are plain integers.
+
+    >>> from roughlib.paths import ROOT
+    >>> sample = ROOT / "data" / "sample"
+    >>> data = rl.read_dataset(sample / "ratings.csv", users=sample / "users.csv")
+    >>> data.shape, data.users.columns.tolist()
+    ((150, 120), ['age', 'gender', 'occupation'])
+    """
+    checks.flag("wide", wide)
+    layout = {"separator": separator, "encoding": encoding, "sheet": sheet, "header": header}
+    source = _File(ratings, "ratings", layout)
+    with cells.named(source.path):
+        frame = source.wide(options) if wide else source.long(options)
+    frames, notes = {"ratings": frame}, source.notes
+    for side, path in {"item": items, "user": users}.items():
+        column = frame[options[side]]
+        codes, rated = cells.distinct(column)
+        rated, listed = _unfloated(rated), []
+        if path is not None:
+            other = _File(path, f"{side}s", layout)
+            with cells.named(other.path):
+                table, key = other.attributes(side, column.name, set(rated), options)
+            listed, notes = _unfloated(cells.text(table[key]).tolist()), notes + other.notes
+        plain = all(PLAIN_INTEGER.fullmatch(id_) and len(id_) < 19 for id_ in rated + listed)
+        frame[column.name] = pd.Index([int(i) if plain else i for i in rated]).take(codes)
+        if path is not None:
+            table[key] = [int(id_) if plain else id_ for id_ in listed]
+            frames[f"{side}s"] = table
+    data = Dataset(**frames, **options)
+    data.notes[:0] = notes
+    return data
+
+
+def _unfloated(ids: list[str]) -> list[str]:
+    """Ids as written, unless every one is a whole number that was saved as a float."""
+    if all(_FLOAT.fullmatch(id_) and float(id_) < 2**53 and float(id_) % 1 == 0 for id_ in ids):
+        return [str(int(float(id_))) for id_ in ids]
+    return ids
+
+
+class _File:
+    """One file: where its table starts, what its columns are called, and its rows."""
+
+    def __init__(self, path: File, role: str, layout: dict[str, Any]) -> None:
+        if not isinstance(path, str | PathLike):
+            raise TypeError(f"{role} must be a file's path. rl.Dataset takes DataFrames.")
+        self.path, self.role = Path(path).expanduser(), role
+        if not self.path.is_file():
+            raise FileNotFoundError(f"There is no {role} file at {self.path.absolute()}.")
+        own = {}
+        for name, value in layout.items():
+            for table in value if isinstance(value, Mapping) else ():
+                checks.choice(f"A key of {name}", table, TABLES)
+            own[name] = value.get(role) if isinstance(value, Mapping) else value
+        self.header, self.notes = own.pop("header"), list[str]()
+        checks.flag("header", False if self.header is None else self.header)
+        with cells.named(self.path):
+            self.table = Table(self.path, role, **own)
+
+    def long(self, options: dict[str, Any]) -> pd.DataFrame:
+        """A row per rating. The columns that were chosen are written into `options`."""
+        given = {role: options.get(role) for role in ("user", "item", "rating", "timestamp")}
+
+        def is_header(row: Row) -> bool:
+            known = [
+                [re.escape(columns.key(n))] if n else columns.NAMES[r] for r, n in given.items()
+            ]
+            return sum(bool(columns.find(patterns, row)) for patterns in known) > 1
+
+        self._locate(
+            is_header,
+            lambda row: any(map(cells.is_number, row[2:])),
+            lambda row, _: not any(map(cells.is_number, row)),
+        )
+        if not self.header and not any(given[role] for role in ("user", "item", "rating")):
+            given |= {role: given[role] or name for role, name in zip(given, self._usual_order())}
+        options |= columns.roles(self.names, given)
+        # Categories keep ids as written, without a Python string for every row.
+        needed = [self.names.index(options[role]) for role in ("user", "item", "rating")]
+        return self._read(dict.fromkeys(needed, "category"))
+
+    def _usual_order(self) -> list[str]:
+        """The user, item, rating and time columns of a file with no header, unless in doubt."""
+        rows = [row for line, row in self.table.head.items() if line >= self.start and any(row)]
+        top = pd.DataFrame(rows, columns=self.names, dtype=object).fillna("")
+        top = top.loc[:, (top != "").any()]
+        timed = [bool(re.fullmatch(_TIME, cell)) for cell in top.iloc[0]]
+        doubt, used = len(timed) < 3 or timed[2], 4
+        if len(timed) > 3 and not timed[3]:
+            fourth = top.iloc[:, 3]
+            if not fourth.map(cells.is_number).any():
+                used = 3
+            else:  # it may be a row per user, or follow a row number, or be a decimal's tail
+                unique = len(top) > 3 and top.iloc[:, 0].is_unique
+                doubt |= unique or len(timed) > 6 or (fourth == "").any()
+        if doubt:
+            raise ValueError(
+                f"there is no header, and {self.table.unit} {self.start} "
+                f"({columns.listed(rows[0])}) is not clearly user, item, rating. Name the columns, "
+                'as in user="column 1", item="column 2", rating="column 3". A file with a row per '
+                "user needs wide=True."
+            )
+        return list(top)[:used]
+
+    def wide(self, options: dict[str, Any]) -> pd.DataFrame:
+        """A row per user, turned into a row per rating."""
+        marker, key = options.pop("not_rated", None), options.get("user")
+
+        def is_header(row: Row) -> bool:
+            return bool(columns.find([*columns.NAMES["user"], "id|name"], row[:1]))
+
+        def guess(row: Row, _: list[Row]) -> bool:
+            rest = [cell for cell in row[1:] if cell != cells.clean(marker)]
+            if any(not cells.is_number(c) and cells.fold(c) not in cells.GAPS for c in rest):
+                return True
+            like_ids = len(set(rest)) == len(row) - 1 and all(map(str.isdigit, rest))
+            if like_ids and row[0]:
+                raise ValueError(
+                    "its first row may be item ids or ratings. Pass header=True or False."
+                )
+            return like_ids
+
+        self._locate(is_header, lambda row: any(map(cells.is_number, row[1:])), guess)
+        frame = self._read(object).dropna(axis=1, how="all")
+        key = key if key == "row" else columns.look_up(key or frame.columns[0], frame)
+        grid = frame.drop(columns=key, errors="ignore")
+        values = np.empty(grid.shape)
+        for at, name in enumerate(grid):
+            values[:, at] = ratings.values(grid[name], "" if marker is None else marker)
+        row, column = (~np.isnan(values)).nonzero()
+        usual = pd.Series(values.ravel()).mode().tolist()
+        if marker is None and len(row) == values.size and {0, -1, 99, -99, 999} & set(usual):
+            raise ValueError(
+                f"no cell is empty, and the commonest is {usual[0]:g}. If that means not rated, "
+                f'pass not_rated={usual[0]:g}; if not, not_rated="".'
+            )
+        counts = np.bincount(row, minlength=len(grid))
+        users = pd.Series(np.arange(len(grid)) + 1)
+        if key != "row" and not self.header and np.array_equal(cells.numbers(frame[key]), counts):
+            self.notes.append("The first column counts each user's ratings, so rows are numbered.")
+        elif key != "row":
+            users, fix = cells.text(frame[key]), 'If no column names the users, pass user="row".'
+            bad = users.duplicated() | users.str.fullmatch(r"|-?\d+[.,]\d*[1-9]\d*")
+            cells.refuse(users, bad, f"is not a new user's id. {fix}")
+            _refuse_footer(users)
+        first = self.names.index(grid.columns[0]) if len(grid.columns) else 0
+        items = [n if self.header else str(self.names.index(n) - first + 1) for n in grid]
+        options |= {role: role for role in ("user", "item", "rating")}
+        long = pd.DataFrame(
+            {
+                "user": pd.Categorical(users)[row],
+                "item": pd.Categorical(items)[column],
+                "rating": values[row, column],
+            },
+            frame.index[row],
+        )
+        long.attrs = frame.attrs
+        return long
+
+    def attributes(
+        self, side: str, rated_as: Any, rated: set[str], options: dict[str, Any]
+    ) -> tuple[pd.DataFrame, str]:
+        """A row per user or item, and its id column, which is also written into `options`."""
+        asked = dict(options.get(f"{side}_columns") or {})
+        key = next((name for name, kind in asked.items() if kind == "id"), None)
+
+        def is_data(row: Row) -> bool:
+            first = next(filter(None, row))
+            return first in rated or cells.is_number(first)
+
+        def guess(row: Row, below: list[Row]) -> bool:
+            recurs = any(a and a == b for other in below for a, b in zip(row, other))
+            return not row[0] or not (is_data(row) or recurs or any(map(cells.is_number, row)))
+
+        def is_header(row: Row) -> bool:
+            known = key in row or columns.id_column(row, side, rated_as) is not None
+            return known and not is_data(row)
+
+        self._locate(is_header, is_data, guess)
+        frame = self._read(object)
+        asked = {columns.look_up(name, frame): kind for name, kind in asked.items()}
+        if key is None:
+            key = columns.id_column([n for n in frame if n not in asked], side, rated_as)
+        key = frame.count().astype(bool).idxmax() if key is None else columns.look_up(key, frame)
+        ids = cells.text(frame[key])
+        cells.refuse(ids, ids == key, "repeats the header. Delete the row.")
+        _refuse_footer(ids[-1:][~ids[-1:].isin(rated)])
+        options[f"{side}_columns"] = asked | {key: "id"}
+        return frame, key
+
+    def _locate(
+        self,
+        is_header: Callable[[Row], bool],
+        is_data: Callable[[Row], bool],
+        guess: Callable[[Row, list[Row]], bool],
+    ) -> None:
+        """Find the table's first row, below any titles, and name the columns.
+
+        It is a header with known names if one comes before the data. Otherwise it is the first row
+        of several cells, and `guess` says from it and the rows below whether it is a header.
+        """
+        rows = {line: row for line, row in self.table.head.items() if any(row)}
+        full = [line for line, row in rows.items() if sum(map(bool, row)) > 1 or is_data(row)]
+        start = next((line for line in full if not rows[line][0].startswith("# ")), min(rows))
+        for line in full or rows:
+            if self.header is not False and is_header(rows[line]):
+                start, self.header = line, True
+                break
+            if is_data(rows[line]):
+                break
+        if self.header is None:
+            self.header = guess(rows[start], [row for line, row in rows.items() if line > start])
+        if start > min(rows):
+            self.notes.append(f"The {self.role} start at {self.table.unit} {start} of their file.")
+        names = dict(enumerate(rows[start] if self.header else []))
+        blank = "unnamed" if self.header else "column"
+        self.names = [names.get(at) or f"{blank} {at + 1}" for at in range(self.table.width(start))]
+        self.start = (
+            min((n for n in self.table.head if n > start), default=start + 1)
+            if self.header
+            else start
+        )
+        # A cell to the right of the table means that its row's cells have shifted.
+        widths = [len(row) for line, row in rows.items() if line >= start]
+        self.width = widths[0] if self.header else max(widths, key=widths.count)
+
+    def _read(self, dtype: Any) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = self.table.body(self.start, len(self.names), dtype).set_axis(self.names, axis=1)
+        if frame.empty:
+            raise ValueError("it has a header but no rows. Export it again.")
+        if not frame.columns.is_unique:
+            twice = frame.columns[frame.columns.duplicated()][0]
+            raise ValueError(f"two columns are called {twice!r}. Rename one.")
+        for name in self.names[self.width :]:
+            cells.refuse(frame[name], frame[name].notna(), f"is beyond the last column. {QUOTE_IT}")
+        blank = [n for n in frame if re.fullmatch(r"unnamed \d+", n) and frame[n].isna().all()]
+        frame = frame.drop(columns=blank)
+        frame.attrs["file"] = str(self.path)
+        return frame
+
+
+def _refuse_footer(ids: pd.Series) -> None:
+    cells.refuse(
+        ids[-1:], ids[-1:].str.fullmatch(_FOOTER), "is a footer, not an id. Delete the row."
+    )
