@@ -1,5 +1,6 @@
 from .baseline import Baseline as Baseline
 from .baseline import mapping as mapping
+from .cold_start import accuracy_gains as accuracy_gains
 from .cold_start import cold_start_folds as cold_start_folds
 from .cold_start import evaluate_random as evaluate_random
 from .cold_start import evaluate_rules as evaluate_rules
@@ -14,11 +15,14 @@ from .files import read_dataset as read_dataset
 from .granules import Granules as Granules
 from .granules import approximations as approximations
 from .intervals import paired as paired
+from .metrics import summarise as summarise
 from .neighbours import CBCF as CBCF
 from .neighbours import UBCF as UBCF
 from .protocols import evaluate as evaluate
 from .protocols import evaluate_lists as evaluate_lists
 from .protocols import evaluate_split as evaluate_split
+from .protocols import hide_all_but as hide_all_but
+from .protocols import rating_folds as rating_folds
 from .ranking import KernelRanker as KernelRanker
 from .ranking_metrics import evaluate_ranking as evaluate_ranking
 from .rules import NRSTU as NRSTU

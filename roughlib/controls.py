@@ -1,0 +1,73 @@
+"""Simple rivals that show what the covering itself contributes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from roughlib import checks
+from roughlib.dataset import Dataset
+from roughlib.leave_one_out import means_without
+from roughlib.model import RatingModel
+from roughlib.neighbours import CBCF
+from roughlib.similarity import user_means
+
+
+@dataclass(eq=False)
+class UserMean(RatingModel):
+    """The user's mean rating for every item, or the mean of all ratings if they have none.
+
+    >>> model = rl.UserMean().fit(rl.load_toy())
+    >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).round(3)
+    array([3.167])
+    """
+
+    def _learn(self, data: Dataset) -> None:
+        self.means_ = user_means(data)
+
+    def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.means_[rows]
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        return np.repeat(self.means_[rows, None], self.data_.shape[1], axis=1)
+
+    def _left_out(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return means_without(self.data_, rows, values)
+
+
+@dataclass(eq=False)
+class RandomCandidates(CBCF):
+    """`CBCF` with as many candidates for each user, but drawn at random from `seed`.
+
+    >>> len(rl.RandomCandidates(seed=1).fit(rl.load_toy()).candidates("active"))
+    3
+    """
+
+    seed: int = field(default=0, kw_only=True)
+
+    def _check(self) -> None:
+        super()._check()
+        checks.whole("seed", self.seed, 0)
+
+    def _admit(self, row: int, reduct: np.ndarray) -> np.ndarray:
+        rng = np.random.default_rng([self.seed, row])
+        drawn = rng.choice(self.data_.shape[0] - 1, len(reduct), replace=False, shuffle=False)
+        return drawn + (drawn >= row)
+
+
+@dataclass(eq=False)
+class HeaviestRaters(CBCF):
+    """`CBCF` with as many candidates for each user, but those with the most ratings.
+
+    Ties go to the lower id.
+
+    >>> rl.HeaviestRaters().fit(rl.load_toy()).candidates("active").tolist()
+    ['U1', 'U2', 'U3']
+    """
+
+    def _learn(self, data: Dataset) -> None:
+        super()._learn(data)
+        self.heaviest_ = np.argsort(-np.diff(data.matrix.indptr), kind="stable")
+
+    def _admit(self, row: int, reduct: np.ndarray) -> np.ndarray:
+        first = self.heaviest_[: len(reduct) + 1]
+        return first[first != row][: len(reduct)]

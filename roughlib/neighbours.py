@@ -1,0 +1,404 @@
+"""User-based collaborative filtering (UBCF), and its covering-based form (CBCF)."""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from roughlib import checks
+from roughlib.covering import NOBODY, TopAttributes, TopRated, survivors, yes_no
+from roughlib.dataset import Dataset
+from roughlib.leave_one_out import MAX_CELLS, means_without, similarities_without
+from roughlib.model import TOLERANCE, RatingModel
+from roughlib.parallel import blocks, spread
+from roughlib.similarity import Profiles, nearest, rank, with_values
+
+
+@dataclass(eq=False)
+class Neighbourhood(RatingModel):
+    """Prediction from the nearest candidates. A subclass says who the candidates are."""
+
+    k: int = 60
+    _: KW_ONLY
+    per_item: bool = False
+    significance: int | None = None
+    signed: bool = False
+    fallback: str = "mean"
+    n_jobs: int | None = None
+    clip = True  # a field of each subclass, which gives it its own place among the arguments
+
+    def similarities(self, user: Any) -> pd.Series:
+        """The user's similarity to every other user, in id order."""
+        rows = self.data_.user_rows([user])
+        values = self.profiles_.similarities(rows, self.significance)[0]
+        rank(values, np.ones(len(values), bool))  # rounding residue becomes 0
+        return pd.Series(values + 0.0, self.data_.users.index, name="similarity").drop(user)
+
+    def candidates(self, user: Any) -> pd.Index:
+        """The ids of the users who may be this user's neighbours."""
+        return self.data_.users.index[self._eligible(self.data_.user_rows([user]))[0]]
+
+    def neighbours(self, user: Any) -> pd.Series:
+        """The similarities of the `k` nearest candidates, nearest first.
+
+        With `per_item`, each item has neighbours of its own, and these serve only as a guide.
+        """
+        pool = self.similarities(user).loc[self.candidates(user)]
+        return pool.iloc[nearest(rank(np.array(pool), np.ones(len(pool), bool)), self.k)]
+
+    def _check(self) -> None:
+        checks.whole("k", self.k)
+        for name in ("per_item", "clip", "signed"):
+            checks.flag(name, getattr(self, name))
+        if self.significance is not None:
+            checks.whole("significance", self.significance)
+        checks.choice("fallback", self.fallback, ("mean", "skip"))
+
+    def _learn(self, data: Dataset) -> None:
+        self.profiles_, self.scale_ = Profiles(data), data.scale
+        self.candidate_counts_ = pd.Series(data.shape[0] - 1, data.users.index, name="candidates")
+
+    def _eligible(self, rows: np.ndarray) -> np.ndarray:
+        """Who is a candidate for each of these users."""
+        return rows[:, None] != np.arange(self.data_.shape[0])
+
+    def _eligible_without(self, row: int, known: dict) -> np.ndarray:
+        """Who is a candidate for a user without each rating in turn. `known` is for reuse."""
+        return self._eligible(np.full(len(self._ratings(row)[0]), row))
+
+    def _ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        matrix = self.data_.matrix
+        own = slice(*matrix.indptr[row : row + 2])
+        return matrix.indices[own], matrix.data[own]
+
+    def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self._trial(rows, columns, [self.k], coverage=False)[0][0]
+
+    def _left_out(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self._trial_left_out(rows, columns, values, [self.k])[0]
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        eligible = self._eligible(rows)
+        weights, keys = self._ranked(rows, eligible)
+        if self.per_item:
+            row, column = np.indices((len(rows), self.data_.shape[1]))
+            sums = self._item_sums(weights, keys, row.ravel(), column.ravel(), [self.k])
+            above, below = sums.reshape(2, *row.shape)
+        else:
+            above, below = next(self._user_sums(weights, nearest(keys, self.k), [self.k]))
+        return self.profiles_.means[rows, None] + self._offsets(above, below)
+
+    def _trial(
+        self, rows: np.ndarray, columns: np.ndarray, ks: Sequence[int], coverage: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each of the rising `ks`: these pairs' predictions, and their users' coverage."""
+
+        def work(users: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            eligible, row = self._eligible(users), np.searchsorted(users, rows[pairs])
+            weights, keys = self._ranked(users, eligible)
+            column, chosen = columns[pairs], None
+            if self.per_item:
+                above, below = self._item_sums(weights, keys, row, column, ks)
+            else:
+                chosen = nearest(keys, ks[-1])
+                sums = self._user_sums(weights, chosen, ks)
+                above, below = np.stack([[a[row, column], b[row, column]] for a, b in sums], 1)
+            covered = self._coverage(users, eligible, chosen, ks) if coverage else above[:, :0]
+            return self._offsets(above, below), covered
+
+        offsets, covered = self._by_users(work, rows, len(ks), "Predicting")
+        return self._clipped(self.profiles_.means[rows] + offsets), covered
+
+    def _trial_left_out(
+        self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, ks: Sequence[int]
+    ) -> np.ndarray:
+        """For each of the rising `ks`: each training rating's prediction without itself."""
+        data, known = self.data_, {}  # type: ignore[var-annotated]
+        if np.diff(data.matrix.indptr)[rows].max(initial=0) * data.shape[0] > MAX_CELLS:
+            raise ValueError(
+                "Leave-one-out needs a user's ratings times the number of users to be at most "
+                f'{MAX_CELLS:,}. Choose lighter users, or protocol="kfold".'
+            )
+
+        def work(users: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            asked = np.split(columns[pairs], np.searchsorted(rows[pairs], users[1:]))
+            offsets = np.hstack([self._without(*each, ks, known) for each in zip(users, asked)])
+            return offsets, offsets[:, :0]
+
+        offsets, _ = self._by_users(work, rows, len(ks), "Leaving one out")
+        predictions = self._clipped(means_without(data, rows, values) + offsets)
+        # The only rating at an end of the scale takes the clipping and the threshold with it.
+        for end in self.scale_:
+            if np.count_nonzero(data.values == end) == 1 and (here := values == end).any():
+                refitted = copy(self).fit(data.select(data.values != end))
+                predictions[:, here] = refitted._trial(rows[here], columns[here], ks, False)[0]
+        return predictions
+
+    def _by_users(
+        self, work: Callable, rows: np.ndarray, height: int, label: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`work(users, their pairs)` by blocks. It gives a column per pair, and one per user."""
+        order = np.argsort(rows, kind="stable")
+        users, starts = np.unique(rows[order], return_index=True)
+        starts, width = np.append(starts, len(rows)), max(self.data_.shape)
+        tasks = [
+            (users[block], order[starts[block.start] : starts[block.stop]])
+            for block in blocks(len(users), width, min(128 * max(width, 2048), 2**23))
+        ]
+        done = spread(lambda task: work(*task), tasks, self.n_jobs, label)
+        by_pair = np.empty((height, len(rows)))
+        for (_, pairs), (result, _) in zip(tasks, done):
+            by_pair[:, pairs] = result
+        return by_pair, np.hstack([by_pair[:, :0], *(by_user for _, by_user in done)])
+
+    def _ranked(self, rows: np.ndarray, eligible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights = self.profiles_.similarities(rows, self.significance)
+        return weights, rank(weights, eligible)
+
+    def _user_sums(
+        self, weights: np.ndarray, chosen: np.ndarray, ks: Sequence[int]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each k, the sums above and below the line in equation 3, for every item."""
+        above: Any = 0
+        below: Any = 0
+        for added in _increments(weights, chosen, ks):
+            above += self.profiles_.deviations.weighted(added)
+            below += self.profiles_.rated.weighted(added if self.signed else abs(added))
+            yield above, below
+
+    def _item_sums(
+        self,
+        weights: np.ndarray,
+        keys: np.ndarray,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        ks: Sequence[int],
+    ) -> np.ndarray:
+        """The two sums, for each k and each pair, from the item's own nearest raters."""
+        by_item, sums = self.profiles_.by_item, np.zeros((2, len(ks), len(rows)))
+        counts = np.diff(by_item.indptr)[columns]
+        order = np.argsort(counts, kind="stable")
+        order = order[counts[order] > 0]
+        # Items with about as many raters share a table, padded to the longest.
+        sizes = (4 * np.log2(counts[order])).astype(int)
+        for group in np.split(order, np.flatnonzero(np.diff(sizes)) + 1) if len(order) else []:
+            place = np.arange(counts[group[-1]])
+            for block in blocks(len(group), len(place), 2**16):
+                pairs = group[block]
+                start, row = by_item.indptr[columns[pairs], None], rows[pairs, None]
+                real = place < counts[pairs, None]
+                raters = by_item.indices.take(start + place, mode="clip")
+                theirs = np.where(real, keys[row, raters], np.iinfo(np.int64).min)
+                chosen = nearest(theirs, ks[-1], ordered=len(ks) > 1)
+                weight = weights[row, by_item.indices.take(start + chosen, mode="clip")]
+                weight *= chosen < counts[pairs, None]
+                deviations = by_item.data.take(start + chosen, mode="clip")
+                sums[..., pairs] = self._sums(weight, deviations, ks)
+        return sums
+
+    def _without(self, row: int, asked: np.ndarray, ks: Sequence[int], known: dict) -> np.ndarray:
+        """For each k, the offsets of a user's ratings of `asked`, each left out in turn."""
+        columns, eligible = self._ratings(row)[0], self._eligible_without(row, known)
+        others = np.union1d(np.flatnonzero(eligible.any(axis=0)), [row])
+        eligible, sums = eligible.take(others, axis=1), np.empty((2, len(ks), len(columns)))
+        for batch, weights, deviations, rated in similarities_without(
+            self.profiles_, row, columns, others, self.significance
+        ):
+            keys = rank(weights, eligible[batch] & (rated > 0 if self.per_item else True))
+            chosen = nearest(keys, ks[-1]) + len(others) * np.arange(len(keys))[:, None]
+            weight = weights.take(chosen) * rated.take(chosen)
+            sums[..., batch] = self._sums(weight, deviations.take(chosen), ks)
+        return self._offsets(*sums[..., np.searchsorted(columns, asked)])
+
+    def _sums(self, weights: np.ndarray, deviations: np.ndarray, ks: Sequence[int]) -> np.ndarray:
+        """The two sums over the first k neighbours in each row, for each k."""
+        first = (np.arange(weights.shape[1]) < np.array(ks)[:, None]).astype(float)
+        below = weights if self.signed else abs(weights)
+        return np.array([first @ (weights * deviations).T, first @ below.T])
+
+    def _offsets(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        """What the neighbours add to the user's mean."""
+        offsets = np.full(above.shape, 0.0 if self.fallback == "mean" else np.nan)
+        return np.divide(above, below, out=offsets, where=abs(below) > TOLERANCE / 2)
+
+    def _clipped(self, predictions: np.ndarray) -> np.ndarray:
+        return predictions.clip(*self.scale_) if self.clip else predictions
+
+    def _coverage(
+        self, rows: np.ndarray, eligible: np.ndarray, chosen: np.ndarray | None, ks: Sequence[int]
+    ) -> np.ndarray:
+        """For each k, the percentage of each user's unrated items that a neighbour rated."""
+        rated, own = self.profiles_.rated, self.data_.matrix[rows]
+        unrated = self.data_.shape[1] - np.diff(own.indptr)
+        if chosen is None:  # per item, any candidate who rated it will do
+            steps = [(eligible @ rated.tail) > 0]
+            steps[0][:, rated.popular] = (eligible @ rated.dense) > 0
+        else:
+            steps = [rated.weighted(added) > 0 for added in _increments(eligible, chosen, ks)]
+        missed, counts = with_values(own, np.ones(own.nnz, bool)).toarray() == 0, []
+        for step in steps:
+            missed &= ~step
+            counts.append(unrated - np.count_nonzero(missed, axis=1))
+        shares = 100 * np.array(counts) / np.where(unrated, unrated, np.nan)
+        return np.broadcast_to(shares, (len(ks), len(rows)))
+
+
+def _increments(weights: np.ndarray, chosen: np.ndarray, ks: Sequence[int]) -> Iterator[csr_array]:
+    """The weights of the neighbours that each k adds to the one before."""
+    for start, stop in zip([0, *ks], ks):
+        added = chosen[:, start:stop]
+        values = np.take_along_axis(weights, added, axis=1).astype(float)
+        starts = np.arange(len(added) + 1) * added.shape[1]
+        yield csr_array((values.ravel(), added.ravel(), starts), weights.shape)
+
+
+@dataclass(eq=False)
+class UBCF(Neighbourhood):
+    """User-based collaborative filtering, by default as in the CBCF paper.
+
+    The similarity of two users is Pearson's over their co-rated items, centred on each user's
+    mean over all their ratings, and 0 where it is undefined. The neighbours are the `k` most
+    similar other users; similarities equal to nine decimals tie, and the lower id wins. The
+    prediction is `mean(u) + sum(sim * (rating - mean(v))) / sum(|sim|)` over the neighbours `v`
+    who rated the item. A user with no ratings has the mean of all ratings.
+
+    - `per_item`: choose the neighbours for each item among its raters, as most libraries do.
+    - `clip`: keep predictions within the observed scale. Lists rank on unclipped scores.
+    - `significance`: multiply similarities by `min(co-rated items, significance) / significance`.
+    - `signed`: divide by the sum of the similarities, not of their absolute values.
+    - `fallback`: where that divisor is 0, as when no neighbour rated the item, "mean" predicts
+      the user's mean. "skip" predicts NaN, and errors and lists leave the item out.
+    - `n_jobs`: how many blocks of users joblib works on at once.
+
+    On unseen ratings, `per_item=True` and `significance=50` each predict far better than the
+    defaults.
+
+    >>> model = rl.UBCF(k=3).fit(rl.load_toy())
+    >>> model.neighbours("active").round(3).to_dict()
+    {'U2': 0.886, 'U1': 0.809, 'U3': 0.452}
+    """
+
+    per_item: bool = False
+    clip: bool = True
+
+
+@dataclass(eq=False)
+class CBCF(Neighbourhood):
+    """Covering-based collaborative filtering: `UBCF` among the users whom a reduction keeps.
+
+    Each other user has a set: their relevant items inside the active user's decision class.
+    The candidates are those whose set is neither empty nor a proper subset of another's. With no
+    candidate, every prediction is the fallback.
+
+    - `threshold`: the lowest relevant rating. The default is the middle of the observed scale.
+    - `decision_class`: the default is `TopAttributes(2)` where items have yes/no attributes, and
+      `TopRated(50)` otherwise.
+    - `keep_empty`: users whose set is empty stay candidates.
+
+    The other settings are those of `UBCF`; `per_item=True` and `significance=50` predict better
+    here too. Learns `threshold_`, `decision_class_`, and by user `candidate_counts_` and
+    `class_sizes_`.
+
+    >>> model = rl.CBCF(k=3, threshold=3).fit(rl.load_toy())
+    >>> model.predict(pd.DataFrame({"user": "active", "item": [7, 8]})).round(3)
+    array([3.284, 2.588])
+    """
+
+    threshold: float | None = None
+    decision_class: TopAttributes | TopRated | None = None
+    clip: bool = True
+    keep_empty: bool = field(default=False, kw_only=True)
+
+    def class_of(self, user: Any) -> pd.Index:
+        """The ids of the items in the user's decision class."""
+        description = self.classes_[self.data_.user_rows([user])[0]]
+        return self.data_.items.index[self.decision_class_._items(description, self.flags_)]
+
+    def covering(self, user: Any) -> dict[Any, set]:
+        """Each other user's relevant items inside this user's decision class, even if none."""
+        items = self.class_of(user)
+        sets = self.relevant_[:, self.data_.item_columns(items)].tocsr()
+        members = np.split(items.to_numpy()[sets.indices], sets.indptr[1:-1])
+        named = zip(self.data_.users.index, members)
+        return {name: set(each.tolist()) for name, each in named if name != user}
+
+    def _check(self) -> None:
+        super()._check()
+        checks.flag("keep_empty", self.keep_empty)
+        if self.threshold is not None:
+            checks.number("threshold", self.threshold)
+        if not isinstance(self.decision_class, TopAttributes | TopRated | None):
+            raise ValueError(
+                "decision_class must be rl.TopAttributes(l) or rl.TopRated(n), "
+                f"not {self.decision_class!r}."
+            )
+
+    def _learn(self, data: Dataset) -> None:
+        matrix, flags = data.matrix, yes_no(data.items)
+        usual = TopAttributes(min(2, flags.shape[1])) if flags.size else TopRated(50)
+        self.flags_, self.decision_class_ = flags, self.decision_class or usual
+        self.threshold_ = sum(data.scale) / 2 if self.threshold is None else self.threshold
+        relevant = with_values(matrix, (matrix.data >= self.threshold_).astype(np.uint64))
+        self.relevant_ = relevant.tocsc()
+        self.relevant_.eliminate_zeros()
+
+        self.classes_ = []
+        for block in blocks(data.shape[0], 1, 128):
+            part = matrix[block].tocoo()
+            columns, column = np.unique(part.col, return_inverse=True)
+            ratings = np.full((part.shape[0], len(columns)), np.nan)
+            ratings[part.row, column] = part.data
+            self.classes_ += self._describe(ratings, columns)
+        distinct = list(dict.fromkeys(self.classes_))
+        self.reducts_ = dict(zip(distinct, spread(self._reduce, distinct, self.n_jobs, "Reducing")))
+
+        super()._learn(data)
+        sizes = {each: len(self.decision_class_._items(each, flags)) for each in distinct}
+        self.class_sizes_ = pd.Series(map(sizes.get, self.classes_), data.users.index, name="items")
+        self.candidate_counts_[:] = [
+            len(_reduct_for(row, *self.reducts_[each])) for row, each in enumerate(self.classes_)
+        ]
+
+    def _describe(self, ratings: np.ndarray, columns: np.ndarray) -> list[tuple[int, ...]]:
+        return self.decision_class_._describe(ratings, columns, self.flags_, self.threshold_)
+
+    def _reduce(self, description: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        items = self.decision_class_._items(description, self.flags_)
+        return survivors(self.relevant_[:, items], self.keep_empty)
+
+    def _admit(self, row: int, reduct: np.ndarray) -> np.ndarray:
+        """A user's candidates, given the reduct. The controls put other users in its place."""
+        return reduct
+
+    def _mask(self, rows: Sequence[int], reducts: Sequence[tuple]) -> np.ndarray:
+        eligible = np.zeros((len(rows), self.data_.shape[0]), bool)
+        for mask, row, each in zip(eligible, rows, reducts):
+            mask[self._admit(row, _reduct_for(row, *each))] = True
+        return eligible
+
+    def _eligible(self, rows: np.ndarray) -> np.ndarray:
+        return self._mask(rows.tolist(), [self.reducts_[self.classes_[row]] for row in rows])
+
+    def _eligible_without(self, row: int, known: dict) -> np.ndarray:
+        columns, values = self._ratings(row)
+        classes, place = [], np.arange(len(values))
+        for block in blocks(len(values), len(values)):
+            classes += self._describe(
+                np.where(place[block, None] == place, np.nan, values), columns
+            )
+        number = {each: i for i, each in enumerate(dict.fromkeys(classes))}
+        reducts = [
+            self.reducts_.get(each) or known.get(each) or self._reduce(each) for each in number
+        ]
+        if len(known) < 1000:  # enough for classes that recur, without hoarding those that don't
+            known.update(zip(number, reducts))
+        return self._mask([row] * len(number), reducts)[[number[each] for each in classes]]
+
+
+def _reduct_for(row: int, kept: np.ndarray, superset: np.ndarray) -> np.ndarray:
+    """The reduct of everyone but the active user, from what `survivors` gives."""
+    return kept[((superset == NOBODY) | (superset == row)) & (kept != row)]
