@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from roughlib import checks
 from roughlib.baseline import mapping
 from roughlib.dataset import Dataset
+from roughlib.intervals import Interval, paired
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks, spread
 from roughlib.rules import NRSTU, RSTU
@@ -141,6 +142,41 @@ def evaluate_random(folds: list[Fold], share: float = 0.1, seed: int = 0) -> pd.
             counts += _count(given, rated[block], liked[block], [1])
         tables.append(_with_accuracies(pd.DataFrame(counts, columns=COUNTS), rated, liked))
     return pd.concat(tables, ignore_index=True).reset_index(names="fold")
+
+
+class Gains(dict[str, Interval]):
+    """A paired difference for each of the three accuracies."""
+
+    def in_words(self, rival: str) -> str:
+        """The end of a sentence that begins "Accuracy is"."""
+        words = {1: "above", -1: "below", 0: "indistinguishable from"}
+        groups: dict[str, list[str]] = {}
+        for name, gain in self.items():
+            standing = "not comparable with" if np.isnan(gain.low) else words[gain.sign]
+            groups.setdefault(standing, []).append(name)
+        if len(groups) == 1:
+            return f"{next(iter(groups))} {rival} on all three measures"
+        return ", and ".join(
+            f"{standing} {'it' if i else rival} on {' and '.join(names)}"
+            for i, (standing, names) in enumerate(groups.items())
+        )
+
+
+def accuracy_gains(result: pd.DataFrame, over: pd.DataFrame | None = None, seed: int = 0) -> Gains:
+    """By how many percentage points each accuracy is above chance, or above the result `over`.
+
+    Both come from `evaluate_rules` or `evaluate_random`, with one row per fold. The answer maps
+    each measure to a `paired` interval over the folds where both have that accuracy.
+
+    >>> result = rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(rl.load_movielens()))
+    >>> rl.accuracy_gains(result).in_words("chance")
+    'indistinguishable from chance on all three measures'
+    """
+    ours, theirs = (table.set_index("fold") for table in (result, result if over is None else over))
+    if ours.index.has_duplicates or theirs.index.has_duplicates:
+        raise ValueError("A result has several rows per fold: choose one support and confidence.")
+    prefix = "chance " if over is None else ""
+    return Gains({m: paired(100 * ours[m], 100 * theirs[prefix + m], seed) for m in MEASURES})
 
 
 def _grid(name: str, values: Iterable[float] | None, own: float) -> list[float]:

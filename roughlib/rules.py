@@ -107,7 +107,7 @@ class _Miner(Model):
     def _passing(self, positive: bool, support: float = 0) -> np.ndarray:
         """The confidences of the rules with that much support, and `NO_RULE` everywhere else."""
         if positive not in self._confidences:  # "has rated" gives no negative rules
-            return np.empty((0, 0))
+            return np.broadcast_to(NO_RULE, self._confidences[True].shape)
         confidence = self._confidences[positive]
         passes = confidence >= self.confidence - TOLERANCE
         passes &= np.outer(*(s.supports >= support - TOLERANCE for s in (self._users, self._items)))
@@ -140,15 +140,18 @@ class _Miner(Model):
         return pd.DataFrame(columns).sort_values("confidence", ascending=False, kind="stable")
 
     def sentences(self, rules: pd.DataFrame) -> list[str]:
-        """Rows of `rules_` in words."""
-        users, items, said = self.user_granules_, self.item_granules_, []
+        """Rows of `rules_` in words, each with the two most rated items of its granule."""
+        data, users, items, said = self.data_, self.user_granules_, self.item_granules_, []
+        ratings = pd.Series(np.bincount(data.columns, minlength=data.shape[1]), data.items.index)
         for rule in rules.itertuples():
             verb = "like" if rule.positive else "dislike"
+            members = ratings.loc[items.members(rule.item)]
+            examples = " and ".join(map(str, data.titles.loc[members.nlargest(2).index]))
             said.append(
-                f"The {len(users.members(rule.user))} users with {users.describe(rule.user)} "
+                f"{len(users.members(rule.user)):,} users ({users.describe(rule.user)}) "
                 f"{'have rated' if self.mapping == 'rated' else verb}, {READINGS[self.reading]}, "
-                f"{rule.confidence:.0%} of the {len(items.members(rule.item))} "
-                f"items with {items.describe(rule.item)}, such as {self.data_.titles[rule.item]}."
+                f"{rule.confidence:.0%} of {len(members):,} items ({items.describe(rule.item)}), "
+                f"a group that includes {examples}."
             )
         return said
 
@@ -168,12 +171,21 @@ class _Miner(Model):
             )
         return pd.concat(lists, ignore_index=True)
 
-    def strength(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-        """The confidence of the best rule that gives each user each item, or -1 if none does."""
-        return next(self._strengths(users, items, [0]))
+    def strength(
+        self, users: pd.DataFrame, items: pd.DataFrame, positive: bool = True
+    ) -> np.ndarray:
+        """The confidence of the best rule that gives each user each item, or -1 if none does.
+
+        With `positive=False`, that of the best negative rule that covers the pair.
+        """
+        return next(self._strengths(users, items, [0], positive))
 
     def _strengths(
-        self, users: pd.DataFrame, items: pd.DataFrame, supports: Iterable[float]
+        self,
+        users: pd.DataFrame,
+        items: pd.DataFrame,
+        supports: Iterable[float],
+        positive: bool = True,
     ) -> Iterator[np.ndarray]:
         """`strength` from the rules that have each of these supports."""
         data = self.data_
@@ -181,7 +193,7 @@ class _Miner(Model):
         item_points, columns = self.item_granules_.locate(attributes.conform(items, data.items))
         rated = already_rated(data, users.index, items.index)
         for support in supports:
-            by_user = self._users.best(user_points, self._passing(True, support))
+            by_user = self._users.best(user_points, self._passing(positive, support))
             by_both = self._items.best(item_points, by_user.T).T
             strength = by_both[:, columns][rows]
             strength[rated] = NO_RULE

@@ -155,3 +155,21 @@ def test_the_random_recommender_is_seeded_and_scores_chance(new_users):
     assert result["recommended"].sum() == pytest.approx(0.1 * 943 * 1682, rel=0.01)
     for name in MEASURES:
         assert result[name].mean() == pytest.approx(result[f"chance {name}"].mean(), rel=0.04)
+
+
+def test_gains_are_paired_by_fold_and_put_in_words():
+    result = pd.DataFrame({"fold": [0, 1, 2]})
+    for name, values in zip(MEASURES, ([0.6] * 3, [0.4] * 3, [0.4, 0.5, 0.6])):
+        result[name], result[f"chance {name}"] = values, 0.5
+    gains = rl.accuracy_gains(result)
+    assert [gain.mean for gain in gains.values()] == pytest.approx([10, -10, 0])
+    assert gains.in_words("chance") == (
+        "above chance on liked / rated, and below it on rated / recommended, "
+        "and indistinguishable from it on liked / recommended"
+    )
+    assert set(rl.accuracy_gains(result, result[::-1]).values()) == {(0, 0, 0)}
+    assert (
+        rl.accuracy_gains(result[:1]).in_words("x") == "not comparable with x on all three measures"
+    )
+    with pytest.raises(ValueError, match="several rows per fold"):
+        rl.accuracy_gains(pd.concat([result, result]))

@@ -43,12 +43,25 @@ def test_a_case_worked_by_hand(cinema):
         ["bea", 1, 1, True],
     ]
     assert model.sentences(model.rules_[:1]) == [
-        "The 2 users with age 20 to 22 like, between them, 100% of the 2 items with cartoon, "
-        "such as A."
+        "2 users (age 20 to 22) like, between them, 100% of 2 items (cartoon), "
+        "a group that includes A and B."
     ]
-    assert "2 positive and 0 negative rules.\nThe 2 users" in repr(model)
+    assert "2 positive and 0 negative rules.\n2 users" in repr(model)
     newcomers = pd.DataFrame({"age": [28, 29]}, ["near", "far"])  # the radius is six years
     assert literal.pairs(model.recommend(newcomers, cinema.items)) == {("near", 1), ("near", 2)}
+
+
+def test_strength_is_the_best_confidence_of_either_sign(cinema):
+    newcomer, films = pd.DataFrame({"age": [60]}, ["new"]), cinema.items
+    model = rl.NRSTU().fit(cinema)
+    assert model.strength(newcomer, films).tolist() == [[-1, -1, 1]]
+    assert model.strength(newcomer, films, positive=False).tolist() == [[1, 1, -1]]
+    assert rl.RSTU().fit(cinema).strength(newcomer, films, positive=False).tolist() == [[-1] * 3]
+
+
+def test_items_without_a_title_are_named_by_their_id(cinema):
+    model = rl.NRSTU().fit(rl.Dataset(cinema.ratings, cinema.items, cinema.users))
+    assert model.sentences(model.rules_[:1])[0].endswith("includes 1 and 2.")
 
 
 def test_a_known_user_is_never_given_an_item_that_they_rated(cinema):
