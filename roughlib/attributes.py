@@ -33,7 +33,8 @@ def read(
     table: pd.DataFrame, asked: Mapping[Any, str], side: str
 ) -> tuple[pd.DataFrame, dict[Any, str]]:
     """The usable columns, converted, and what became of each column. `asked` overrides a kind."""
-    parts, said, lists = {}, {}, {}
+    parts: dict[Any, Any] = {}
+    said, lists = {}, {}
     for name, column in table.items():
         column = column if is_numeric_dtype(column) else cells.text(column)
         try:
@@ -100,7 +101,7 @@ def _recast(table: pd.DataFrame, like: pd.DataFrame, side: str | None) -> pd.Dat
             table = table.set_index(name)
     given = {columns.key(name): column for name, column in table.items()}
     lists = json.loads(like.attrs.get("lists", "{}")) or {"genres": {n: n for n in flags(like)}}
-    listed = {}
+    listed: dict[Any, np.ndarray] = {}
     for name, words in lists.items():
         if columns.key(name) in given:
             listed |= _flags(_entries(given[columns.key(name)]), words, len(table))
@@ -177,7 +178,9 @@ def _convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:
 def _spellings(words: pd.Series) -> dict[str, str]:
     """The commonest spelling of each word, by its folded form."""
     counts = Counter(words.tolist())
-    return {cells.fold(word): word for word in sorted(counts, key=lambda w: (counts[w], w))}
+    return {
+        cells.fold(word): word for word in sorted(counts, key=lambda w: (counts[w], -len(w), w))
+    }
 
 
 def _separator(words: pd.Series) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -127,8 +128,10 @@ def times(column: pd.Series) -> list[np.ndarray]:
         return [values]
     readings = [pd.to_datetime(words, format="ISO8601", utc=True, errors="coerce")]
     if (readings[0].isna() & present).any():
-        readings = [
-            pd.to_datetime(words, format="mixed", dayfirst=dayfirst, utc=True, errors="coerce")
-            for dayfirst in (False, True)
-        ]
-    return [reading.rank().to_numpy() for reading in readings]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the order
+            readings = [
+                pd.to_datetime(words, dayfirst=dayfirst, utc=True, errors="coerce")
+                for dayfirst in (False, True)
+            ]
+    most = max(reading.count() for reading in readings)
+    return [reading.rank().to_numpy() for reading in readings if reading.count() == most]

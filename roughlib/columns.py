@@ -33,6 +33,7 @@ NAMES = {
 }
 LABELS = (  # these single out a person or a thing, however often a value recurs
     r".*(zip|postal|post)code|zip|plz|.*(url|email|phone)|address|description|isbn\d*|"
+    r"(remark|comment|note)s?|"
     r"(first|last|sur|full|user)?name|(imdb|tmdb)?id|index|unnamed\d*|"
 )
 CODES = "occupation|gender|sex|category|genre|type|country|region"  # their numbers have no order

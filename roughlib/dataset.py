@@ -263,7 +263,8 @@ def _title(table: pd.DataFrame, side: str, kinds: dict[Any, str]) -> Any:
     """The column that labels the items, or None."""
     found, free = [n for n in kinds if kinds[n] == "title"], [n for n in table if n not in kinds]
     if side == "item":
-        found += columns.find(columns.NAMES["title"], free)
+        named = columns.find(columns.NAMES["title"], free)  # but a genre may be called Game
+        found += [n for n in named if np.isnan(cells.truths(cells.text(table[n][:100]))).any()]
         if not found and "column 2" in free:  # where files with no header have it
             words = cells.text(table["column 2"])
             worded = words.str.contains(r"[^\W\d]") & ~words.str.contains("|", regex=False)
@@ -281,10 +282,10 @@ def _in_order(ids: pd.Index) -> pd.Index:
 
 
 def _positions(known: pd.Index, ids: Iterable[Any], kind: str) -> np.ndarray:
-    ids = pd.Index([ids] if np.isscalar(ids) else ids)
-    positions = known.get_indexer(ids)
+    asked = pd.Index([ids] if np.isscalar(ids) else ids)
+    positions = known.get_indexer(asked)
     if (positions < 0).any():
-        unknown, example = ids[positions < 0].tolist()[0], known[:1].tolist()[0]
+        unknown, example = asked[positions < 0].tolist()[0], known[:1].tolist()[0]
         raise ValueError(f"Unknown {kind} {unknown!r}. The data's ids look like {example!r}.")
     return positions
 

@@ -69,7 +69,10 @@ def read_dataset(
             with cells.named(other.path):
                 table, key = other.attributes(side, column.name, set(rated), options)
             listed, notes = _unfloated(cells.text(table[key]).tolist()), notes + other.notes
-        plain = all(PLAIN_INTEGER.fullmatch(id_) and len(id_) < 19 for id_ in rated + listed)
+        odd = [id_ for id_ in rated + listed if not PLAIN_INTEGER.fullmatch(id_) or len(id_) > 18]
+        if 0 < len(odd) <= len(rated + listed) / 4:
+            notes.append(f"The {side} ids are kept as text because of {columns.listed(odd[:3])}.")
+        plain = not odd
         frame[column.name] = pd.Index([int(i) if plain else i for i in rated]).take(codes)
         if path is not None:
             table[key] = [int(id_) if plain else id_ for id_ in listed]
@@ -83,7 +86,7 @@ def _unfloated(ids: list[str]) -> list[str]:
     """Ids as written, unless every one is a whole number that was saved as a float."""
     if all(_FLOAT.fullmatch(id_) and float(id_) < 2**53 and float(id_) % 1 == 0 for id_ in ids):
         return [str(int(float(id_))) for id_ in ids]
-    return ids
+    return [cells.fold(id_) if id_.isdecimal() else id_ for id_ in ids]  # full-width digits
 
 
 class _File:
@@ -130,7 +133,7 @@ class _File:
     def _usual_order(self) -> list[str]:
         """The user, item, rating and time columns of a file with no header, unless in doubt."""
         rows = [row for line, row in self.table.head.items() if line >= self.start and any(row)]
-        top = pd.DataFrame(rows, columns=self.names, dtype=object).fillna("")
+        top = pd.DataFrame([dict(zip(self.names, row)) for row in rows]).fillna("")
         top = top.loc[:, (top != "").any()]
         timed = [bool(re.fullmatch(_TIME, cell)) for cell in top.iloc[0]]
         doubt, used = len(timed) < 3 or timed[2], 4
@@ -153,9 +156,10 @@ class _File:
     def wide(self, options: dict[str, Any]) -> pd.DataFrame:
         """A row per user, turned into a row per rating."""
         marker, key = options.pop("not_rated", None), options.get("user")
+        user_names = [*columns.NAMES["user"], "id|name"]
 
         def is_header(row: Row) -> bool:
-            return bool(columns.find([*columns.NAMES["user"], "id|name"], row[:1]))
+            return bool(key in row or columns.find(user_names, row))
 
         def guess(row: Row, _: list[Row]) -> bool:
             rest = [cell for cell in row[1:] if cell != cells.clean(marker)]
@@ -169,20 +173,26 @@ class _File:
             return like_ids
 
         self._locate(is_header, lambda row: any(map(cells.is_number, row[1:])), guess)
-        frame = self._read(object).dropna(axis=1, how="all")
-        key = key if key == "row" else columns.look_up(key or frame.columns[0], frame)
+        frame = self._read(object)
+        if not self.header:  # empty columns beside the table are not items
+            filled = frame.columns[frame.count() > 0]
+            frame = frame.loc[:, filled[0] : filled[-1]]
+        if key != "row":
+            named = columns.find(user_names, frame) if self.header else []
+            key = columns.look_up(key or [*named, *frame][0], frame)
         grid = frame.drop(columns=key, errors="ignore")
+        if self.header and (worded := [name for name in grid if _is_text(grid[name], marker)]):
+            self.notes.append(f"Columns of text that were not used: {columns.listed(worded)}.")
+            grid = grid.drop(columns=worded)
         values = np.empty(grid.shape)
         for at, name in enumerate(grid):
             values[:, at] = ratings.values(grid[name], "" if marker is None else marker)
-        row, column = (~np.isnan(values)).nonzero()
-        usual = pd.Series(values.ravel()).mode().tolist()
-        if marker is None and len(row) == values.size and {0, -1, 99, -99, 999} & set(usual):
+        counts, usual = (~np.isnan(values)).sum(axis=1), pd.Series(values.ravel()).mode().tolist()
+        if marker is None and counts.sum() == values.size and {0, -1, 99, -99, 999} & {*usual[:1]}:
             raise ValueError(
                 f"no cell is empty, and the commonest is {usual[0]:g}. If that means not rated, "
                 f'pass not_rated={usual[0]:g}; if not, not_rated="".'
             )
-        counts = np.bincount(row, minlength=len(grid))
         users = pd.Series(np.arange(len(grid)) + 1)
         if key != "row" and not self.header and np.array_equal(cells.numbers(frame[key]), counts):
             self.notes.append("The first column counts each user's ratings, so rows are numbered.")
@@ -191,17 +201,12 @@ class _File:
             bad = users.duplicated() | users.str.fullmatch(r"|-?\d+[.,]\d*[1-9]\d*")
             cells.refuse(users, bad, f"is not a new user's id. {fix}")
             _refuse_footer(users)
-        first = self.names.index(grid.columns[0]) if len(grid.columns) else 0
-        items = [n if self.header else str(self.names.index(n) - first + 1) for n in grid]
-        options |= {role: role for role in ("user", "item", "rating")}
-        long = pd.DataFrame(
-            {
-                "user": pd.Categorical(users)[row],
-                "item": pd.Categorical(items)[column],
-                "rating": values[row, column],
-            },
-            frame.index[row],
-        )
+        items = grid.columns if self.header else np.arange(grid.shape[1]) + 1
+        names = {"user": "each row", "item": "each column", "rating": "each cell"}
+        options |= names | {"not_rated": ""}
+        row, column = np.indices(grid.shape).reshape(2, -1)
+        parts = pd.Categorical(users)[row], pd.Categorical(items)[column], values.ravel()
+        long = pd.DataFrame(dict(zip(names.values(), parts)), frame.index[row])
         long.attrs = frame.attrs
         return long
 
@@ -217,12 +222,14 @@ class _File:
             return first in rated or cells.is_number(first)
 
         def guess(row: Row, below: list[Row]) -> bool:
-            recurs = any(a and a == b for other in below for a, b in zip(row, other))
-            return not row[0] or not (is_data(row) or recurs or any(map(cells.is_number, row)))
+            return not (is_data(row) or recurs(row, below) or any(map(cells.is_number, row)))
+
+        def recurs(row: Row, below: list[Row]) -> bool:
+            return any(a and a == b for other in below if other != row for a, b in zip(row, other))
 
         def is_header(row: Row) -> bool:
             known = key in row or columns.id_column(row, side, rated_as) is not None
-            return known and not is_data(row)
+            return known and not is_data(row) and not recurs(row, [*self.table.head.values()])
 
         self._locate(is_header, is_data, guess)
         frame = self._read(object)
@@ -254,7 +261,7 @@ class _File:
             if self.header is not False and is_header(rows[line]):
                 start, self.header = line, True
                 break
-            if is_data(rows[line]):
+            if line >= start and is_data(rows[line]):
                 break
         if self.header is None:
             self.header = guess(rows[start], [row for line, row in rows.items() if line > start])
@@ -286,6 +293,13 @@ class _File:
         frame = frame.drop(columns=blank)
         frame.attrs["file"] = str(self.path)
         return frame
+
+
+def _is_text(column: pd.Series, marker: Any) -> bool:
+    """Whether a column has words and no number, as a survey's names and remarks do."""
+    words = column.dropna().drop_duplicates()
+    words = words[~cells.gaps(words) & (words != cells.clean(marker))]
+    return len(words) > 0 and not any(map(cells.is_number, words))
 
 
 def _refuse_footer(ids: pd.Series) -> None:

@@ -14,7 +14,7 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Which of the column's distinct ids each row has, and those ids as they were given."""
     codes, found = pd.factorize(column, use_na_sentinel=False)
     found = pd.Index(found.tolist(), tupleize_cols=False)
-    blank = found.isna() | found.isin([""])
+    blank = found.isna() | found.isin(["", "-", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"])
     if blank.any():
         cells.refuse(column, blank[codes], "is not an id. Fill it in, or delete the row.")
     if found.dtype.kind == "f" and (found % 1 == 0).all() and (abs(found) < 2**53).all():

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import re
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -26,6 +27,7 @@ MAX_CELLS = 200_000_000
 MAX_COLUMNS = 20_000
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 HEAD = 200  # the rows that the separator and the header are judged by
+QUOTE_IT = "Put quotes around any cell that holds the separator, or pass separator=."
 _UNPACK: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MARK = "\x1f"  # stands for "::", because the fast parsers take one character
@@ -55,6 +57,9 @@ class Table:
         self.starts = self._starts() if b'"' in self.data else None
         rows = islice(_rows(self._lines(), self.separator, quoting=self.quoting), HEAD)
         self.head = {line: [cells.clean(cell) for cell in row] for line, row in rows}
+        for row in self.head.values():
+            if self.separator == " " and row[:1] == ["#"]:  # a comment's mark is not a cell
+                row[:2] = [" ".join(row[:2])]
         if not any(map(any, self.head.values())):
             raise ValueError("it is empty. Export it again.")
 
@@ -104,9 +109,6 @@ class Table:
         return frame.dropna(how="all")
 
 
-QUOTE_IT = "Put quotes around any cell that holds the separator, or pass separator=."
-
-
 def _limit(size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise ValueError(f"it is over the limit of {limit:,} {unit}. Use a sample of it.")
@@ -147,10 +149,10 @@ def _sheet(data: bytes, role: str, name: str | None) -> bytes:
                     _limit(width * int(corner[2]), MAX_CELLS, "cells, empty ones included")
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     nouns = columns.NOUNS.get(role.removesuffix("s"), "rating")
-    names = [
-        n for n in book.sheet_names if n == name or columns.is_a(f"({nouns})s?", n) > bool(name)
-    ]
-    sheets = [book.get_sheet_by_name(n) for n in (names if names or name else book.sheet_names)]
+    names = columns.find([f"({nouns})s?", ".*"], book.sheet_names)
+    names = names if name is None else [n for n in book.sheet_names if n == name]
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
+        sheets = [book.get_sheet_by_name(n) for n in names]
     sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets[:1]  # notes are narrow
     if len(sheets) != 1:
         raise ValueError(
@@ -199,7 +201,7 @@ def _separator(lines: list[str]) -> str:
     """
 
     def fit(separator: str) -> float:
-        marked = (line[:100_000].replace("::", _MARK) for line in lines if line.strip())
+        marked = (line[:100_000].replace("::", _MARK) for line in lines if separator in line)
         rows = [row for _, row in _rows(marked, separator.replace("::", _MARK)) if len(row) > 1]
         regular = max(Counter(map(len, rows)).values(), default=0)
         return regular + sum(not re.search(f"[\t;,|{_MARK}]", row[0]) for row in rows) / 2
