@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -78,23 +80,9 @@ def copy_book(folder: Path) -> Path:
 
 def render(book: Path, builder: str) -> Path:
     """Run Jupyter Book on a copy of the book, with every warning an error."""
-    from jupyter_book.sphinx import (
-        build_sphinx,
-    )  # slow to import, so not before settings are checked
-
     print(f"Rendering {builder}", flush=True)
-    target = book / "_build" / builder
-    failed = build_sphinx(
-        str(book),
-        str(target),
-        noconfig=True,
-        path_config=book / "_config.yml",
-        confoverrides={"external_toc_path": str(book / "_toc.yml"), "nitpicky": True},
-        builder=builder,
-        quiet=True,
-        warningiserror=True,
-        keep_going=True,
-    )
-    if failed:
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    options = ["--builder", builder, "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
+    if subprocess.run([*command, book, *options], stdout=subprocess.DEVNULL).returncode:
         raise BuildFailed("Sphinx reported the problems above, and nothing was replaced.")
-    return target
+    return book / "_build" / builder

@@ -1,0 +1,96 @@
+import pytest
+
+from roughlib.book import contents, parameters
+
+CELL = """\
+threshold: float = 3  # lowest relevant rating (-10 to 5)
+k_values: list[int] = [20, 40]  # sizes (at least 1)
+clip: bool = False  # clip to the scale
+reading: str = "union"  # confidence (one of: union, mean)
+marker: str = ""  # text for "not rated"
+"""
+DECLARED = contents.declared(CELL)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "understood"),
+    [
+        ("clip", "false", False),
+        ("clip", "TRUE", True),
+        ("k_values", "[10, 5]", [5, 10]),
+        ("k_values", "5,10", [5, 10]),
+        ("k_values", 5, [5]),
+        ("k_values", range(5, 11, 5), [5, 10]),
+        ("threshold", "-2.5", -2.5),
+        ("threshold", "1e-3", 0.001),
+        ("marker", 99, "99"),
+        ("marker", "007", "007"),
+    ],
+)
+def test_values_are_understood_as_their_declared_type(name, given, understood):
+    value = parameters.checked(DECLARED, {name: given})[name]
+    assert (value, type(value)) == (understood, type(understood))
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "message"),
+    [
+        ("treshold", 4, "Did you mean threshold.* threshold, k_values, clip, reading, marker"),
+        ("threshold", "high", "a number from -10 to 5, not 'high'"),
+        ("threshold", 6, "from -10 to 5"),
+        ("threshold", "nan", "a number"),
+        ("threshold", True, "a number"),
+        ("clip", "maybe", "True or False"),
+        ("clip", 1, "True or False"),
+        ("k_values", "[0]", "at least 1"),
+        ("k_values", "[2.5]", "whole number"),
+        ("k_values", "[]", "one or more"),
+        ("k_values", [5, 5], "different"),
+        ("reading", "median", "one of union, mean"),
+        ("marker", None, "text"),
+    ],
+)
+def test_bad_values_are_refused_with_what_is_valid(name, given, message):
+    with pytest.raises(ValueError, match=message):
+        parameters.checked(DECLARED, {name: given})
+
+
+def run_cells(*cells):
+    namespace = {}
+    for cell in cells:
+        exec(cell, namespace)
+    return parameters.from_history(cells, namespace)
+
+
+def test_a_kernel_checks_injected_and_edited_cells():
+    assert run_cells(CELL, '# Parameters\nclip = "false"')["clip"] is False
+    edited = CELL.replace("[20, 40]", "list(range(5, 11, 5))")
+    assert run_cells(CELL, "unrelated = 1", edited, "other = 2")["k_values"] == [5, 10]
+    with pytest.raises(ValueError, match="Unknown parameter 'treshold'"):
+        run_cells(CELL, "# Parameters\ntreshold = 4")
+    with pytest.raises(ValueError, match="from -10 to 5"):
+        run_cells(CELL.replace("= 3", "= 30"))
+
+
+def test_a_file_sets_parameters_by_chapter_or_for_all(tmp_path):
+    (file := tmp_path / "my.yaml").write_text("threshold: 4\ncbcf_jester:\n  threshold: -2\n")
+    settings = parameters.from_file(file)
+    assert settings["cbcf_movielens"] == {"threshold": 4}
+    assert settings["cbcf_jester"] == {"threshold": -2}
+    assert "nrstu_rules" not in settings
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("cbcf_movielen: {threshold: 4}", "neither a chapter .*cbcf_movielens"),
+        ("cbcf_movielens: {treshold: 4}", "cbcf_movielens: Unknown parameter 'treshold'"),
+        ("cbcf_movielens: 4", "name: value"),
+        ("threshold: [4", "not valid YAML"),
+        ("", "should hold"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, text, message):
+    (file := tmp_path / "my.yaml").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        parameters.from_file(file)
