@@ -1,0 +1,207 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from literal_cbcf import Literal, all_pairs, dataset, generated, refitted
+
+import roughlib as rl
+from roughlib import leave_one_out, neighbours, similarity
+
+MODELS = [
+    rl.UBCF(3),
+    rl.UBCF(2, per_item=True, clip=False),
+    rl.UBCF(4, signed=True, clip=False),
+    rl.UBCF(3, significance=3, fallback="skip"),
+    rl.UBCF(3, per_item=True, significance=2, signed=True, fallback="skip"),
+    rl.CBCF(2),
+    rl.CBCF(3, 4, rl.TopRated(3), clip=False),
+    rl.CBCF(3, 2, rl.TopAttributes(1), keep_empty=True),
+    rl.CBCF(2, 2, rl.TopAttributes(2, exact=True), fallback="skip"),
+    rl.CBCF(2, decision_class=rl.TopRated(50), per_item=True),
+]
+SCALES = [(1, 2, 3, 4, 5), (-9.95, -0.1, 0, 0.1, 0.2, 0.3, 4.37, 7.7), (0, 5)]
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("seed", range(6))
+def test_the_fast_code_follows_the_literal_definitions(model, seed, monkeypatch):
+    monkeypatch.setattr(similarity, "POPULAR", [0.3, 0, 1][seed // 2])  # mixed, dense, sparse
+    data = generated(seed, values=SCALES[seed % 3])
+    model, literal = replace(model).fit(data), Literal(model, data)
+    expected = np.concatenate([literal.predictions(user) for user in data.users.index])
+    np.testing.assert_allclose(model.predict(all_pairs(data)), expected, atol=1e-10)
+    for user in data.users.index:
+        assert model.candidates(user).tolist() == literal.candidates(user)
+        assert model.candidate_counts_[user] == len(literal.candidates(user))
+        nearest = dict(literal.ranking(user)[: model.k])
+        assert model.neighbours(user).index.tolist() == list(nearest)
+        assert model.neighbours(user).to_dict() == pytest.approx(nearest)
+        if isinstance(model, rl.CBCF):
+            assert model.covering(user) == literal.covering(user)
+            assert model.class_sizes_[user] == len(literal.decision_class(user))
+    rows = rl.evaluate(model, data, "in_sample", per_user=True)
+    assert rows["coverage"].tolist() == pytest.approx([literal.coverage(u) for u in rows["user"]])
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_scores_for_every_item_are_the_unclipped_predictions(model):
+    data = generated(7, users=150, items=30)
+    lists = replace(model).fit(data).recommend(data.users.index, 31)
+    np.testing.assert_allclose(replace(model, clip=False).fit(data).predict(lists), lists["score"])
+
+
+@pytest.mark.parametrize("model", [*MODELS, rl.RandomCandidates(2), rl.HeaviestRaters(2)])
+@pytest.mark.parametrize("seed", range(3))
+def test_leave_one_out_equals_deleting_and_refitting(model, seed, monkeypatch):
+    monkeypatch.setattr(leave_one_out, "BATCH", seed + 1)
+    data = generated(seed, values=SCALES[seed])
+    fast = replace(model).fit(data)._left_out(data.rows, data.columns, data.values)
+    slow = [refitted(model, data, position) for position in range(len(data.values))]
+    np.testing.assert_allclose(fast, slow, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", [rl.UBCF(1), rl.CBCF(3)])
+@pytest.mark.parametrize("outlier", [-9, 19])
+@pytest.mark.parametrize("seed", range(4))
+def test_leaving_out_a_lone_extreme_moves_the_scale_and_the_threshold(model, outlier, seed):
+    data = generated(seed)
+    data = rl.Dataset(data.ratings.assign(rating=[outlier, *data.values[1:]]), data.items)
+    fast = replace(model).fit(data)._left_out(data.rows, data.columns, data.values)[0]
+    assert fast == pytest.approx(refitted(model, data, 0))
+
+
+@pytest.mark.parametrize("model", [rl.UBCF(20), rl.CBCF(20), rl.UBCF(20, per_item=True)])
+def test_leave_one_out_equals_refitting_on_movielens(movielens, model):
+    chosen = np.random.default_rng(0).choice(100_000, 12)
+    pairs = movielens.rows[chosen], movielens.columns[chosen], movielens.values[chosen]
+    fast = replace(model).fit(movielens)._left_out(*pairs)
+    np.testing.assert_allclose(fast, [refitted(model, movielens, each) for each in chosen])
+
+
+def test_leave_one_out_refuses_what_would_not_fit_in_memory(monkeypatch):
+    monkeypatch.setattr(neighbours, "MAX_CELLS", 40)
+    with pytest.raises(ValueError, match='protocol="kfold"'):
+        rl.evaluate(rl.UBCF(), rl.load_toy(), "leave_one_out")
+
+
+@pytest.mark.parametrize("model", [rl.UBCF(), rl.UBCF(per_item=True), rl.CBCF()])
+@pytest.mark.parametrize("protocol", ["in_sample", "leave_one_out", "kfold"])
+def test_one_pass_over_many_k_equals_a_pass_for_each(model, protocol):
+    data, ks = generated(1, users=40), [1, 2, 7, 500]
+    together = rl.evaluate(model, data, protocol, k=ks[::-1])
+    apart = pd.concat([rl.evaluate(replace(model, k=k), data, protocol) for k in ks])
+    pd.testing.assert_frame_equal(together, apart.reset_index(drop=True))
+
+
+@pytest.mark.parametrize("constant", [3, 0, -9.95, 0.1])
+def test_a_user_with_constant_ratings_is_similar_to_nobody(constant):
+    others = {v: dict(enumerate(np.random.default_rng(v).uniform(-10, 10, 7))) for v in range(1, 9)}
+    model = rl.UBCF().fit(dataset({0: dict.fromkeys(range(7), constant), **others}))
+    assert (model.similarities(0) == 0).all()
+    assert all(model.similarities(v)[0] == 0 for v in others)
+
+
+def test_every_similarity_is_within_minus_one_and_one():
+    data = generated(0, users=60, values=SCALES[1])
+    model = rl.UBCF().fit(data)
+    values = pd.concat([model.similarities(user) for user in data.users.index])
+    assert (values.min(), values.max()) == (-1, 1)
+    assert values.notna().all()
+
+
+def test_similarity_centres_on_whole_profile_means():
+    data = dataset({"A": dict(enumerate([1, 2, 3, 5, 5])), "B": dict(enumerate([3, 4, 5]))})
+    assert round(rl.UBCF().fit(data).similarities("A")["B"], 3) == 0.563
+
+
+@pytest.mark.parametrize(("signed", "expected"), [(False, 3 + (-2 - 1) / 2), (True, 3)])
+def test_neighbours_at_plus_and_minus_one_give_a_finite_prediction(signed, expected):
+    data = dataset({"u": {1: 5, 2: 1}, "like": {1: 5, 3: 1}, "unlike": {1: 2, 3: 4}})
+    model = rl.UBCF(signed=signed).fit(data)
+    assert model.neighbours("u").tolist() == [1, -1]
+    assert model.predict(pd.DataFrame({"user": ["u"], "item": [3]})) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("ids", "winner"), [([10, 9], 9), (["10", "9"], "9"), (["u10", "u9"], "u10")]
+)
+def test_the_lower_id_wins_a_tie(ids, winner):
+    active = type(winner)(77)
+    data = dataset({active: {1: 5, 2: 1}, **{v: {1: 4.1, 3: 2} for v in ids}})
+    assert rl.UBCF(k=1).fit(data).neighbours(active).index.tolist() == [winner]
+
+
+@pytest.mark.parametrize("model", [rl.UBCF(5), rl.CBCF(5)])
+def test_shuffled_rows_give_identical_neighbours(model):
+    data = generated(2, users=50, values=SCALES[1])
+    shuffled = rl.Dataset(data.ratings.sample(frac=1, random_state=0), data.items, data.users)
+    a, b = replace(model).fit(data), replace(model).fit(shuffled)
+    assert all(a.neighbours(user).equals(b.neighbours(user)) for user in data.users.index)
+
+
+@pytest.mark.parametrize("per_item", [False, True])
+def test_zero_and_a_rating_at_the_mean_are_still_ratings(per_item):
+    data = dataset({"u": {1: 0.0, 2: 6.0}, "v": {1: 1, 2: 5, 3: 3}, "w": {1: 0, 2: 4, 3: 5, 4: 3}})
+    model = rl.UBCF(per_item=per_item).fit(data)
+    assert model.recommend(["u", "v"])["item"].tolist() == [3, 4, 4]
+    v, w = model.similarities("u")  # v's 3 adds nothing above the line, but counts below it
+    assert model.recommend(["u"])["score"].tolist() == pytest.approx([3 + 2 * w / (v + w), 3])
+
+
+def test_k_above_the_number_of_candidates_uses_them_all():
+    data = rl.load_toy()
+    assert len(rl.CBCF(k=10**9).fit(data).neighbours("active")) == 3
+    few, many = (rl.UBCF(k).fit(data).predict(all_pairs(data)) for k in (5, 10**9))
+    np.testing.assert_allclose(few, many)
+
+
+@pytest.mark.parametrize("protocol", ["in_sample", "leave_one_out", "kfold"])
+def test_an_empty_decision_class_gives_the_users_mean_and_is_counted(protocol):
+    data, model = rl.load_toy(), rl.CBCF(decision_class=rl.TopAttributes(5))
+    result = rl.evaluate(model, data, protocol).iloc[0]
+    assert result[["no_candidates", "coverage", "reduction_rate"]].tolist() == [6, 0, 100]
+    assert result["mae"] == pytest.approx(rl.evaluate(rl.UserMean(), data, protocol)["mae"][0])
+    assert model.fit(data).neighbours("active").empty
+
+
+@pytest.mark.parametrize("model", [rl.UBCF(), rl.UBCF(per_item=True), rl.CBCF()])
+def test_25000_users_need_no_user_by_user_array(model):
+    rng, user = np.random.default_rng(0), np.repeat(np.arange(25_000), 3)
+    item = rng.integers(30, size=len(user)) * 3 + np.arange(len(user)) % 3
+    ratings = pd.DataFrame({"user": user, "item": item, "rating": rng.integers(1, 6, len(user))})
+    data = rl.Dataset(ratings, pd.DataFrame(rng.random((90, 4)) < 0.5, columns=list("abcd")))
+    tracemalloc.start()
+    predictions = replace(model).fit(data).predict(ratings[:6000])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.isfinite(predictions).all()
+    assert peak < 2000 * 25_000 * 8 / 2  # half of just these 2,000 users' similarities
+
+
+def test_the_controls_keep_as_many_candidates_as_cbcf():
+    data = generated(3, users=60)
+    models = rl.CBCF(), rl.HeaviestRaters(), *(rl.RandomCandidates(seed=s) for s in (0, 0, 1))
+    cbcf, heaviest, drawn, again, other = (
+        {user: model.candidates(user).tolist() for user in data.users.index}
+        for model in [model.fit(data) for model in models]
+    )
+    by_weight = data.ratings.groupby("user").size().sort_values(ascending=False, kind="stable")
+    for user, kept in cbcf.items():
+        assert heaviest[user] == sorted([v for v in by_weight.index if v != user][: len(kept)])
+        assert len(set(drawn[user]) - {user}) == len(kept)
+    assert drawn == again != other
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *({"k": 0}, {"k": 2.5}, {"clip": "false"}, {"per_item": 1}, {"significance": 0}),
+        *({"signed": "no"}, {"fallback": "zero"}, {"threshold": np.nan}, {"keep_empty": None}),
+        {"seed": -1},
+    ],
+)
+def test_a_bad_setting_is_refused_by_name(setting):
+    with pytest.raises(ValueError, match=f"^{next(iter(setting))} must be"):
+        rl.RandomCandidates(**setting).fit(rl.load_toy())
