@@ -81,16 +81,26 @@ def conform(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
         raise TypeError(f"Give a DataFrame of attributes, not {type(table).__name__}.")
     side = like.index.name if like.index.name in columns.NOUNS else None
     with cells.named(f"The {side}s" if side else "The attributes"):
-        if not (table.columns.equals(like.columns) and table.dtypes.equals(like.dtypes)):
+        if not _conforms(table, like):
             table = _recast(table, like, side)
-        elif (floats := [at for at, kind in enumerate(table.dtypes) if kind.kind == "f"]) and (
-            np.isinf(table.iloc[:, floats].to_numpy(float, na_value=0)).any()
-        ):
-            _recast(table, like, side)  # names the infinite cell
         if not table.index.is_unique:
             twice = table.index[table.index.duplicated()].tolist()[0]
             raise ValueError(f"the id {twice!r} has more than one row. Keep one.")
     return table
+
+
+def _conforms(table: pd.DataFrame, like: pd.DataFrame) -> bool:
+    """Whether the table has the same columns and types, finite numbers and known categories."""
+    if table is like:
+        return True
+    if not table.dtypes.equals(like.dtypes):
+        return False
+    for name, dtype in like.dtypes.items():
+        if dtype.kind == "f" and np.isinf(table[name].to_numpy()).any():
+            return False
+        if dtype.kind == "O" and not table[name].isin(like[name].unique()).all():
+            return False
+    return True
 
 
 def _recast(table: pd.DataFrame, like: pd.DataFrame, side: str | None) -> pd.DataFrame:
@@ -140,11 +150,11 @@ def _kind(column: pd.Series, categorical: bool) -> str:
         return "year"
     if columns.is_unnamed(name) and words.str.fullmatch(r"\d{5}(-\d{4})?").mean() > 0.8:
         return "not used: like a postcode"
-    if columns.is_a(columns.LISTS, name) or _separator(words):
+    if columns.is_a(columns.LISTS, name) or _is_list(words):
         few = _entries(words).nunique() <= MAX_FLAGS
         return "list" if few else f"not used: over {MAX_FLAGS} different entries"
     # Bands such as 25-34 and codes such as 007 are categories, even among plain numbers.
-    coded = categorical or columns.is_code(name) or words.str.fullmatch(_CODE).any()
+    coded = categorical or columns.is_code(name) or words[:5000].str.fullmatch(_CODE).any()
     if not coded and np.isfinite(cells.numbers(words[:1000])).mean() >= 0.5:
         return "number"
     return "not used: nearly all different" if len(words) > max(5, len(column) / 2) else "category"
@@ -183,15 +193,15 @@ def _spellings(words: pd.Series) -> dict[str, str]:
     }
 
 
-def _separator(words: pd.Series) -> str:
-    """What separates a list's entries. A comma or semicolon counts only if entries recur."""
-    cut = words.unique()
+def _is_list(words: pd.Series) -> bool:
+    """Whether distinct cells hold lists. A comma or semicolon counts only if entries recur."""
+    some = words[:5000].tolist()
     for mark in "|;,":
-        entries = {entry.strip(" []'\"") for word in cut for entry in word.split(mark)}
-        split = [word for word in cut if mark in word and not cells.is_number(word)]
-        if split and (mark == "|" or len(entries) < len(cut) or split[0].startswith("[")):
-            return mark
-    return ""
+        split = [word for word in some if mark in word and not cells.is_number(word)]
+        entries = {entry.strip(" []'\"") for word in some for entry in word.split(mark)}
+        if split and (mark == "|" or len(entries) < len(some) or split[0].startswith("[")):
+            return True
+    return False
 
 
 def _entries(column: pd.Series) -> pd.Series:

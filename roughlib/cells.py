@@ -123,9 +123,10 @@ def truths(column: pd.Series) -> np.ndarray:
 
 def times(column: pd.Series) -> list[np.ndarray]:
     """Each way to read the column as times, since 01/02/2024 has two. NaN where it cannot be."""
-    words, present = text(column), ~gaps(column)
-    if (np.isnan(values := numbers(words)) != present).all():
+    present = ~gaps(column)
+    if (np.isnan(values := numbers(column)) != present).all():
         return [values]
+    words = text(column)
     readings = [pd.to_datetime(words, format="ISO8601", utc=True, errors="coerce")]
     if (readings[0].isna() & present).any():
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the order

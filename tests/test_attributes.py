@@ -137,6 +137,7 @@ def test_conform_takes_gaps_and_unseen_values():
         "jam": [False, False],
         "tea": [True, False],
     }
+    assert attributes.conform(new[["job"]], like[["job"]])["job"].tolist() == ["nurse", "pilot"]
 
 
 def test_conform_takes_a_list_of_genres_for_ready_made_flags(movielens):
