@@ -1,0 +1,160 @@
+"""Kernel granules: membership as a weight that falls with distance, and how to tune it."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from roughlib import attributes
+from roughlib.granules import Space
+from roughlib.model import DECIMALS, TOLERANCE
+from roughlib.parallel import blocks
+
+STEPS = 10  # of tuning
+MAX_CENTRES = 1000  # tuning compares every pair of this many centres at most,
+MAX_CELLS = 2**23  # and of fewer if the attributes are so many that the pairs would not fit
+
+
+class KernelGranules:
+    """Granules in which x' belongs to n(x) with the weight exp(-(d(x, x') / radius)^sharpness).
+
+    Each also holds `shrinkage` imaginary members who are the average of the whole table. With
+    `percentiles`, a number is replaced by its place among the table's values.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        radius: float = 1,
+        sharpness: float = 2,
+        shrinkage: float = 0,
+        percentiles: bool = False,
+    ) -> None:
+        self.table, self.radius, self.sharpness = table, radius, sharpness
+        self.shrinkage = shrinkage
+        numbers = attributes.numbers(table).astype(float).dropna(axis=1, how="all")
+        self.places = {
+            name: column.rank().groupby(column).first()
+            for name, column in numbers.items()
+            if percentiles
+        }
+        self.space = Space(self._placed(table))
+        self.weights = np.ones(len(self.space.names))
+        self.centres, self.centre_of = self.space.points(self.space.table)
+        self.counts = np.bincount(self.centre_of)
+        self.pool = csr_array((np.ones(len(table)), (self.centre_of, np.arange(len(table)))))
+
+    def memberships(self, points: np.ndarray) -> np.ndarray:
+        """How far each centre belongs to the granule of each point, from 0 to 1."""
+        distances = self.space.distances(points, self.centres, self.weights)
+        with np.errstate(over="ignore"):  # far outside a sharp granule
+            return np.exp(-((distances / (self.radius + TOLERANCE)) ** self.sharpness))
+
+    def average(self, table: pd.DataFrame, values: Any) -> np.ndarray:
+        """The weighted mean of `values`, a row per member, in the granule of each row of `table`."""
+        points, which = self.space.points(self._placed(table))
+        sums = self.pool @ values
+        prior = sums.sum(axis=0) / len(self.table)
+        means = np.empty((len(points), len(prior)))
+        for block in blocks(len(points), max(len(self.centres), len(prior))):
+            weights = self.memberships(points[block])
+            sizes = weights @ self.counts[:, None]
+            imaginary = np.maximum(self.shrinkage, sizes < TOLERANCE)  # empty: the prior alone
+            means[block] = (weights @ sums + imaginary * prior) / (sizes + imaginary)
+        return means[which]
+
+    def describe(self, table: pd.DataFrame) -> list[str]:
+        """For each row of `table`, what is true of most of the weight in its granule."""
+        points, which = self.space.points(self._placed(table))
+        centres = self.table.iloc[np.unique(self.centre_of, return_index=True)[1]]
+        said = []
+        for block in blocks(len(points), len(self.centres)):
+            weights = self.memberships(points[block]) * self.counts
+            shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), TOLERANCE)
+            phrases = [_mostly(centres[name], shares) for name in self.space.names]
+            for row in range(len(shares)):
+                words = ", ".join(phrase[row] for phrase in phrases if phrase[row])
+                said.append(f"mostly {words}" if words else "of all kinds")
+        return [said[point] for point in which]
+
+    def tune(self, likes: csr_array, seed: int) -> Self:
+        """Choose the weights and the shrinkage that best predict each member's row of `likes`.
+
+        A step follows only the signs of the slopes, so rounding residue cannot move the result.
+        """
+        shuffled = pd.unique(np.random.default_rng(seed).permutation(self.centre_of))
+        limit = int((MAX_CELLS / max(1, len(self.weights))) ** 0.5)
+        chosen = shuffled[: min(MAX_CENTRES, limit)]
+        if len(chosen) < 2:
+            return self
+        error = LeftOutError(self, likes, chosen)
+        start = 3 / max(error.squares.mean(axis=1).sum(), TOLERANCE)  # strangers get about e^-3
+        logs = np.log([*start * self.weights, 8])
+        steps, last = np.ones(len(logs)), np.zeros(len(logs))
+        for _ in range(STEPS):
+            signs = np.sign(error(np.exp(logs))[1].round(DECIMALS))
+            steps[signs * last < 0] /= 2  # it overshot
+            logs, last = logs - steps * signs, signs
+            logs[-1] = max(logs[-1], 0)  # without one imaginary member, flukes top the lists
+        self.weights, self.shrinkage = np.exp(logs[:-1]), float(np.exp(logs[-1]))
+        return self
+
+    def _placed(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.copy()
+        for name, places in self.places.items():
+            values = table[name].astype(float)
+            table[name] = np.where(values.isna(), np.nan, np.interp(values, places.index, places))
+        return table
+
+
+class LeftOutError:
+    """The squared error, per like, when each member's likes are predicted from all the others'.
+
+    Only the members at the `chosen` centres take part. The error depends on their likes through
+    inner products alone, so one evaluation costs the same however many ratings there are.
+    """
+
+    def __init__(self, granules: KernelGranules, likes: csr_array, chosen: np.ndarray) -> None:
+        points, self.counts = granules.centres[chosen], granules.counts[chosen]
+        sums = granules.pool[chosen] @ likes
+        total = max(1, sums.sum())
+        self.own, self.products = sums.sum(axis=1) / total, (sums @ sums.T).toarray() / total
+        alone = np.eye(points.shape[1])  # a row of `squares` per attribute
+        self.squares = np.empty((len(alone), len(points) ** 2))
+        for square, weights in zip(self.squares, alone):
+            np.square(granules.space.distances(points, points, weights).ravel(), out=square)
+
+    def __call__(self, settings: np.ndarray) -> tuple[float, np.ndarray]:
+        """The error, and its slope in the logarithm of each weight and of the shrinkage."""
+        counts, products = self.counts, self.products
+        kernel = np.exp(-settings[:-1] @ self.squares).reshape(products.shape)
+        share = settings[-1] / (counts.sum() - 1)  # the imaginary members, spread over the others
+        weights = kernel + share
+        size, mixed = weights @ counts, weights @ products
+        others = size - weights.diagonal()
+        agreement, norm = mixed.diagonal(), np.vecdot(mixed, weights)
+        # A member with likes x is off by (size * x - the weighted sum of all likes) / others.
+        errors = (size**2 * self.own - 2 * size * agreement + counts * norm) / others**2
+        slopes = counts[:, None] * mixed - size[:, None] * products
+        slopes += np.outer(size * self.own - agreement - errors * others, counts)
+        slopes[np.diag_indices_from(slopes)] += errors * others
+        slopes *= 2 / others[:, None] ** 2
+        by_weight = -settings[:-1] * (self.squares @ (slopes * kernel).ravel())
+        return float(errors.sum()), np.append(by_weight, share * slopes.sum())
+
+
+def _mostly(column: pd.Series, shares: np.ndarray) -> list[str]:
+    """For each row of `shares`, the values of `column` that have over half of it, or ""."""
+    is_number = not attributes.numbers(column.to_frame()).empty
+    is_flag = not attributes.flags(column.to_frame()).empty
+    held = pd.DataFrame(shares.T, column.index).groupby(column, observed=True).sum()
+    values, shares = held.index, held.to_numpy().round(DECIMALS)
+    if is_number:  # the narrowest range that leaves out less than a quarter at each end
+        below, above = shares.cumsum(axis=0), shares[::-1].cumsum(axis=0)
+        quarter = below[-1] / 2 - 0.25 - TOLERANCE
+        ends = zip(values[(below > quarter).argmax(0)], values[::-1][(above > quarter).argmax(0)])
+        words = [" to ".join(dict.fromkeys(f"{end:.10g}" for end in pair)) for pair in ends]
+        return [f"{column.name} {word}" * bool(q > 0) for word, q in zip(words, quarter)]
+    words = [str(column.name) * bool(v) if is_flag else f"{column.name} {v}" for v in values]
+    return [words[at] * bool(top > 0.5) for at, top in zip(shares.argmax(0), shares.max(0))]

@@ -1,0 +1,221 @@
+"""Ranked lists for new users and new items, from kernel granules."""
+
+import math
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from roughlib import attributes, checks
+from roughlib.baseline import mapping
+from roughlib.dataset import Dataset
+from roughlib.kernels import KernelGranules
+from roughlib.model import Model, top_lists
+from roughlib.parallel import blocks
+
+
+class Ranker(Model):
+    """A model that averages the like mapping over whichever side is new.
+
+    A subclass says how: it learns `user_side_` and `item_side_`, each with a `table` of the rows
+    that have ratings and a method `average`.
+    """
+
+    regularization: float
+    _personal = True
+
+    def _side(self, table: pd.DataFrame, likes: csr_array) -> Any:
+        raise NotImplementedError
+
+    def _learn(self, data: Dataset) -> None:
+        if data.users.empty and data.items.empty:
+            raise ValueError(
+                "Ranking needs attributes: give the Dataset a users or an items table."
+            )
+        # A row without ratings says nothing about its granule, and is as good as new.
+        rows, columns = (np.flatnonzero(np.bincount(at)) for at in (data.rows, data.columns))
+        self._likes = mapping(data, "like", self.regularization)[rows][:, columns].astype(float)
+        self._rated = mapping(data, "rated")[rows][:, columns]
+        self.user_side_ = self._side(data.users.iloc[rows], self._likes)
+        self.item_side_ = self._side(data.items.iloc[columns], self._likes.T.tocsr())
+
+    def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
+        """The like rate of each user, in rows, for each item. It is -inf where they have rated."""
+        users, items, rows, columns = self._locate(users, items)
+        new_user, new_item = (rows < 0) | (not self._personal), columns < 0
+        # By users like this one, then by items like this one. Skip what no pair needs.
+        asked = new_user | (~new_item).any()
+        by_users = np.zeros((len(users), self._likes.shape[1]))
+        by_users[asked] = self.user_side_.average(users[asked], self._likes)
+        profiles = np.where(new_user[:, None], by_users, self._likes[rows].toarray())
+        asked = new_item | (~new_user).any()
+        scores = np.zeros((len(users), len(items)))
+        scores[:, asked] = self.item_side_.average(items[asked], profiles.T).T
+
+        by_users, by_items = by_users[:, columns[~new_item]], scores[:, ~new_item]
+        scores[:, ~new_item] = np.where(new_user[:, None], by_users, (by_users + by_items) / 2)
+        scores[self._rated[rows].toarray()[:, columns] & np.outer(rows >= 0, ~new_item)] = -np.inf
+        return scores
+
+    def recommend(self, users: pd.DataFrame, items: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+        """Each user's `n` best items, best first: user, item, score.
+
+        `users` and `items` are attribute tables, of new ids or known ones. A known user is never
+        given an item that they have rated. Ties go to the earlier row of `items`.
+        """
+        checks.whole("n", n)
+        users, items, _, _ = self._locate(users, items)
+        lists = [
+            top_lists(self.scores(users.iloc[block], items), n, users.index[block], items.index)
+            for block in blocks(len(users), len(items) + self.data_.shape[1], 2**23) or [slice(0)]
+        ]
+        return pd.concat(lists, ignore_index=True)
+
+    def _locate(
+        self, users: pd.DataFrame, items: pd.DataFrame
+    ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]:
+        """The tables, checked, and where their ids are in the like mapping. New ones are at -1."""
+        users = attributes.conform(users, self.data_.users)
+        items = attributes.conform(items, self.data_.items)
+        rows = self.user_side_.table.index.get_indexer(users.index)
+        return users, items, rows, self.item_side_.table.index.get_indexer(items.index)
+
+
+@dataclass(eq=False, repr=False)
+class KernelRanker(Ranker):
+    """Ranks items for new and known users by a weighted like rate in soft granules.
+
+    A user or item x' belongs to the granule of x with the weight exp(-d(x, x')^2), where d is the
+    distance of `NRSTU` with a weight on each attribute and numbers taken as percentiles. The score
+    is the weighted mean of the like mapping, with some imaginary average members in each granule.
+    A user or item with ratings keeps its own. Where both have ratings, the score is the mean of
+    treating one as new and then the other. A side without attributes is one granule.
+
+    `fit` chooses the weights and the number of imaginary members, for each side, by leaving out
+    one user or item at a time. Of very many different rows it uses a sample, drawn with `seed`.
+
+    - `radius`: tune nothing, and use the paper's distance in exp(-(d / radius)^sharpness).
+    - `sharpness` (2 unless given) and `shrinkage` (imaginary members, 0 unless given) go with
+      `radius`. `sharpness=math.inf` gives the paper's crisp granules. An empty granule has the
+      like rate of the whole table.
+    - `regularization`: the penalty of the baseline that decides what is a like.
+
+    An id that has ratings in the training data is that user or item, so give new ones new ids.
+
+    >>> data = rl.load_movielens()
+    >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
+    >>> best = rl.KernelRanker().fit(data).recommend(new, data.items, n=10)
+    >>> data.titles[best["item"][0]]
+    'Star Wars (1977)'
+    """
+
+    _: KW_ONLY
+    radius: float | None = None
+    sharpness: float | None = None
+    shrinkage: float | None = None
+    regularization: float = 5
+    seed: int = 0
+
+    def _check(self) -> None:
+        checks.whole("seed", self.seed, 0)
+        if self.radius is None and (self.sharpness, self.shrinkage) != (None, None):
+            raise ValueError("sharpness and shrinkage need a radius. Without one, fit chooses.")
+        for name in ("radius", "shrinkage"):
+            if getattr(self, name) is not None:
+                checks.number(name, getattr(self, name), 0)
+        if self.sharpness not in (None, math.inf):
+            checks.number("sharpness", self.sharpness, 0.1)
+
+    def _side(self, table: pd.DataFrame, likes: csr_array) -> KernelGranules:
+        if self.radius is None:
+            return KernelGranules(table, percentiles=True).tune(likes, self.seed)
+        return KernelGranules(table, self.radius, self.sharpness or 2, self.shrinkage or 0)
+
+    @property
+    def weights_(self) -> pd.DataFrame:
+        """The weight of each attribute that varies: side, attribute, weight."""
+        sides = {"user": self.user_side_, "item": self.item_side_}
+        rows = [(s, *pair) for s, g in sides.items() for pair in zip(g.space.names, g.weights)]
+        return pd.DataFrame(rows, columns=["side", "attribute", "weight"])
+
+    @property
+    def shrinkage_(self) -> dict[str, float]:
+        """The imaginary average members in each granule of users, and of items."""
+        return {"user": self.user_side_.shrinkage, "item": self.item_side_.shrinkage}
+
+    def explain(self, users: pd.DataFrame, items: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+        """The lists of `recommend`, with a sentence for each recommendation in the column `why`.
+
+        "Mostly" means over half of the weight in the granule. New items are named by a `title`
+        column, if `items` has one.
+
+        >>> data = rl.load_movielens()
+        >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
+        >>> why = rl.KernelRanker().fit(data).explain(new, data.items)["why"][0]
+        >>> why.partition(" like ")[0]
+        'Users similar to this one (mostly age 20 to 26, gender M, occupation student)'
+        """
+        given = items
+        users, items, rows, columns = self._locate(users, items)
+        lists = self.recommend(users, items, n)
+        titles = self.data_.titles.reindex(items.index)
+        titles = given["title"] if "title" in given else titles
+        u, i = users.index.get_indexer(lists["user"]), items.index.get_indexer(lists["item"])
+        people, things = self.user_side_.describe(users), self.item_side_.describe(items.iloc[i])
+
+        def why(user: int, item: int, thing: str, score: float) -> str:
+            title = items.index[item] if pd.isna(titles.iloc[item]) else titles.iloc[item]
+            peers = f"Users similar to this one ({people[user]})"
+            similar = f"items similar to {title} ({thing})"
+            known_user, known_item = rows[user] >= 0 and self._personal, columns[item] >= 0
+            if known_user and known_item:
+                claim = f"{peers} like {title}, and this user likes {similar}, at a mean rate"
+            else:
+                who = "This user likes" if known_user else f"{peers} like"
+                claim = f"{who} {title if known_item else similar} at a rate"
+            return f"{claim} of {score:.1%}."
+
+        return lists.assign(why=[why(*row) for row in zip(u, i, things, lists["score"])])
+
+    def without(self, *names: str) -> Self:
+        """The fitted model as if these attributes of the users had never been recorded.
+
+        >>> model = rl.KernelRanker().fit(rl.load_movielens()).without("age", "gender")
+        >>> model.weights_.query("side == 'user'")["attribute"].tolist()
+        ['occupation']
+        """
+        model, table = copy(self), self.user_side_.table
+        for name in names:
+            if name not in table:
+                raise ValueError(f"The users have no attribute {name!r}, only {list(table)}.")
+        model.user_side_ = self._side(table.drop(columns=list(names)), self._likes)
+        return model
+
+    def ignoring_the_user(self) -> Self:
+        """The fitted model with the same scores for everyone: the control that is hard to beat.
+
+        A known item scores by how many like it, and a new one by how many like similar items.
+
+        >>> data = rl.load_movielens()
+        >>> model = rl.KernelRanker().fit(data).ignoring_the_user()
+        >>> model.recommend(data.users.rename(str), data.items)["item"].nunique()
+        10
+        """
+        model = self.without(*self.user_side_.table)
+        model._personal = False
+        return model
+
+    def __repr__(self) -> str:
+        settings = ", ".join(
+            f"{name}={getattr(self, name)!r}" for name in self.__dataclass_fields__
+        )
+        lines = [f"KernelRanker({settings})"]
+        if "data_" in vars(self):
+            for side, rows in self.weights_.groupby("side", sort=False):
+                heaviest = rows.nlargest(5, "weight").itertuples()
+                weights = ", ".join(f"{row.attribute} {row.weight:.2g}" for row in heaviest)
+                lines.append(f"Heaviest {side} attributes: {weights}.")
+        return "\n".join(lines)
