@@ -2,6 +2,8 @@ from .chapter import Chapter as Chapter
 from .claims import published as published
 from .execution import run as run
 from .results import table_of as table_of
+from .style import band as band
+from .style import curves as curves
 from .style import legend as legend
 from .style import look as look
 from .style import mark_chance as mark_chance

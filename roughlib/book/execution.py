@@ -134,5 +134,9 @@ def _stripped(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
         for key in ("papermill", "execution", *["tags"] * (not cell.metadata.get("tags"))):
             cell.metadata.pop(key, None)
         if "outputs" in cell:
-            cell.outputs = [o for o in cell.outputs if not o.get("text", "").startswith("\r")]
+            cell.outputs = [
+                output
+                for output in cell.outputs
+                if output.get("name") != "stderr" or "Warning" in output.text
+            ]
     return notebook

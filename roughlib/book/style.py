@@ -1,11 +1,15 @@
 """One look for every figure: readable on a phone, in dark mode and without colour vision."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from roughlib.intervals import Interval
 
 # The Okabe-Ito colours, with darker extras. Markers repeat what the colours say.
 BLUE, RED, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -58,6 +62,21 @@ def look(method: str) -> dict[str, str]:
     """A method's colour, marker and label, the same throughout the book."""
     colour, marker = METHODS[method]
     return {"color": colour, "marker": marker, "label": method}
+
+
+def curves(axes: Axes, table: pd.DataFrame, x: str, y: str, **labels: str) -> None:
+    """A line for each value of the table's `method` column. `labels` go to `axes.set`."""
+    for method, rows in table.groupby("method", sort=False):
+        axes.plot(rows[x], rows[y], **look(method))
+    axes.set(**labels)
+
+
+def band(axes: Axes, x: Iterable[float], intervals: Iterable[Interval], **line: Any) -> None:
+    """A line of differences inside its band of intervals, over a rule at zero."""
+    x, (mean, low, high) = list(x), zip(*intervals)
+    (drawn,) = axes.plot(x, mean, **line)
+    axes.fill_between(x, low, high, color=drawn.get_color(), alpha=0.2, linewidth=0)
+    axes.axhline(0, color="black", linewidth=1)
 
 
 def legend(figure: Figure, columns: int = 3) -> None:
