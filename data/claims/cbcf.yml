@@ -1,4 +1,4 @@
-# The claims of Zhang, Kudo and Murai (2017), in our words. The README explains the fields.
+# The claims of Zhang, Kudo and Murai (2017), in our words. `roughlib.book.claims` explains the fields.
 
 cbcf-example:
   chapter: toy_covering
@@ -24,7 +24,7 @@ cbcf-class-sizes:
 cbcf-errors:
   chapter: cbcf_movielens
   section: "5.2"
-  claim: The MovieLens errors, as in-sample figures (the predicted rating is visible).
+  claim: The published MovieLens errors are matched in sample, with the predicted rating visible.
   published: &errors {UBCF MAE: 0.626, UBCF RMSE: 0.801, CBCF MAE: 0.623, CBCF RMSE: 0.788}
   tolerance: &rounding 0.005
   why: The order of tied neighbours and the meaning of "above" each move the third decimal.
@@ -34,7 +34,7 @@ cbcf-errors:
 cbcf-leave-one-out:
   chapter: cbcf_fair_test
   section: "5.1 and 5.2"
-  claim: The MovieLens errors, as leave-one-out figures.
+  claim: The published MovieLens errors are matched by leave-one-out, which the paper names.
   published: *errors
   tolerance: *rounding
   why: The same as for the in-sample figures.
@@ -84,7 +84,7 @@ cbcf-coverage:
 cbcf-candidates:
   chapter: cbcf_movielens
   section: "5.2"
-  claim: The number of candidates that reduction leaves on MovieLens.
+  claim: Reduction leaves the published number of candidates on MovieLens.
   published: {candidates: 193}
   tolerance: 10
   why: The count involves no chance; 5% allows for ties between genres and for counting the user.
@@ -94,7 +94,7 @@ cbcf-candidates:
 jester-candidates:
   chapter: cbcf_jester
   section: "5.2"
-  claim: The number of candidates that reduction leaves on Jester.
+  claim: Reduction leaves the published number of candidates on Jester.
   published: {candidates: 580}
   tolerance: 29
   why: 5%, as on MovieLens.
@@ -154,7 +154,7 @@ cbcf-dense:
 jester-sparse:
   chapter: cbcf_jester
   section: "5.3 and 6"
-  claim: Sparsity is enough to give CBCF the advantage.
+  claim: CBCF wins on other sparse data too (we thinned Jester).
   published: better on sparse data
   tolerance: CBCF is clearly better on Jester's sparsest thinning, whether even or uneven
   why: That is about as sparse as MovieLens.

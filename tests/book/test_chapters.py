@@ -1,0 +1,106 @@
+"""The real chapters: their shape, their parameters, and the commands that they suggest."""
+
+import ast
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+from joblib import cpu_count
+
+from roughlib.book import contents, parameters, results
+from roughlib.book.claims import claims
+from roughlib.book.execution import execute
+from roughlib.book.verify import differences
+from roughlib.paths import ROOT
+
+CHAPTERS = contents.chapters()
+PAGES = [ROOT / "README.md", ROOT / "index.md", *sorted(ROOT.glob("chapters/*.*"))]
+
+
+def text_of(path):
+    if path.suffix == ".md":
+        return path.read_text(encoding="utf-8")
+    return "\n".join("".join(cell["source"]) for cell in contents.read(path)["cells"])
+
+
+def test_every_notebook_is_a_chapter():
+    assert set(CHAPTERS.values()) == set(ROOT.glob("chapters/*.ipynb"))
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_has_the_books_shape(name):
+    notebook = contents.read(CHAPTERS[name])
+    cells, declared = notebook["cells"], contents.parameters(notebook)
+    (at,) = [i for i, c in enumerate(cells) if "parameters" in c["metadata"].get("tags", [])]
+    literals = [ast.literal_eval(s.value) for s in ast.parse("".join(cells[at]["source"])).body]
+    assert literals == [parameter.default for parameter in declared.values()]  # none is derived
+    assert "".join(cells[at + 1]["source"]).startswith("chapter.check()")
+    assert notebook["metadata"]["kernelspec"]["name"] == "python3"
+    assert results.content(results.find(notebook, "answer"))
+    assert f"roughlib run {name} " in text_of(CHAPTERS[name])
+    assert all(output["output_type"] != "error" for output in results.outputs(notebook))
+    assert all(output.get("name") != "stderr" for output in results.outputs(notebook))
+
+
+def test_every_claim_has_its_evidence():
+    for claim in claims().values():
+        evidence = results.find(contents.read(CHAPTERS[claim["chapter"]]), claim["evidence"])
+        assert results.record(evidence)["csv"]
+
+
+def test_every_suggested_command_is_valid():
+    commands = [c for p in PAGES for c in re.findall(r"^roughlib run (.*)", text_of(p), re.M)]
+    assert len(commands) > len(CHAPTERS)
+    for chapter, *words in (shlex.split(c.rstrip("\\"), comments=True) for c in commands):
+        given = {words[i + 1]: words[i + 2] for i, word in enumerate(words) if word == "-p"}
+        parameters.checked(contents.parameters(contents.read(CHAPTERS[chapter])), given)
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_every_parameter_changes_the_result(name, request, tmp_path, monkeypatch):
+    for data in re.findall(r"load_(movielens|jester)", text_of(CHAPTERS[name])):
+        request.getfixturevalue(data)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    plan = yaml.safe_load((ROOT / f"tests/parameters/{name}.yml").read_bytes())
+    assert plan["changes"].keys() == contents.parameters(contents.read(CHAPTERS[name])).keys()
+
+    def numbers(change):
+        """The data behind the tables and figures. Prose could differ just by naming the value."""
+        (folder := tmp_path / "-".join(["run", *change])).mkdir()
+        execute(CHAPTERS[name], folder / "out.ipynb", plan["quick"] | change, folder)
+        records = map(results.record, results.outputs(contents.read(folder / "out.ipynb")))
+        return [record["csv"] for record in records if "csv" in record and "judged" not in record]
+
+    changes = [{key: value} for key, value in plan["changes"].items()]
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        before, *after = pool.map(numbers, [{}, *changes])
+    assert [change for change, result in zip(changes, after) if result == before] == []
+
+
+def papermill(folder, *arguments):
+    command = [sys.executable, "-m", "papermill", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("folder", [ROOT, ROOT / "chapters"])
+def test_plain_papermill_gives_the_released_result_from_either_folder(folder, tmp_path):
+    source = CHAPTERS["toy_covering"]
+    assert papermill(folder, source, tmp_path / "out.ipynb").returncode == 0
+    assert not differences(contents.read(source), contents.read(tmp_path / "out.ipynb"))
+
+
+def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
+    done = papermill(tmp_path, CHAPTERS["toy_covering"], "out.ipynb", "-p", "treshold", "4")
+    assert done.returncode == 1
+    assert "The parameters are threshold, l, k." in done.stderr
+
+
+def test_the_sweep_recipe_gathers_one_table(movielens, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (recipe,) = re.findall(r"```python\n(.*?)```", text_of(ROOT / "chapters/rerun.md"), re.S)
+    exec(recipe, {})
+    assert len(set(re.findall(r"CBCF MAE.*", capsys.readouterr().out))) == 3

@@ -1,0 +1,2 @@
+quick: {}
+changes: {threshold: 5, l: 1, k: 2}
