@@ -153,7 +153,7 @@ class Gains(dict[str, Interval]):
         groups: dict[str, list[str]] = {}
         for name, gain in self.items():
             standing = "not comparable with" if np.isnan(gain.low) else words[gain.sign]
-            groups.setdefault(standing, []).append(name)
+            groups.setdefault(standing, []).append(name.replace(" ", ""))
         if len(groups) == 1:
             return f"{next(iter(groups))} {rival} on all three measures"
         return ", and ".join(

@@ -6,17 +6,21 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
-import pooch
 
 from roughlib import checks
 from roughlib.dataset import Dataset
 from roughlib.paths import ROOT
+
+with warnings.catch_warnings():  # in a notebook, pooch's tqdm asks for widgets that we never use
+    warnings.filterwarnings("ignore", "IProgress not found")
+    import pooch
 
 
 class DataUnavailable(OSError):

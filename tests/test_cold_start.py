@@ -164,8 +164,8 @@ def test_gains_are_paired_by_fold_and_put_in_words():
     gains = rl.accuracy_gains(result)
     assert [gain.mean for gain in gains.values()] == pytest.approx([10, -10, 0])
     assert gains.in_words("chance") == (
-        "above chance on liked / rated, and below it on rated / recommended, "
-        "and indistinguishable from it on liked / recommended"
+        "above chance on liked/rated, and below it on rated/recommended, "
+        "and indistinguishable from it on liked/recommended"
     )
     assert set(rl.accuracy_gains(result, result[::-1]).values()) == {(0, 0, 0)}
     assert (

@@ -3,8 +3,8 @@
 nrstu-baselines:
   chapter: baseline_estimation
   section: "7.1"
-  claim: The paper's two worked baselines are what its model gives on MovieLens 100K.
-  published: {user 13: 2.3, user 230: 2.8}
+  claim: The baselines quoted for the paper's two worked ratings follow from its model on MovieLens 100K.
+  published: {educator: 2.3, student: 2.8}
   tolerance: 0.1
   why: The paper gives one decimal, so this allows twice its rounding.
   evidence: worked
@@ -13,7 +13,7 @@ nrstu-labels:
   chapter: baseline_estimation
   section: "4.2, 7.1"
   claim: A personal baseline tells a like from a dislike in the paper's two worked ratings, which "has rated" does not.
-  published: user 13 dislikes, user 230 likes
+  published: educator dislikes, student likes
   tolerance: each rating is on the published side of its baseline
   why: The rules use the label alone, never the baseline's value.
   evidence: worked
@@ -30,7 +30,7 @@ nrstu-theorem-12:
 nrstu-examples:
   chapter: nrstu_rules
   section: "7.1"
-  claim: Rules mined from other users foresee that the paper's example student likes a romance and that its example educator dislikes a horror film.
+  claim: In the paper's two examples, rules mined from other users foresee a student's like and an educator's dislike.
   published: a positive and a negative rule
   tolerance: with both users held out, a rule of the published sign covers each user and film
   why: The paper treats both users as new. Its thresholds for this example are not available to us.
@@ -102,7 +102,7 @@ nrstu-radius:
   chapter: nrstu_rules
   section: "7.2"
   claim: A radius of 0.1 to 0.2, a range that the paper takes from earlier work, gives the most accurate rules.
-  published: {smallest: 0.1, largest: 0.2}
+  published: 0.1 to 0.2
   tolerance: on any measure, the radii in that range beat the smaller one tried, and beat the larger ones, each by a paired interval above zero
   why: A best range should stand out from the radii on either side of it.
   evidence: radius
@@ -141,11 +141,11 @@ nrstu-beats-random:
 nrstu-beats-rstu:
   chapter: nrstu_vs_rstu
   section: "7.3"
-  claim: Neighbourhood rules (NRSTU) are about 19% more accurate than the earlier equivalence rules (RSTU).
+  claim: At the same thresholds, neighbourhood rules (NRSTU) are about 19% more accurate than the earlier equivalence rules (RSTU).
   published: {gain: 19}
   unit: "%"
   tolerance: for new users, new items and both, some measure has a paired interval above zero and a relative gain of at least half the published one
-  why: The gain could be relative or in points, and relative is the easier to reach. The paper's thresholds here are not available to us, so the chapter also searches its whole grid.
+  why: The gain could be relative or in points, and relative is the easier to reach. The paper's thresholds here are not available to us, so the chapter also shows the settings that favour it most.
   evidence: gains
   when: {radius: 0.15}
 

@@ -1,0 +1,3 @@
+quick: {folds: 2}
+changes:
+  {radius: 0.2, support: 0.04, confidence: 0.5, age_cuts: [30], year_band: 20, folds: 3, seed: 1}
