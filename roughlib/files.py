@@ -55,6 +55,9 @@ def read_dataset(
     ((150, 120), ['age', 'gender', 'occupation'])
     """
     checks.flag("wide", wide)
+    known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
+    for name in options:
+        checks.choice("An option", name, known)
     layout = {"separator": separator, "encoding": encoding, "sheet": sheet, "header": header}
     source = _File(ratings, "ratings", layout)
     with cells.named(source.path):

@@ -250,6 +250,11 @@ def test_an_error_in_an_attribute_file_names_that_file(read, items, message):
         read(items=items)
 
 
+def test_a_misspelt_option_is_refused_with_the_real_ones(read):
+    with pytest.raises(ValueError, match=r"separator.*duplicates, not 'seperator'"):
+        read(seperator=";")
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"no ratings file at .*nowhere\.csv"):
         rl.read_dataset(tmp_path / "nowhere.csv")
