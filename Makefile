@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: book pdf verify test test-install bench
+.PHONY: book save pdf verify test test-install bench
 
 book: .venv/installed
 	$(BIN)/roughlib build $(OPTIONS)
+
+save: .venv/installed
+	$(BIN)/roughlib build --strict --save
+	cp _build/html/_images/cbcf_fair_test-protocols.png _static/protocols.png
 
 pdf: .venv/installed
 	$(BIN)/roughlib build --pdf $(OPTIONS)

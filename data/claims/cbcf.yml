@@ -22,6 +22,7 @@ cbcf-class-sizes:
   checkable: false
 
 cbcf-errors:
+  headline: true
   chapter: cbcf_movielens
   section: "5.2"
   claim: The published MovieLens errors are matched in sample, with the predicted rating visible.
@@ -32,6 +33,7 @@ cbcf-errors:
   when: &movielens {threshold: 3, l: 2, clip: false, k_values: &sizes [20, 25, 30, 35, 40, 45, 50, 55, 60]}
 
 cbcf-leave-one-out:
+  headline: true
   chapter: cbcf_fair_test
   section: "5.1 and 5.2"
   claim: The published MovieLens errors are matched by leave-one-out, which the paper names.
@@ -42,6 +44,7 @@ cbcf-leave-one-out:
   when: &fair {threshold: 3, l: 2, k_values: *sizes}
 
 cbcf-unseen:
+  headline: true
   chapter: cbcf_fair_test
   section: "5.2 and 6"
   claim: On MovieLens, CBCF predicts unseen ratings better than the paper's UBCF.
@@ -72,6 +75,7 @@ cbcf-trend:
   when: *movielens
 
 cbcf-coverage:
+  headline: true
   chapter: cbcf_movielens
   section: "5.2"
   claim: On MovieLens, CBCF's neighbours cover more of the catalogue.
@@ -82,6 +86,7 @@ cbcf-coverage:
   when: *movielens
 
 cbcf-candidates:
+  headline: true
   chapter: cbcf_movielens
   section: "5.2"
   claim: Reduction leaves the published number of candidates on MovieLens.
@@ -102,6 +107,7 @@ jester-candidates:
   when: &sample {users: 2498, threshold: 5, class_size: 50}
 
 jester-worse:
+  headline: true
   chapter: cbcf_jester
   section: "5.2"
   claim: On Jester, CBCF is worse than UBCF.
@@ -132,6 +138,7 @@ jester-density:
   when: {users: 2498}
 
 cbcf-light-raters:
+  headline: true
   chapter: cbcf_fair_test
   section: "5.3"
   claim: CBCF helps by dropping light raters, whose high similarity misleads.
@@ -162,6 +169,7 @@ jester-sparse:
   when: *jester
 
 cbcf-variety:
+  headline: true
   chapter: cbcf_fair_test
   section: "3.4 and 6"
   claim: Reduction keeps recommendations varied.

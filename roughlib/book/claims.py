@@ -3,7 +3,8 @@
 A claim has a `chapter` that judges it, the name of its `evidence` there, the paper's `section`,
 and the `claim` in our words. `published` holds named numbers (with an optional `unit`) or a phrase.
 `tolerance` is an absolute difference or a test in words, and `why` defends it. `when` lists the
-paper's settings. `checkable: false` marks a claim that our copy of the paper cannot decide.
+paper's settings. `checkable: false` marks a claim that our copy of the paper cannot decide,
+and `headline: true` one that the front page shows.
 """
 
 from collections.abc import Mapping, Sequence
@@ -64,6 +65,8 @@ def judge(
 
 def in_words(claim: Claim, value: Mapping[str, float] | float | str, spec: str = ",g") -> str:
     """A phrase as it is, or numbers with the claim's unit."""
+    if isinstance(value, Mapping) and len(value) == 1:
+        (value,) = value.values()
     if isinstance(value, Mapping):
         return "; ".join(f"{name}: {in_words(claim, each, spec)}" for name, each in value.items())
     return value if isinstance(value, str) else f"{value:{spec}}{claim.get('unit', '')}"

@@ -1,5 +1,7 @@
 """The scorecard: every claim, with the verdict that its chapter computed."""
 
+from collections import Counter
+
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
 from roughlib.book.site import Site
@@ -15,12 +17,16 @@ HEADINGS = {
 
 
 def brief(site: Site, paper: str) -> str:
-    """A paper's claims grouped by verdict, each a link to its evidence."""
+    """A paper's main claims grouped by verdict, each a link to its evidence, and a tally of all."""
     rows, parts = _judged(site, paper), []
+    tally = Counter(row["verdict"] for row in rows)
+    total = ", ".join(f"{tally[verdict]} {verdict}" for verdict in HEADINGS if tally[verdict])
+    footer = f"[All {len(rows)} claims](/chapters/scorecard.md): {total}."
+    rows = [row for row in rows if row.get("headline")]
     for verdict, heading in HEADINGS.items():
         if lines := [f"- {_evidence(r, r['claim'])}" for r in rows if r["verdict"] == verdict]:
             parts += [f"{_badge(verdict)} **{heading}**", "{.claims}\n" + "\n".join(lines)]
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, footer])
 
 
 def full(site: Site, paper: str) -> str:

@@ -43,10 +43,10 @@ class Site:
             options = f":name: {stem}\n"
         if record["kind"] == "table":
             table = text.removeprefix(record["caption"])
-            return f"````{{table}} {caption}\n{options}{table}\n````"
+            return f"~~~~{{table}} {caption}\n{options}{table}\n~~~~"
         image = self._file(f"{stem}.png", base64.b64decode(results.content(output, "image/png")))
         options += f":alt: {json.dumps(record['alt'], ensure_ascii=False)}\n:width: 640px\n"
-        return f"````{{figure}} {image}\n{options}\n{caption}\n````"
+        return f"~~~~{{figure}} {image}\n{options}\n{caption}\n~~~~"
 
     def parameter_list(self) -> str:
         """A table of parameters for every chapter."""
@@ -69,4 +69,4 @@ class Site:
 
 def box(title: str, text: str, kind: str) -> str:
     """A coloured box."""
-    return f"````{{admonition}} {title}\n:class: {kind}\n\n{text}\n````"
+    return f"~~~~{{admonition}} {title}\n:class: {kind}\n\n{text}\n~~~~"
