@@ -25,6 +25,7 @@ from .protocols import hide_all_but as hide_all_but
 from .protocols import rating_folds as rating_folds
 from .ranking import KernelRanker as KernelRanker
 from .ranking_metrics import evaluate_ranking as evaluate_ranking
+from .ridge import RidgeRanker as RidgeRanker
 from .rules import NRSTU as NRSTU
 from .rules import RSTU as RSTU
 from .sources import DataUnavailable as DataUnavailable

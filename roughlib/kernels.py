@@ -19,31 +19,23 @@ MAX_CELLS = 2**23  # and of fewer if the attributes are so many that the pairs w
 class KernelGranules:
     """Granules in which x' belongs to n(x) with the weight exp(-(d(x, x') / radius)^sharpness).
 
-    Each also holds `shrinkage` imaginary members who are the average of the whole table. With
-    `percentiles`, a number is replaced by its place among the table's values.
+    Each also holds `shrinkage` imaginary members who are the average of the whole table.
     """
 
     def __init__(
-        self,
-        table: pd.DataFrame,
-        radius: float = 1,
-        sharpness: float = 2,
-        shrinkage: float = 0,
-        percentiles: bool = False,
+        self, table: pd.DataFrame, radius: float = 1, sharpness: float = 2, shrinkage: float = 0
     ) -> None:
-        self.table, self.radius, self.sharpness = table, radius, sharpness
-        self.shrinkage = shrinkage
-        numbers = attributes.numbers(table).astype(float).dropna(axis=1, how="all")
-        self.places = {
-            name: column.rank().groupby(column).first()
-            for name, column in numbers.items()
-            if percentiles
-        }
-        self.space = Space(self._placed(table))
+        self.table, self.space = table, Space(table)
+        self.radius, self.sharpness, self.shrinkage = radius, sharpness, shrinkage
         self.weights = np.ones(len(self.space.names))
-        self.centres, self.centre_of = self.space.points(self.space.table)
+        self.centres, self.centre_of = self.space.points(table)
         self.counts = np.bincount(self.centre_of)
         self.pool = csr_array((np.ones(len(table)), (self.centre_of, np.arange(len(table)))))
+
+    @property
+    def parts(self) -> list[Self]:
+        """The one granule that every x has, where `TunedGranules` has two."""
+        return [self]
 
     def memberships(self, points: np.ndarray) -> np.ndarray:
         """How far each centre belongs to the granule of each point, from 0 to 1."""
@@ -52,8 +44,8 @@ class KernelGranules:
             return np.exp(-((distances / (self.radius + TOLERANCE)) ** self.sharpness))
 
     def average(self, table: pd.DataFrame, values: Any) -> np.ndarray:
-        """The weighted mean of `values`, a row per member, in the granule of each row of `table`."""
-        points, which = self.space.points(self._placed(table))
+        """The weighted mean of `values`, a row per member, in each granule of `table`'s rows."""
+        points, which = self.space.points(table)
         sums = self.pool @ values
         prior = sums.sum(axis=0) / len(self.table)
         means = np.empty((len(points), len(prior)))
@@ -63,20 +55,6 @@ class KernelGranules:
             imaginary = np.maximum(self.shrinkage, sizes < TOLERANCE)  # empty: the prior alone
             means[block] = (weights @ sums + imaginary * prior) / (sizes + imaginary)
         return means[which]
-
-    def describe(self, table: pd.DataFrame) -> list[str]:
-        """For each row of `table`, what is true of most of the weight in its granule."""
-        points, which = self.space.points(self._placed(table))
-        centres = self.table.iloc[np.unique(self.centre_of, return_index=True)[1]]
-        said = []
-        for block in blocks(len(points), len(self.centres)):
-            weights = self.memberships(points[block]) * self.counts
-            shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), TOLERANCE)
-            phrases = [_mostly(centres[name], shares) for name in self.space.names]
-            for row in range(len(shares)):
-                words = ", ".join(phrase[row] for phrase in phrases if phrase[row])
-                said.append(f"mostly {words}" if words else "of all kinds")
-        return [said[point] for point in which]
 
     def tune(self, likes: csr_array, seed: int) -> Self:
         """Choose the weights and the shrinkage that best predict each member's row of `likes`.
@@ -100,12 +78,55 @@ class KernelGranules:
         self.weights, self.shrinkage = np.exp(logs[:-1]), float(np.exp(logs[-1]))
         return self
 
-    def _placed(self, table: pd.DataFrame) -> pd.DataFrame:
-        table = table.copy()
+    def describe(self, table: pd.DataFrame, shown: pd.DataFrame) -> list[list[str]]:
+        """What is true of most of each granule's weight, in the values that are `shown`."""
+        points, which = self.space.points(table)
+        centres = shown.iloc[np.unique(self.centre_of, return_index=True)[1]]
+        said = []
+        for block in blocks(len(points), len(self.centres)):
+            weights = self.memberships(points[block]) * self.counts
+            shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), TOLERANCE)
+            phrases = [_mostly(centres[name], shares) for name in self.space.names]
+            said += [[each[row] for each in phrases if each[row]] for row in range(len(shares))]
+        return [said[point] for point in which]
+
+
+class Percentiles:
+    """Places numbers among those of a training table, from 0 to 1. Gaps stay gaps."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        numbers = attributes.numbers(table).astype(float).dropna(axis=1, how="all")
+        self.places = {name: x.rank(pct=True).groupby(x).first() for name, x in numbers.items()}
+
+    def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
+        placed = {}
         for name, places in self.places.items():
-            values = table[name].astype(float)
-            table[name] = np.where(values.isna(), np.nan, np.interp(values, places.index, places))
-        return table
+            x = table[name].astype(float).to_numpy()
+            placed[name] = np.where(np.isnan(x), np.nan, np.interp(x, places.index, places))
+        return pd.DataFrame(placed, table.index)
+
+
+class TunedGranules:
+    """Two granules for every x: one by its numbers, as percentiles, and one by its categories."""
+
+    def __init__(self, table: pd.DataFrame, likes: csr_array, seed: int) -> None:
+        self.table, self.percentiles = table, Percentiles(table)
+        self.parts = [KernelGranules(part).tune(likes, seed) for part in self._split(table)]
+
+    def _split(self, table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.percentiles(table), table.drop(columns=list(self.percentiles.places))
+
+    def average(self, table: pd.DataFrame, values: Any) -> np.ndarray:
+        """The two granules' like rates as independent evidence: each multiplies the prior odds."""
+        a, b = (g.average(part, values) for g, part in zip(self.parts, self._split(table)))
+        prior = values.sum(axis=0) / len(self.table)
+        yes, no = a * b * (1 - prior), (1 - a) * (1 - b) * prior
+        return np.divide(yes, yes + no, out=a, where=yes + no > 0)
+
+    def describe(self, table: pd.DataFrame, shown: pd.DataFrame) -> list[list[str]]:
+        """As `KernelGranules.describe`, for both granules."""
+        a, b = (g.describe(part, shown) for g, part in zip(self.parts, self._split(table)))
+        return [first + second for first, second in zip(a, b)]
 
 
 class LeftOutError:

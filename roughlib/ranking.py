@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from roughlib import attributes, checks
 from roughlib.baseline import mapping
 from roughlib.dataset import Dataset
-from roughlib.kernels import KernelGranules
+from roughlib.kernels import KernelGranules, TunedGranules
 from roughlib.model import Model, top_lists
 from roughlib.parallel import blocks
 
@@ -89,15 +89,20 @@ class KernelRanker(Ranker):
     """Ranks items for new and known users by a weighted like rate in soft granules.
 
     A user or item x' belongs to the granule of x with the weight exp(-d(x, x')^2), where d is the
-    distance of `NRSTU` with a weight on each attribute and numbers taken as percentiles. The score
-    is the weighted mean of the like mapping, with some imaginary average members in each granule.
+    distance of `NRSTU` with a weight on each attribute. A granule's like rate is the weighted mean
+    of the like mapping, with some imaginary average members added. Every x has one granule by its
+    numbers, taken as percentiles, and one by its categories. The score joins their two rates:
+    odds(score) = odds(first) * odds(second) / odds(the rate of the whole table).
+
     A user or item with ratings keeps its own. Where both have ratings, the score is the mean of
-    treating one as new and then the other. A side without attributes is one granule.
+    treating one as new and then the other. A side without attributes is all one granule.
 
-    `fit` chooses the weights and the number of imaginary members, for each side, by leaving out
-    one user or item at a time. Of very many different rows it uses a sample, drawn with `seed`.
+    `fit` chooses the weights and the numbers of imaginary members by leaving out one user or item
+    at a time. Past 1,000 different rows it does so on a sample, drawn with `seed`. Ranking takes
+    time in proportion to the different rows asked about times those in the training data.
 
-    - `radius`: tune nothing, and use the paper's distance in exp(-(d / radius)^sharpness).
+    - `radius`: tune nothing, and give x one granule, exp(-(d / radius)^sharpness) with the paper's
+      own distance.
     - `sharpness` (2 unless given) and `shrinkage` (imaginary members, 0 unless given) go with
       `radius`. `sharpness=math.inf` gives the paper's crisp granules. An empty granule has the
       like rate of the whole table.
@@ -129,22 +134,21 @@ class KernelRanker(Ranker):
         if self.sharpness not in (None, math.inf):
             checks.number("sharpness", self.sharpness, 0.1)
 
-    def _side(self, table: pd.DataFrame, likes: csr_array) -> KernelGranules:
+    def _side(self, table: pd.DataFrame, likes: csr_array) -> KernelGranules | TunedGranules:
         if self.radius is None:
-            return KernelGranules(table, percentiles=True).tune(likes, self.seed)
+            return TunedGranules(table, likes, self.seed)
         return KernelGranules(table, self.radius, self.sharpness or 2, self.shrinkage or 0)
 
     @property
     def weights_(self) -> pd.DataFrame:
-        """The weight of each attribute that varies: side, attribute, weight."""
-        sides = {"user": self.user_side_, "item": self.item_side_}
-        rows = [(s, *pair) for s, g in sides.items() for pair in zip(g.space.names, g.weights)]
-        return pd.DataFrame(rows, columns=["side", "attribute", "weight"])
-
-    @property
-    def shrinkage_(self) -> dict[str, float]:
-        """The imaginary average members in each granule of users, and of items."""
-        return {"user": self.user_side_.shrinkage, "item": self.item_side_.shrinkage}
+        """A row per attribute that varies: side, attribute, weight, its granule's shrinkage."""
+        rows = [
+            (side, name, weight, part.shrinkage)
+            for side, granules in {"user": self.user_side_, "item": self.item_side_}.items()
+            for part in granules.parts
+            for name, weight in zip(part.space.names, part.weights)
+        ]
+        return pd.DataFrame(rows, columns=["side", "attribute", "weight", "shrinkage"])
 
     def explain(self, users: pd.DataFrame, items: pd.DataFrame, n: int = 10) -> pd.DataFrame:
         """The lists of `recommend`, with a sentence for each recommendation in the column `why`.
@@ -155,28 +159,30 @@ class KernelRanker(Ranker):
         >>> data = rl.load_movielens()
         >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
         >>> why = rl.KernelRanker().fit(data).explain(new, data.items)["why"][0]
-        >>> why.partition(" like ")[0]
-        'Users similar to this one (mostly age 20 to 26, gender M, occupation student)'
+        >>> "gender M, occupation student) like Star Wars (1977) at an estimated rate" in why
+        True
         """
         given = items
         users, items, rows, columns = self._locate(users, items)
         lists = self.recommend(users, items, n)
-        titles = self.data_.titles.reindex(items.index)
-        titles = given["title"] if "title" in given else titles
+        titles = self.data_.titles.reindex(items.index).to_numpy()
+        titles = given["title"].to_numpy() if "title" in given else titles
         u, i = users.index.get_indexer(lists["user"]), items.index.get_indexer(lists["item"])
-        people, things = self.user_side_.describe(users), self.item_side_.describe(items.iloc[i])
+        people, things = (
+            _in_words(self.user_side_, users),
+            _in_words(self.item_side_, items.iloc[i]),
+        )
 
         def why(user: int, item: int, thing: str, score: float) -> str:
-            title = items.index[item] if pd.isna(titles.iloc[item]) else titles.iloc[item]
-            peers = f"Users similar to this one ({people[user]})"
-            similar = f"items similar to {title} ({thing})"
+            title = items.index[item] if pd.isna(titles[item]) else titles[item]
+            peers = f"Users similar to this one ({people[user]}) like"
             known_user, known_item = rows[user] >= 0 and self._personal, columns[item] >= 0
             if known_user and known_item:
-                claim = f"{peers} like {title}, and this user likes {similar}, at a mean rate"
+                claim = f"{peers} {title}, and this user likes items similar to it ({thing}),"
             else:
-                who = "This user likes" if known_user else f"{peers} like"
-                claim = f"{who} {title if known_item else similar} at a rate"
-            return f"{claim} of {score:.1%}."
+                what = title if known_item else f"items similar to {title} ({thing})"
+                claim = f"{'This user likes' if known_user else peers} {what}"
+            return f"{claim} at an estimated rate of {score:.1%}."
 
         return lists.assign(why=[why(*row) for row in zip(u, i, things, lists["score"])])
 
@@ -219,3 +225,8 @@ class KernelRanker(Ranker):
                 weights = ", ".join(f"{row.attribute} {row.weight:.2g}" for row in heaviest)
                 lines.append(f"Heaviest {side} attributes: {weights}.")
         return "\n".join(lines)
+
+
+def _in_words(granules: KernelGranules | TunedGranules, table: pd.DataFrame) -> list[str]:
+    phrases = granules.describe(table, granules.table)
+    return [f"mostly {', '.join(each)}" if each else "of all kinds" for each in phrases]

@@ -23,7 +23,7 @@ def evaluate_ranking(
     n: int = 10,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Fit on each of the `cold_start_folds` and judge lists of `n`: a row per ranker, fold and user.
+    """Fit on each of the `cold_start_folds` and judge its lists: a row per fold, ranker and user.
 
     A `KernelRanker` is reported as "Kernel granules", beside "Ignoring the user". To compare other
     rankers, pass a function from the training data to fitted models by name. `NRSTU` and `RSTU`
@@ -39,7 +39,8 @@ def evaluate_ranking(
     Each is its exact mean over all ways to break ties, user by user. Ids often follow popularity,
     so giving ties to the lower id would leak the answer.
 
-    >>> result = rl.evaluate_ranking(rl.KernelRanker(), rl.cold_start_folds(rl.load_movielens())[:1])
+    >>> folds = rl.cold_start_folds(rl.load_movielens())
+    >>> result = rl.evaluate_ranking(rl.KernelRanker(), folds[:2])
     >>> result.groupby("ranker")["precision"].mean().idxmax()
     'Kernel granules'
     """
@@ -63,7 +64,7 @@ def evaluate_ranking(
         return pd.concat(tables)
 
     tables = dict(enumerate(spread(judge, folds, n_jobs, "Folds")))
-    return pd.concat(tables, names=["fold", "ranker", "user"]).swaplevel(0, 1).reset_index()
+    return pd.concat(tables, names=["fold", "ranker", "user"]).reset_index()
 
 
 def _fitted(model: Any, train: Dataset) -> Mapping[str, Model]:
