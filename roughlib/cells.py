@@ -95,15 +95,15 @@ def numbers(column: pd.Series) -> np.ndarray:
     if len({part and (part[1], part[3]) for part in parts.values()}) == 1:
         words = [part[2] if (part := parts.get(word)) else word for word in words]
     point, comma = (np.array([number(word, mark) for word in words]) for mark in ".,")
-    lead = np.isnan(comma).sum() - np.isnan(point).sum()
-    if lead == 0 and any("," in word for word in words):
+    by_point, by_comma = np.isnan(comma) > np.isnan(point), np.isnan(point) > np.isnan(comma)
+    if by_point.any() == by_comma.any() and any("," in word for word in words):
         refuse(
             column,
-            (np.nan_to_num(point) != np.nan_to_num(comma))[codes],
+            ((point < comma) | (point > comma))[codes],
             "is ambiguous: in this column a comma may mark decimals or thousands. Write the "
             "numbers with a decimal point and no thousands separator.",
         )
-    return (comma if lead < 0 else point)[codes]
+    return np.where(by_point | ~by_comma.any(), point, comma)[codes]
 
 
 def gaps(column: pd.Series) -> np.ndarray:

@@ -85,6 +85,8 @@ def roles(names: Iterable[Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The user, item, rating and, if there is one, timestamp column of a ratings table."""
     names = list(names)
     chosen = {role: look_up(name, names) for role, name in given.items() if name is not None}
+    if not chosen and names in ([0, 1, 2], [0, 1, 2, 3]):  # a DataFrame that never had a header
+        return dict(zip(given, names))
     if len(set(chosen.values())) < len(chosen):
         raise ValueError(f"one column cannot have two roles: {chosen}.")
     for role in ("user", "rating", "timestamp", "item"):

@@ -24,6 +24,7 @@ from roughlib import cells, columns
 
 MAX_BYTES = 2**30  # after unpacking
 MAX_CELLS = 200_000_000
+MAX_GRID = 50_000_000  # cells of a sheet or a table that is held as text, which costs far more
 MAX_COLUMNS = 20_000
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 HEAD = 200  # the rows that the separator and the header are judged by
@@ -84,7 +85,7 @@ class Table:
     def body(self, start: int, width: int, dtype: Any) -> pd.DataFrame:
         """The rows from that line on, indexed by line. Rows with nothing in them are dropped."""
         _limit(width, MAX_COLUMNS, "columns")
-        _limit(width * self.data.count(b"\n"), MAX_CELLS, "cells")
+        _limit(width * self.data.count(b"\n"), MAX_GRID if dtype is object else MAX_CELLS, "cells")
         stream = io.BytesIO(self.data)
         for _ in range(start - 1):
             stream.readline()
@@ -142,11 +143,11 @@ def _sheet(data: bytes, role: str, name: str | None) -> bytes:
     if data.startswith(_ZIP):  # a stray cell far away makes a small file a vast grid
         with ZipFile(io.BytesIO(data)) as archive:
             for member in archive.infolist():
-                _limit(member.file_size, MAX_BYTES, "bytes unpacked")
+                _limit(member.file_size, MAX_BYTES, "bytes unpacked")  # it may be inside a zip
                 top = archive.open(member).read(4096)
                 if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)', top):
                     width = sum((c - 64) * 26**i for i, c in enumerate(corner[1][::-1]))
-                    _limit(width * int(corner[2]), MAX_CELLS, "cells, empty ones included")
+                    _limit(width * int(corner[2]), MAX_GRID, "cells, empty ones included")
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     nouns = columns.NOUNS.get(role.removesuffix("s"), "rating")
     names = columns.find([f"({nouns})s?", ".*"], book.sheet_names)

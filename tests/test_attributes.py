@@ -24,6 +24,7 @@ def plain(table):
         (["1,5", "1.234,5", "−2"], "number", [1.5, 1234.5, -2]),
         (["1,234.5", "2,000"], "number", [1234.5, 2000]),
         (["90 min", "120 min", None], "number", [90, 120, None]),
+        (["4,5", "3.5", "2,5"], "number", [4.5, 3.5, 2.5]),
         (["$5", "$7.50"], "number", [5, 7.5]),
         (["Yes", "no", None], "flag", [True, False, None]),
         ([0, 1], "flag", [False, True]),
@@ -89,6 +90,7 @@ def test_numbers_that_are_codes_are_categories():
     [
         (["20", "30", "about 40"], "row 2, column 'age': 'about 40' is not a number"),
         ([20, 30, np.inf], "row 2, column 'age': 'inf' is not a number"),
+        (["1,234", "4,5", "3.5"], "'1,234' is ambiguous"),
         (["1,234", "5,678"], "'1,234' is ambiguous"),
     ],
 )

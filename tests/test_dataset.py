@@ -176,6 +176,10 @@ def test_select_refuses_a_bad_mask(mask):
         rl.Dataset(TWO).select(mask)
 
 
+def test_a_frame_with_no_header_is_user_item_rating():
+    assert triples(rl.Dataset(pd.DataFrame([[1, 2, 3.5]]))) == [(1, 2, 3.5)]
+
+
 def test_select_keeps_the_catalogue():
     data = rl.Dataset(TWO)
     part = data.select(data.ratings["rating"] > 4)
