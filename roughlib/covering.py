@@ -69,17 +69,18 @@ def survivors(sets: csc_array, keep_empty: bool = False) -> tuple[np.ndarray, np
     waiting = np.argsort(-sizes)[: np.count_nonzero(sizes)]
     supersets, owner = np.zeros(len(sizes), int), np.full(len(sizes), NOBODY, np.int32)
     # The largest sets go first, and remove most of the others before those are compared.
-    step = 16
+    step = 32
     while len(waiting):
-        large, waiting = waiting[:step], waiting[step:]
-        rows = np.concatenate([large, waiting])
-        inside = sizes[large, None] > sizes[rows]
+        large = waiting[:step]
+        inside = sizes[large, None] > sizes[waiting]
         for word in bits.T:
-            inside &= (~word[large, None] & word[rows]) == 0
-        supersets[rows] += inside.sum(axis=0, dtype=np.uint8)
-        first = (supersets[rows] == 1) & (owner[rows] == NOBODY)
-        owner[rows[first]] = large[inside[:, first].argmax(axis=0)]
-        waiting, step = waiting[supersets[waiting] < 2], min(2 * step, 128)
+            inside &= (~word[large, None] & word[waiting]) == 0
+        found = inside.sum(axis=0, dtype=np.uint8)
+        supersets[waiting] += found
+        once = np.flatnonzero(found == 1)
+        owner[waiting[once]] = large[inside.take(once, axis=1).argmax(axis=0)]
+        waiting, step = waiting[step:], min(2 * step, 128)
+        waiting = waiting[supersets[waiting] < 2]
     kept = np.flatnonzero((supersets < 2) & ((sizes > 0) | keep_empty))
     return kept.astype(np.int32), owner[kept]
 

@@ -68,8 +68,13 @@ class RatingModel(Model):
             scores[rated.coords] = -np.inf
             return top_lists(scores, n, data.users.index[rows[block]], data.items.index)
 
-        tasks = blocks(len(rows), max(data.shape)) or [slice(0)]
+        tasks = self._blocks(len(rows)) or [slice(0)]
         return pd.concat(spread(best, tasks, self.n_jobs, "Recommending"), ignore_index=True)
+
+    def _blocks(self, users: int) -> list[slice]:
+        """Blocks of users: small enough for the cache, but with rows enough for quick products."""
+        width = max(self.data_.shape)
+        return blocks(users, width, min(max(32 * width, 2**18), 2**22))
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         raise NotImplementedError

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from roughlib.dataset import Dataset
 from roughlib.leave_one_out import MAX_CELLS, means_without, similarities_without
 from roughlib.model import TOLERANCE, RatingModel
 from roughlib.parallel import blocks, spread
-from roughlib.similarity import Profiles, nearest, rank, with_values
+from roughlib.similarity import BARRED, Profiles, nearest, rank, sparse_sums, with_values
 
 
 @dataclass(eq=False)
@@ -82,12 +83,11 @@ class Neighbourhood(RatingModel):
         return self._trial_left_out(rows, columns, values, [self.k])[0]
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        eligible = self._eligible(rows)
-        weights, keys = self._ranked(rows, eligible)
+        weights, keys = self._ranked(rows, self._eligible(rows))
         if self.per_item:
-            row, column = np.indices((len(rows), self.data_.shape[1]))
-            sums = self._item_sums(weights, keys, row.ravel(), column.ravel(), [self.k])
-            above, below = sums.reshape(2, *row.shape)
+            column = np.arange(self.data_.shape[1])
+            row = np.repeat(np.arange(len(rows))[:, None], len(column), axis=1)
+            above, below = self._item_sums(weights, keys, row, column, [self.k])[:, 0]
         else:
             above, below = next(self._user_sums(weights, nearest(keys, self.k), [self.k]))
         return self.profiles_.means[rows, None] + self._offsets(above, below)
@@ -99,16 +99,16 @@ class Neighbourhood(RatingModel):
 
         def work(users: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             eligible, row = self._eligible(users), np.searchsorted(users, rows[pairs])
-            weights, keys = self._ranked(users, eligible)
-            column, chosen = columns[pairs], None
+            (weights, keys), column = self._ranked(users, eligible), columns[pairs]
             if self.per_item:
-                above, below = self._item_sums(weights, keys, row, column, ks)
-            else:
-                chosen = nearest(keys, ks[-1])
-                sums = self._user_sums(weights, chosen, ks)
-                above, below = np.stack([[a[row, column], b[row, column]] for a, b in sums], 1)
-            covered = self._coverage(users, eligible, chosen, ks) if coverage else above[:, :0]
-            return self._offsets(above, below), covered
+                sums = self._item_sums(weights, keys, row[None], column, ks)[:, :, 0]
+                covered = [self._coverage(users, self._votes(eligible))] if coverage else []
+                return self._offsets(*sums), np.tile(np.ravel(covered), (len(ks), 1))
+            at_pairs, covered, chosen = [], [], nearest(keys, ks[-1])
+            for sums in self._user_sums(weights, chosen, ks, eligible if coverage else None):
+                at_pairs.append(self._offsets(*sums[:2, row, column]))
+                covered.append(self._coverage(users, sums[2]) if coverage else np.empty(0))
+            return np.array(at_pairs), np.array(covered)
 
         offsets, covered = self._by_users(work, rows, len(ks), "Predicting")
         return self._clipped(self.profiles_.means[rows] + offsets), covered
@@ -117,7 +117,8 @@ class Neighbourhood(RatingModel):
         self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, ks: Sequence[int]
     ) -> np.ndarray:
         """For each of the rising `ks`: each training rating's prediction without itself."""
-        data, known = self.data_, {}  # type: ignore[var-annotated]
+        data = self.data_
+        known: dict = {}
         if np.diff(data.matrix.indptr)[rows].max(initial=0) * data.shape[0] > MAX_CELLS:
             raise ValueError(
                 "Leave-one-out needs a user's ratings times the number of users to be at most "
@@ -144,10 +145,10 @@ class Neighbourhood(RatingModel):
         """`work(users, their pairs)` by blocks. It gives a column per pair, and one per user."""
         order = np.argsort(rows, kind="stable")
         users, starts = np.unique(rows[order], return_index=True)
-        starts, width = np.append(starts, len(rows)), max(self.data_.shape)
+        starts = np.append(starts, len(rows))
         tasks = [
             (users[block], order[starts[block.start] : starts[block.stop]])
-            for block in blocks(len(users), width, min(128 * max(width, 2048), 2**23))
+            for block in self._blocks(len(users))
         ]
         done = spread(lambda task: work(*task), tasks, self.n_jobs, label)
         by_pair = np.empty((height, len(rows)))
@@ -160,15 +161,25 @@ class Neighbourhood(RatingModel):
         return weights, rank(weights, eligible)
 
     def _user_sums(
-        self, weights: np.ndarray, chosen: np.ndarray, ks: Sequence[int]
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each k, the sums above and below the line in equation 3, for every item."""
-        above: Any = 0
-        below: Any = 0
-        for added in _increments(weights, chosen, ks):
-            above += self.profiles_.deviations.weighted(added)
-            below += self.profiles_.rated.weighted(added if self.signed else abs(added))
-            yield above, below
+        self, weights: np.ndarray, chosen: np.ndarray, ks: Sequence[int], eligible: Any = None
+    ) -> Iterator[np.ndarray]:
+        """For each k and every item, the sums above and below the line in equation 3.
+
+        Given who is `eligible`, a third sum counts the neighbours who rated the item.
+        """
+        terms: list[Callable] = [
+            np.multiply,
+            lambda weight, _: weight if self.signed else abs(weight),
+        ]
+        terms += [] if eligible is None else [lambda weight, _: np.ones(len(weight))]
+        row, sums = np.arange(len(chosen))[:, None], np.zeros(1)
+        for start, stop in pairwise([0, *ks]):
+            added = chosen[:, start:stop]
+            real = np.ones(added.shape, bool) if eligible is None else eligible[row, added]
+            starts = np.append(0, real.sum(axis=1).cumsum())
+            added = csr_array((weights[row, added][real], added[real], starts), weights.shape)
+            sums = sparse_sums(added, self.profiles_.by_user, *terms) + sums
+            yield sums
 
     def _item_sums(
         self,
@@ -178,26 +189,30 @@ class Neighbourhood(RatingModel):
         columns: np.ndarray,
         ks: Sequence[int],
     ) -> np.ndarray:
-        """The two sums, for each k and each pair, from the item's own nearest raters."""
-        by_item, sums = self.profiles_.by_item, np.zeros((2, len(ks), len(rows)))
+        """The two sums for each k, from each item's own nearest raters.
+
+        `rows` is a table, with one column of users for each of the items in `columns`.
+        """
+        by_item, sums = self.profiles_.by_item, np.zeros((2, len(ks), *rows.shape))
         counts = np.diff(by_item.indptr)[columns]
-        order = np.argsort(counts, kind="stable")
-        order = order[counts[order] > 0]
         # Items with about as many raters share a table, padded to the longest.
-        sizes = (4 * np.log2(counts[order])).astype(int)
-        for group in np.split(order, np.flatnonzero(np.diff(sizes)) + 1) if len(order) else []:
-            place = np.arange(counts[group[-1]])
-            for block in blocks(len(group), len(place), 2**16):
-                pairs = group[block]
-                start, row = by_item.indptr[columns[pairs], None], rows[pairs, None]
-                real = place < counts[pairs, None]
-                raters = by_item.indices.take(start + place, mode="clip")
-                theirs = np.where(real, keys[row, raters], np.iinfo(np.int64).min)
-                chosen = nearest(theirs, ks[-1], ordered=len(ks) > 1)
-                weight = weights[row, by_item.indices.take(start + chosen, mode="clip")]
-                weight *= chosen < counts[pairs, None]
-                deviations = by_item.data.take(start + chosen, mode="clip")
-                sums[..., pairs] = self._sums(weight, deviations, ks)
+        sizes = np.ceil(4 * np.log2(counts + 1))
+        for size in np.unique(sizes[counts > 0]):
+            group = np.flatnonzero(sizes == size)
+            place = np.arange(counts[group].max())
+            for block in blocks(len(group), len(rows) * len(place), 2**16):
+                items = group[block]
+                start, count = by_item.indptr[columns[items], None], counts[items, None]
+                row = rows[:, items, None] * weights.shape[1]
+                chosen, raters = place, by_item.indices.take(start + place, mode="clip")
+                if len(place) > ks[0]:
+                    theirs = keys.take(row + raters)
+                    np.copyto(theirs, BARRED << 32, where=place >= count)
+                    chosen = nearest(theirs, ks[-1], ordered=len(ks) > 1)
+                cells = start + chosen
+                weight = weights.take(row + by_item.indices.take(cells, mode="clip"))
+                weight *= chosen < count
+                sums[..., items] = self._sums(weight, by_item.data.take(cells, mode="clip"), ks)
         return sums
 
     def _without(self, row: int, asked: np.ndarray, ks: Sequence[int], known: dict) -> np.ndarray:
@@ -216,9 +231,10 @@ class Neighbourhood(RatingModel):
 
     def _sums(self, weights: np.ndarray, deviations: np.ndarray, ks: Sequence[int]) -> np.ndarray:
         """The two sums over the first k neighbours in each row, for each k."""
-        first = (np.arange(weights.shape[1]) < np.array(ks)[:, None]).astype(float)
-        below = weights if self.signed else abs(weights)
-        return np.array([first @ (weights * deviations).T, first @ below.T])
+        first = (np.arange(weights.shape[-1]) < np.array(ks)[:, None]).astype(float)
+        terms = weights * deviations, weights if self.signed else abs(weights)
+        sums = [first @ each.reshape(-1, each.shape[-1]).T for each in terms]
+        return np.reshape(sums, (2, len(ks), *weights.shape[:-1]))
 
     def _offsets(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
         """What the neighbours add to the user's mean."""
@@ -228,32 +244,18 @@ class Neighbourhood(RatingModel):
     def _clipped(self, predictions: np.ndarray) -> np.ndarray:
         return predictions.clip(*self.scale_) if self.clip else predictions
 
-    def _coverage(
-        self, rows: np.ndarray, eligible: np.ndarray, chosen: np.ndarray | None, ks: Sequence[int]
-    ) -> np.ndarray:
-        """For each k, the percentage of each user's unrated items that a neighbour rated."""
-        rated, own = self.profiles_.rated, self.data_.matrix[rows]
-        unrated = self.data_.shape[1] - np.diff(own.indptr)
-        if chosen is None:  # per item, any candidate who rated it will do
-            steps = [(eligible @ rated.tail) > 0]
-            steps[0][:, rated.popular] = (eligible @ rated.dense) > 0
-        else:
-            steps = [rated.weighted(added) > 0 for added in _increments(eligible, chosen, ks)]
-        missed, counts = with_values(own, np.ones(own.nnz, bool)).toarray() == 0, []
-        for step in steps:
-            missed &= ~step
-            counts.append(unrated - np.count_nonzero(missed, axis=1))
-        shares = 100 * np.array(counts) / np.where(unrated, unrated, np.nan)
-        return np.broadcast_to(shares, (len(ks), len(rows)))
+    def _votes(self, eligible: np.ndarray) -> np.ndarray:
+        """How many of each user's candidates rated each item."""
+        by_item = self.profiles_.by_item
+        return (with_values(by_item, np.ones(by_item.nnz, np.float32)) @ eligible.T).T
 
-
-def _increments(weights: np.ndarray, chosen: np.ndarray, ks: Sequence[int]) -> Iterator[csr_array]:
-    """The weights of the neighbours that each k adds to the one before."""
-    for start, stop in zip([0, *ks], ks):
-        added = chosen[:, start:stop]
-        values = np.take_along_axis(weights, added, axis=1).astype(float)
-        starts = np.arange(len(added) + 1) * added.shape[1]
-        yield csr_array((values.ravel(), added.ravel(), starts), weights.shape)
+    def _coverage(self, rows: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        """The percentage of each user's unrated items that have a neighbour's vote."""
+        own, voted = self.data_.matrix[rows], votes > 0
+        counts = np.diff(own.indptr)
+        voted[np.repeat(np.arange(len(rows)), counts), own.indices] = False
+        unrated = np.where(counts < own.shape[1], own.shape[1] - counts, np.nan)
+        return 100 * np.count_nonzero(voted, axis=1) / unrated
 
 
 @dataclass(eq=False)

@@ -1,10 +1,14 @@
 """Work in blocks, on one core, several, or a cluster."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+from roughlib import checks
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -24,13 +28,23 @@ def spread(
     Each worker gets one batch, so the data inside `work` travels to it once. The batch carries
     that data itself, which lets a cluster repeat it elsewhere if the worker dies.
     """
+    if n_jobs is not None:
+        checks.whole("n_jobs", n_jobs, -math.inf)
     n = min(effective_n_jobs(n_jobs), len(tasks))
     if n <= 1:
         return _batch(work, tasks, label)
-    done = Parallel(n_jobs, prefer="threads", batch_size=1)(
-        delayed(_batch)(work, tasks[i::n], label if i == 0 else None) for i in range(n)
-    )
+    with threadpool_limits(1):  # or the workers' matrix products would fight over the cores
+        done = Parallel(n_jobs, prefer="threads", batch_size=1)(
+            delayed(_worker)(work, tasks[i::n], label if i == 0 else None) for i in range(n)
+        )
     return [done[i % n][i // n] for i in range(len(tasks))]
+
+
+def _worker(
+    work: Callable[[Task], Result], tasks: Sequence[Task], label: str | None
+) -> list[Result]:
+    with parallel_config("sequential"):  # a fold's own blocks stay where its data already is
+        return _batch(work, tasks, label)
 
 
 def _batch(

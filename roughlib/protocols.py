@@ -74,7 +74,7 @@ def evaluate(
 
     def judge(fold: Any) -> pd.DataFrame:
         test = labels == fold
-        fitted = _fitted(model, data.select(~test), None if n_jobs is None else 1)
+        fitted = _fitted(model, data.select(~test), n_jobs)
         return _judge(fitted, data, test & judged, ks, fold)
 
     tables = spread(judge, np.unique(labels[judged]).tolist(), n_jobs, "Folds")

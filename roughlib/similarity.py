@@ -1,67 +1,74 @@
 """Pearson similarity (the CBCF paper's equation 1) by matrix products, and its ranking."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, safely_cast_index_arrays
 
 from roughlib.dataset import Dataset
 from roughlib.model import DECIMALS
 
-POPULAR = 0.04  # for an item that this share of the users rated, a dense product is the quicker
-DENSE_CELLS = 2**25  # the most numbers in a dense part
+POPULAR = 0.15  # for an item that this share of the users rated, a dense product is the quicker
+MEETINGS = 2**17  # the terms that `sparse_sums` holds at once, which should fit a processor's cache
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 BARRED = -(2**31)  # the rank of someone who may not be a neighbour
 PLACE = 2**32 - 1  # the lower half of a rank key
 
 
-class Split:
-    """A users-by-items matrix, dense for the popular items and sparse for the long tail."""
-
-    def __init__(self, matrix: csr_array, popular: np.ndarray) -> None:
-        self.popular, self.dense = popular, matrix[:, popular].toarray()
-        self.tail = matrix.copy()
-        self.tail.data[np.isin(matrix.indices, popular, kind="table")] = 0
-        self.tail.eliminate_zeros()
-        self.tail_by_item = self.tail.T.tocsr()
-
-    def inner(self, rows: np.ndarray, other: "Split") -> np.ndarray:
-        """The inner products of these rows with every row of `other`."""
-        products = self.dense[rows] @ other.dense.T
-        if self.tail.nnz:
-            products += (self.tail[rows] @ other.tail_by_item).toarray()
-        return products
-
-    def weighted(self, weights: csr_array) -> np.ndarray:
-        """`weights` times the matrix."""
-        sums = (weights @ self.tail).toarray()
-        sums[:, self.popular] = weights @ self.dense
-        return sums
-
-
 class Profiles:
-    """Every user's ratings as deviations from their own mean."""
+    """Every user's ratings as deviations from their own mean, by user and by item.
+
+    For similarities, the few popular items are held densely and the long tail sparsely.
+    """
 
     def __init__(self, data: Dataset) -> None:
         matrix = data.matrix
         self.means, self.residue = user_means(data), RESIDUE * max(map(abs, data.scale))
         deviations = matrix.data - np.repeat(self.means, np.diff(matrix.indptr))
         deviations[abs(deviations) <= self.residue] = 0
-        self.by_item = with_values(matrix, deviations).T.tocsr()
-        raters = np.diff(self.by_item.indptr)
-        popular = np.argsort(-raters, kind="stable")[: DENSE_CELLS // data.shape[0]]
-        popular = np.sort(popular[raters[popular] > POPULAR * data.shape[0]])
-        self.deviations, self.squares, self.rated = (
-            Split(with_values(matrix, values), popular)
-            for values in (deviations, deviations**2, np.ones(matrix.nnz))
-        )
+        self.by_user = with_values(matrix, deviations)
+        self.by_item = self.by_user.T.tocsr()
+        popular = np.diff(self.by_item.indptr) > POPULAR * data.shape[0]
+        head = self.by_item[popular]
+        self.rated = with_values(head, np.ones(head.nnz)).toarray()
+        self.deviations = head.toarray()
+        self.squares = self.deviations**2
+        self.tail_by_item = self.by_item[~popular]
+        self.tail = self.tail_by_item.T.tocsr()
 
     def similarities(self, rows: np.ndarray, significance: int | None) -> np.ndarray:
         """These users' similarities to every user."""
-        return pearson(
-            self.deviations.inner(rows, self.deviations),
-            self.squares.inner(rows, self.rated),
-            self.rated.inner(rows, self.squares),
-            self.rated.inner(rows, self.rated) / significance if significance else None,
-        )
+        terms: list[tuple[np.ndarray, np.ndarray, Callable]] = [
+            (self.deviations, self.deviations, np.multiply),
+            (self.squares, self.rated, lambda own, _: own**2),
+            (self.rated, self.squares, lambda _, theirs: theirs**2),
+            (self.rated, self.rated, lambda own, _: np.ones(len(own))),
+        ]
+        terms = terms[: 4 if significance else 3]
+        sums = sparse_sums(self.tail[rows], self.tail_by_item, *(term for _, _, term in terms))
+        for total, (own, theirs, _) in zip(sums, terms):
+            total += own[:, rows].T @ theirs
+        return pearson(sums[0], sums[1], sums[2], sums[3] / significance if significance else None)
+
+
+def sparse_sums(left: csr_array, right: csr_array, *terms: Callable) -> np.ndarray:
+    """For each term, the dense product `left @ right` with `term(x, y)` in the place of `x * y`.
+
+    The pairs of stored cells that meet are found once for all the terms. Making a sparse array
+    dense then adds up those that share a place.
+    """
+    sums = np.empty((len(terms), left.shape[0], right.shape[1]))
+    counts = np.diff(right.indptr)[left.indices]
+    before = np.append(0, counts.cumsum())[left.indptr]  # the pairs before each row
+    cuts = np.flatnonzero(np.diff(before[:-1] // MEETINGS, prepend=-1))
+    for start, stop in pairwise([*cuts, left.shape[0]]):
+        cells = slice(left.indptr[start], left.indptr[stop])
+        x, y = np.repeat(left.data[cells], counts[cells]), right[left.indices[cells]]
+        starts = (before[start : stop + 1] - before[start]).astype(y.indptr.dtype)
+        for total, term in zip(sums[:, start:stop], terms):
+            csr_array((term(x, y.data), y.indices, starts), total.shape).toarray(out=total)
+    return sums
 
 
 def pearson(
@@ -117,4 +124,5 @@ def user_means(data: Dataset) -> np.ndarray:
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """The same cells with other values. A 0 stays stored, so it still marks a rating."""
-    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+    narrow = safely_cast_index_arrays(matrix, np.int32)  # less to copy, so quicker
+    return csr_array((values, *narrow), matrix.shape)
