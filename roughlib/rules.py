@@ -227,6 +227,7 @@ class NRSTU(_Miner):
       share of n(y) as the confidence instead, and "centre" the centre's own share.
     - `veto`: drop each positive rule whose negative twin is at least as confident.
 
+    More than 50 million pairs of granules with the support are refused.
     On MovieLens these rules recommend at about chance; `KernelRanker` does better.
 
     >>> model = rl.NRSTU(confidence=0.45).fit(rl.load_movielens())

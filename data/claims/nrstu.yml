@@ -1,4 +1,6 @@
-# The claims of Zeng (2016), in our words, with the published values.
+# The claims of Zeng (2016), in our words, with the published values. The paper's thresholds for
+# Sections 7.1 and 7.3 are not available to us: there, `when` has its lowest support and a
+# confidence from the range that it favours.
 
 nrstu-baselines:
   chapter: baseline_estimation
@@ -35,7 +37,7 @@ nrstu-examples:
   tolerance: with both users held out, a rule of the published sign covers each user and film
   why: The paper treats both users as new. Its thresholds for this example are not available to us.
   evidence: examples
-  when: {radius: 0.15}
+  when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-accuracy:
   chapter: nrstu_rules
@@ -116,7 +118,7 @@ nrstu-cold-start:
   tolerance: in each case, every fold gets recommendations
   why: This asks only whether the method gives an answer. Other claims judge how good the answer is.
   evidence: reach
-  when: {radius: 0.15}
+  when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-random:
   chapter: nrstu_vs_rstu
@@ -136,7 +138,7 @@ nrstu-beats-random:
   tolerance: for new users, new items and both, the paired interval of the gain is above zero on at least one measure
   why: The paper gives no size in its text, so any gain that can be told from noise counts.
   evidence: gains
-  when: {radius: 0.15}
+  when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-beats-rstu:
   chapter: nrstu_vs_rstu
@@ -147,7 +149,7 @@ nrstu-beats-rstu:
   tolerance: for new users, new items and both, some measure has a paired interval above zero and a relative gain of at least half the published one
   why: The gain could be relative or in points, and relative is the easier to reach. The paper's thresholds here are not available to us, so the chapter also shows the settings that favour it most.
   evidence: gains
-  when: {radius: 0.15}
+  when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-table-5:
   chapter: nrstu_vs_rstu
