@@ -20,12 +20,12 @@ from roughlib.parallel import blocks
 class Ranker(Model):
     """A model that averages the like mapping over whichever side is new.
 
-    A subclass says how: it learns `user_side_` and `item_side_`, each with a `table` of the rows
-    that have ratings and a method `average`.
+    A subclass says how: `_side` makes something with a `table` and a method `average`.
     """
 
     regularization: float
     _personal = True
+    _withheld: tuple[str, ...] = ()
 
     def _side(self, table: pd.DataFrame, likes: csr_array) -> Any:
         raise NotImplementedError
@@ -39,8 +39,12 @@ class Ranker(Model):
         rows, columns = (np.flatnonzero(np.bincount(at)) for at in (data.rows, data.columns))
         self._likes = mapping(data, "like", self.regularization)[rows][:, columns].astype(float)
         self._rated = mapping(data, "rated")[rows][:, columns]
-        self.user_side_ = self._side(data.users.iloc[rows], self._likes)
+        self._learn_users(data.users.iloc[rows])
         self.item_side_ = self._side(data.items.iloc[columns], self._likes.T.tocsr())
+
+    def _learn_users(self, table: pd.DataFrame) -> None:
+        used = [name for name in table if self._personal and name not in self._withheld]
+        self.user_side_ = self._side(table[used], self._likes)
 
     def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
         """The like rate of each user, in rows, for each item. It is -inf where they have rated."""
@@ -78,7 +82,7 @@ class Ranker(Model):
         self, users: pd.DataFrame, items: pd.DataFrame
     ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]:
         """The tables, checked, and where their ids are in the like mapping. New ones are at -1."""
-        users = attributes.conform(users, self.data_.users)
+        users = attributes.conform(users, self.user_side_.table)
         items = attributes.conform(items, self.data_.items)
         rows = self.user_side_.table.index.get_indexer(users.index)
         return users, items, rows, self.item_side_.table.index.get_indexer(items.index)
@@ -114,7 +118,7 @@ class KernelRanker(Ranker):
     >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
     >>> best = rl.KernelRanker().fit(data).recommend(new, data.items, n=10)
     >>> data.titles[best["item"][0]]
-    'Star Wars (1977)'
+    'Scream (1996)'
     """
 
     _: KW_ONLY
@@ -159,7 +163,7 @@ class KernelRanker(Ranker):
         >>> data = rl.load_movielens()
         >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
         >>> why = rl.KernelRanker().fit(data).explain(new, data.items)["why"][0]
-        >>> "gender M, occupation student) like Star Wars (1977) at an estimated rate" in why
+        >>> "gender M, occupation student) like Scream (1996) at an estimated rate" in why
         True
         """
         given = items
@@ -187,7 +191,7 @@ class KernelRanker(Ranker):
         return lists.assign(why=[why(*row) for row in zip(u, i, things, lists["score"])])
 
     def without(self, *names: str) -> Self:
-        """The fitted model as if these attributes of the users had never been recorded.
+        """A copy of the fitted model that never uses these attributes of users, even if refitted.
 
         >>> model = rl.KernelRanker().fit(rl.load_movielens()).without("age", "gender")
         >>> model.weights_.query("side == 'user'")["attribute"].tolist()
@@ -197,11 +201,12 @@ class KernelRanker(Ranker):
         for name in names:
             if name not in table:
                 raise ValueError(f"The users have no attribute {name!r}, only {list(table)}.")
-        model.user_side_ = self._side(table.drop(columns=list(names)), self._likes)
+        model._withheld += names
+        model._learn_users(table)
         return model
 
     def ignoring_the_user(self) -> Self:
-        """The fitted model with the same scores for everyone: the control that is hard to beat.
+        """A copy of the fitted model with the same scores for everyone: the rival to beat.
 
         A known item scores by how many like it, and a new one by how many like similar items.
 
@@ -210,8 +215,9 @@ class KernelRanker(Ranker):
         >>> model.recommend(data.users.rename(str), data.items)["item"].nunique()
         10
         """
-        model = self.without(*self.user_side_.table)
+        model = copy(self)
         model._personal = False
+        model._learn_users(self.user_side_.table)
         return model
 
     def __repr__(self) -> str:
@@ -222,7 +228,7 @@ class KernelRanker(Ranker):
         if "data_" in vars(self):
             for side, rows in self.weights_.groupby("side", sort=False):
                 heaviest = rows.nlargest(5, "weight").itertuples()
-                weights = ", ".join(f"{row.attribute} {row.weight:.2g}" for row in heaviest)
+                weights = ", ".join(f"{row.attribute} {row.weight:,.1f}" for row in heaviest)
                 lines.append(f"Heaviest {side} attributes: {weights}.")
         return "\n".join(lines)
 

@@ -68,6 +68,8 @@ def evaluate_ranking(
 
 
 def _fitted(model: Any, train: Dataset) -> Mapping[str, Model]:
+    if isinstance(model, type):
+        raise TypeError(f"Give a model, not its class: {model.__name__}().")
     if callable(model):
         return model(train)
     if not isinstance(model, Ranker | NRSTU | RSTU):

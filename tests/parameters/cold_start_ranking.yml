@@ -1,0 +1,2 @@
+quick: {folds: 2}
+changes: {n: 5, folds: 3, radius: 0.3, confidence: 0.2, withheld: [occupation], seed: 1}
