@@ -49,7 +49,7 @@ class Ranker(Model):
     def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
         """The like rate of each user, in rows, for each item. It is -inf where they have rated."""
         users, items, rows, columns = self._locate(users, items)
-        new_user, new_item = (rows < 0) | (not self._personal), columns < 0
+        new_user, new_item = self._is_new(rows), columns < 0
         # By users like this one, then by items like this one. Skip what no pair needs.
         asked = new_user | (~new_item).any()
         by_users = np.zeros((len(users), self._likes.shape[1]))
@@ -60,7 +60,8 @@ class Ranker(Model):
         scores[:, asked] = self.item_side_.average(items[asked], profiles.T).T
 
         by_users, by_items = by_users[:, columns[~new_item]], scores[:, ~new_item]
-        scores[:, ~new_item] = np.where(new_user[:, None], by_users, (by_users + by_items) / 2)
+        joint = np.sqrt(by_users.clip(0) * by_items.clip(0))
+        scores[:, ~new_item] = np.where(new_user[:, None], by_users, joint)
         scores[self._rated[rows].toarray()[:, columns] & np.outer(rows >= 0, ~new_item)] = -np.inf
         return scores
 
@@ -77,6 +78,10 @@ class Ranker(Model):
             for block in blocks(len(users), len(items) + self.data_.shape[1], 2**23) or [slice(0)]
         ]
         return pd.concat(lists, ignore_index=True)
+
+    def _is_new(self, rows: np.ndarray) -> np.ndarray:
+        """Who is judged by their granule. A user without a like would otherwise score all 0."""
+        return (rows < 0) | (np.diff(self._likes.indptr)[rows] == 0) | (not self._personal)
 
     def _locate(
         self, users: pd.DataFrame, items: pd.DataFrame
@@ -98,8 +103,9 @@ class KernelRanker(Ranker):
     numbers, taken as percentiles, and one by its categories. The score joins their two rates:
     odds(score) = odds(first) * odds(second) / odds(the rate of the whole table).
 
-    A user or item with ratings keeps its own. Where both have ratings, the score is the mean of
-    treating one as new and then the other. A side without attributes is all one granule.
+    A user or item with ratings keeps its own. Where both have ratings, the score is the geometric
+    mean of treating one as new and then the other. A user who has liked nothing counts as new. A
+    side without attributes is all one granule.
 
     `fit` chooses the weights and the numbers of imaginary members by leaving out one user or item
     at a time. Past 1,000 different rows it does so on a sample, drawn with `seed`. Ranking takes
@@ -112,6 +118,7 @@ class KernelRanker(Ranker):
       like rate of the whole table.
     - `regularization`: the penalty of the baseline that decides what is a like.
 
+    `weights_` shows what was chosen. `explain` gives a sentence for each recommendation.
     An id that has ratings in the training data is that user or item, so give new ones new ids.
 
     >>> data = rl.load_movielens()
@@ -168,7 +175,7 @@ class KernelRanker(Ranker):
         """
         given = items
         users, items, rows, columns = self._locate(users, items)
-        lists = self.recommend(users, items, n)
+        lists, new_user = self.recommend(users, items, n), self._is_new(rows)
         titles = self.data_.titles.reindex(items.index).to_numpy()
         titles = given["title"].to_numpy() if "title" in given else titles
         u, i = users.index.get_indexer(lists["user"]), items.index.get_indexer(lists["item"])
@@ -180,7 +187,7 @@ class KernelRanker(Ranker):
         def why(user: int, item: int, thing: str, score: float) -> str:
             title = items.index[item] if pd.isna(titles[item]) else titles[item]
             peers = f"Users similar to this one ({people[user]}) like"
-            known_user, known_item = rows[user] >= 0 and self._personal, columns[item] >= 0
+            known_user, known_item = not new_user[user], columns[item] >= 0
             if known_user and known_item:
                 claim = f"{peers} {title}, and this user likes items similar to it ({thing}),"
             else:

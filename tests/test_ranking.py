@@ -5,6 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from sklearn.metrics import ndcg_score, roc_auc_score
 
@@ -75,7 +76,7 @@ def slow_scores(data, users, items, rate):
             else:
                 score = rate(data.items, item, likes[u])
                 if i < 100:
-                    score = -np.inf if rated[u, i] else (score + by_users[i]) / 2
+                    score = -np.inf if rated[u, i] else math.sqrt(score * by_users[i])
             scores.loc[u, i] = score
     return scores
 
@@ -90,7 +91,7 @@ def test_fixed_kernel_matches_the_literal_definition(seed):
     assert np.allclose(model.scores(*asked(data)), slow_scores(data, *asked(data), rate))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [1, 2])
 def test_tuned_kernel_matches_the_literal_definition(seed):
     data = made_up(seed)
     model = rl.KernelRanker().fit(data)
@@ -189,6 +190,18 @@ def test_tuning_error_is_leave_one_out_and_its_slopes_are_right():
     assert slopes == pytest.approx(nudged, rel=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_tuning_gets_close_to_the_least_error(seed):
+    data = made_up(seed)
+    likes = rl.mapping(data) * 1.0
+    granules = kernels.KernelGranules(data.users).tune(likes, seed)
+    error = kernels.LeftOutError(granules, likes, np.arange(len(granules.centres)))
+    bounds = [(-9, 9), (-9, 9), (0, 9)]
+    least = minimize(lambda logs: error(np.exp(logs)), [1, 1, 1], jac=True, bounds=bounds).fun
+    ours, untuned = error(np.append(granules.weights, granules.shrinkage))[0], error(np.ones(3))[0]
+    assert ours - least < 0.1 * (untuned - least)
+
+
 @pytest.mark.parametrize("centres", [1000, 6])
 def test_tuning_finds_the_attribute_that_matters(centres, monkeypatch):
     monkeypatch.setattr(kernels, "MAX_CENTRES", centres)
@@ -272,6 +285,15 @@ def test_a_listed_user_without_ratings_is_new():
     absent = data.select(users=data.users.index.drop(5))
     a, b = (rl.KernelRanker().fit(d).scores(data.users[5:6], data.items) for d in (listed, absent))
     assert np.allclose(a, b)
+
+
+def test_a_user_who_has_liked_nothing_is_ranked_like_a_newcomer():
+    data = made_up()
+    data = data.select((data.rows != 5) | (data.values == 1))
+    assert rl.mapping(data)[[5]].nnz == 0 < data.matrix[[5]].nnz
+    model, user = rl.KernelRanker().fit(data), data.users[5:6]
+    known, new = (model.scores(table, data.items) for table in (user, user.set_axis([100])))
+    assert np.allclose(known, np.where(data.matrix[[5]].toarray(), -np.inf, new))
 
 
 def test_without_equals_never_having_had_the_attribute():
