@@ -14,6 +14,7 @@ from roughlib import attributes, cells, checks, columns
 from roughlib import ratings as rated
 
 MAX_RATINGS = 100_000_000
+SKIPPED = "Cells skipped as not rated"
 SIDES = ("user", "item")
 ROLES = ("id", "title", *attributes.KINDS, "ignore")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
@@ -70,7 +71,7 @@ class Dataset:
             rated.settle(ratings, roles, rows * len(item_ids) + cols, values, duplicates)
         keep = ~np.isnan(values)
         self.notes: list[str] = []
-        self._note(skipped, "Cells skipped as not rated")
+        self._note(skipped, SKIPPED)
         self._note((~keep).sum() - skipped, f"Repeated ratings merged ({duplicates})")
         role_of = {name: role for role, name in roles.items()}
         self._read = [("ratings", name, role_of.get(name, "not used")) for name in ratings]

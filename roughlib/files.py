@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from roughlib import cells, checks, columns, ratings
-from roughlib.dataset import PLAIN_INTEGER, Dataset
+from roughlib.dataset import PLAIN_INTEGER, SKIPPED, Dataset
 from roughlib.tables import QUOTE_IT, Table
 
 File = str | PathLike[str]
@@ -81,7 +81,7 @@ def read_dataset(
             table[key] = [int(id_) if plain else id_ for id_ in listed]
             frames[f"{side}s"] = table
     data = Dataset(**frames, **options)
-    data.notes[:0] = notes
+    data.notes = notes + [n for n in data.notes if not (wide and n.startswith(SKIPPED))]
     return data
 
 
@@ -207,8 +207,10 @@ class _File:
         items = grid.columns if self.header else np.arange(grid.shape[1]) + 1
         names = {"user": "each row", "item": "each column", "rating": "each cell"}
         options |= names | {"not_rated": ""}
-        row, column = np.indices(grid.shape).reshape(2, -1)
-        parts = pd.Categorical(users)[row], pd.Categorical(items)[column], values.ravel()
+        kept = ~np.isnan(values)
+        kept[:1] = kept[:, :1] = True  # so that users and items with no rating are still known
+        row, column = kept.nonzero()
+        parts = pd.Categorical(users)[row], pd.Categorical(items)[column], values[kept]
         long = pd.DataFrame(dict(zip(names.values(), parts)), frame.index[row])
         long.attrs = frame.attrs
         return long
