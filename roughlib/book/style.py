@@ -64,7 +64,7 @@ def look(method: str) -> dict[str, str]:
     return {"color": colour, "marker": marker, "label": method}
 
 
-def curves(axes: Axes, table: pd.DataFrame, x: str, y: str, **labels: str) -> None:
+def curves(axes: Axes, table: pd.DataFrame, x: str, y: str, **labels: Any) -> None:
     """A line for each value of the table's `method` column. `labels` go to `axes.set`."""
     for method, rows in table.groupby("method", sort=False):
         axes.plot(rows[x], rows[y], **look(method))

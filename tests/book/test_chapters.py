@@ -71,6 +71,8 @@ def test_every_parameter_changes_the_result(name, request, tmp_path, monkeypatch
     def numbers(change):
         """The data behind the tables and figures. Prose could differ just by naming the value."""
         (folder := tmp_path / "-".join(["run", *change])).mkdir()
+        for file, text in plan.get("files", {}).items():
+            (folder / file).write_text(text)
         execute(CHAPTERS[name], folder / "out.ipynb", plan["quick"] | change, folder)
         records = map(results.record, results.outputs(contents.read(folder / "out.ipynb")))
         return [record["csv"] for record in records if "csv" in record and "judged" not in record]
