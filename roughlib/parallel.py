@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from roughlib import checks
@@ -31,13 +32,20 @@ def spread(
     if n_jobs is not None:
         checks.whole("n_jobs", n_jobs, -math.inf)
     n = min(effective_n_jobs(n_jobs), len(tasks))
-    if n <= 1:
-        return _batch(work, tasks, label)
-    with threadpool_limits(1):  # or the workers' matrix products would fight over the cores
+    # The products in a block are small. Their own threads gain little, and halve the speed
+    # when the cores are busy, so `n_jobs` is the only parallelism.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        if n <= 1:
+            return _batch(work, tasks, label)
         done = Parallel(n_jobs, prefer="threads", batch_size=1)(
             delayed(_worker)(work, tasks[i::n], label if i == 0 else None) for i in range(n)
         )
     return [done[i % n][i // n] for i in range(len(tasks))]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _worker(

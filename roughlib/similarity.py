@@ -66,8 +66,10 @@ def sparse_sums(left: csr_array, right: csr_array, *terms: Callable) -> np.ndarr
         cells = slice(left.indptr[start], left.indptr[stop])
         x, y = np.repeat(left.data[cells], counts[cells]), right[left.indices[cells]]
         starts = (before[start : stop + 1] - before[start]).astype(y.indptr.dtype)
+        pairs = csr_array((x, y.indices, starts), (stop - start, right.shape[1]))
         for total, term in zip(sums[:, start:stop], terms):
-            csr_array((term(x, y.data), y.indices, starts), total.shape).toarray(out=total)
+            pairs.data = term(x, y.data)
+            pairs.toarray(out=total)
     return sums
 
 

@@ -1,0 +1,73 @@
+"""What the benchmarks run on."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import roughlib as rl
+
+COLUMNS = ["user", "item", "rating"]
+
+
+def synthetic(users, items, ratings, seed=0):
+    """Long-tailed ratings from 1 to 5: a few heavy users, and a few items that half have rated."""
+    rng = np.random.default_rng(seed)
+    activity, appeal = rng.lognormal(0, 1, users), (np.arange(items) + items / 40) ** -1.7
+    cells = np.empty(0, np.int64)
+    while len(cells) < ratings:
+        user = rng.choice(users, ratings, p=activity / activity.sum())
+        item = rng.choice(items, ratings, p=appeal / appeal.sum())
+        cells = pd.unique(np.concatenate([cells, user * items + item]))
+    user, item = np.divmod(np.sort(cells[:ratings]), items)
+    taste = rng.normal(0, 0.7, users)[user] * rng.normal(0, 0.7, items)[item]
+    bias = rng.normal(0, 0.4, users)[user] + rng.normal(0, 0.5, items)[item]
+    rating = rng.normal(3.5 + bias + taste, 0.7).round().clip(1, 5)
+    return pd.DataFrame({"user": user, "item": rng.permutation(items)[item], "rating": rating})
+
+
+def attributed(users, items, ratings, seed=0):
+    """A synthetic Dataset whose users and items have attributes like those of MovieLens."""
+    rng = np.random.default_rng(seed)
+    people = {
+        "age": rng.gamma(8, 4.2, users).round(),
+        "gender": rng.choice(["F", "M"], users, p=[0.3, 0.7]),
+        "occupation": [f"job {n}" for n in rng.geometric(0.2, users).clip(1, 21)],
+    }
+    films = {f"genre {n}": rng.random(items) < 0.45 / n for n in range(1, 19)}
+    films["year"] = 2000 - rng.exponential(11, items).round()
+    return rl.Dataset(
+        synthetic(users, items, ratings, seed),
+        pd.DataFrame(films).rename_axis("item"),
+        pd.DataFrame(people).rename_axis("user"),
+    )
+
+
+def movielens_1m():
+    """The official `ratings.dat`, or a CSV of ratings, from `$ROUGHLIB_DATA/ml-1m`."""
+    root = os.environ.get("ROUGHLIB_DATA")
+    folder = Path(root or ".").expanduser() / "ml-1m"
+    for path in [*folder.glob("ratings.dat"), *sorted(folder.glob("ratings*.csv*"))]:
+        return rl.read_dataset(path).ratings
+    raise rl.DataUnavailable(
+        "MovieLens 1M is optional. Unpack GroupLens's ml-1m.zip and set ROUGHLIB_DATA to the "
+        "folder that holds ml-1m/ratings.dat (or ml-1m/ratings.csv)."
+    )
+
+
+def save_split(source, path):
+    """Write a training and a test set as plain arrays, which any environment can read.
+
+    `source` is "u1", "ml-1m", "jester", or the three sizes of a synthetic set.
+    """
+    genres = np.zeros((0, 0), bool)
+    if source == "u1":
+        data = rl.load_movielens()
+        ratings, genres = data.ratings, data.items.select_dtypes(bool).to_numpy()
+        test = np.arange(len(ratings)) < 20_000
+    else:
+        loaders = {"ml-1m": movielens_1m, "jester": lambda: rl.load_jester().ratings}
+        ratings = loaders[source]() if source in loaders else synthetic(*source)
+        test = np.random.default_rng(0).permutation(len(ratings)) < len(ratings) // 5
+    np.savez(path, test=test, genres=genres, **{name: ratings[name].to_numpy() for name in COLUMNS})
