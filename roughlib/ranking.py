@@ -184,14 +184,16 @@ class KernelRanker(Ranker):
             _in_words(self.item_side_, items.iloc[i]),
         )
 
+        alike = "in general" if self.user_side_.table.empty else "similar to this one"
+
         def why(user: int, item: int, thing: str, score: float) -> str:
             title = items.index[item] if pd.isna(titles[item]) else titles[item]
-            peers = f"Users similar to this one ({people[user]}) like"
+            peers = f"Users {alike}{people[user]} like"
             known_user, known_item = not new_user[user], columns[item] >= 0
             if known_user and known_item:
-                claim = f"{peers} {title}, and this user likes items similar to it ({thing}),"
+                claim = f"{peers} {title}, and this user likes items similar to it{thing},"
             else:
-                what = title if known_item else f"items similar to {title} ({thing})"
+                what = title if known_item else f"items similar to {title}{thing}"
                 claim = f"{'This user likes' if known_user else peers} {what}"
             return f"{claim} at an estimated rate of {score:.1%}."
 
@@ -242,4 +244,4 @@ class KernelRanker(Ranker):
 
 def _in_words(granules: KernelGranules | TunedGranules, table: pd.DataFrame) -> list[str]:
     phrases = granules.describe(table, granules.table)
-    return [f"mostly {', '.join(each)}" if each else "of all kinds" for each in phrases]
+    return [f" (mostly {', '.join(each)})" if each else "" for each in phrases]

@@ -137,18 +137,20 @@ def test_hand_worked_case(three):
 
 
 def test_each_kind_of_pair_has_its_sentence(three):
-    data = three.select((three.ratings["user"] != "Ann") | (three.ratings["item"] != "x"))
+    data = three.select((three.ratings["user"] != "Ann") | (three.ratings["item"] != "y"))
     model = rl.KernelRanker(radius=0.1, sharpness=math.inf).fit(data)
     users = pd.DataFrame({"age": [20, 30, 25]}, ["Ann", "Bob", "Di"])
-    items = pd.DataFrame({"scary": [True, True], "title": ["Eek", "Boo"]}, ["x", "z"])
+    items = pd.DataFrame({"scary": [False, True], "title": ["Aah", "Boo"]}, ["y", "z"])
     why = model.explain(users, items).set_index(["user", "item"])["why"]
     assert why["Bob", "z"] == (
         "This user likes items similar to Boo (mostly scary) at an estimated rate of 100.0%."
     )
-    assert why["Ann", "x"].startswith(
-        "Users similar to this one (mostly age 20) like Eek, and this user likes items similar"
+    assert why["Ann", "y"].startswith(
+        "Users similar to this one (mostly age 20) like Aah, and this user likes items similar"
     )
-    assert why["Di", "z"].startswith("Users similar to this one (of all kinds) like items similar")
+    assert why["Di", "z"].startswith("Users similar to this one like items similar to Boo")
+    anyone = model.ignoring_the_user().explain(users[:1], items[:1])["why"][0]
+    assert anyone == "Users in general like Aah at an estimated rate of 33.3%."
 
 
 @pytest.mark.parametrize("radius", [0, 0.15, 0.5, 1])
