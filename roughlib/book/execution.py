@@ -102,18 +102,13 @@ def execute_all(
 
     def one(name: str) -> Outcome:
         print(f"Running {name}\n", end="", flush=True)  # one write, so that threads don't mix lines
-        start, error = time.perf_counter(), None
+        start, error, own = time.perf_counter(), None, settings.get(name, {})
         with tempfile.TemporaryDirectory() as scratch:
             # A reader's paths are relative to where they are. Other runs must leave nothing there.
-            where = Path.cwd() if name in settings else Path(scratch)
+            has_paths = any(isinstance(value, str) for value in own.values())
+            where = Path.cwd() if has_paths else Path(scratch)
             try:
-                execute(
-                    notebooks[name],
-                    folder / f"{name}.ipynb",
-                    settings.get(name, {}),
-                    where,
-                    timeout,
-                )
+                execute(notebooks[name], folder / f"{name}.ipynb", own, where, timeout)
             except ChapterFailed as failure:
                 error = failure
         seconds = time.perf_counter() - start

@@ -58,7 +58,7 @@ def panels(
     return figure, figure.subplots(rows, columns, **shared)
 
 
-def look(method: str) -> dict[str, str]:
+def look(method: str) -> dict[str, Any]:
     """A method's colour, marker and label, the same throughout the book."""
     colour, marker = METHODS[method]
     return {"color": colour, "marker": marker, "label": method}
