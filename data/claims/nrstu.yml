@@ -87,7 +87,7 @@ nrstu-support-accuracy:
   published: no effect
   tolerance: for each measure, the paired interval between supports 0.02 and 0.12 includes zero at a confidence of 0.45
   why: The ends of the grid would show an effect most clearly, and 0.45 opens the range of confidences that the paper favours.
-  evidence: grid-accuracy
+  evidence: thresholds
   when: {radius: 0.15, folds: 10}
 
 nrstu-redundant:
@@ -107,7 +107,7 @@ nrstu-radius:
   published: 0.1 to 0.2
   tolerance: on any measure, the radii in that range beat the smaller one tried, and beat the larger ones, each by a paired interval above zero
   why: A best range should stand out from the radii on either side of it.
-  evidence: radius
+  evidence: radius-gains
   when: {folds: 10}
 
 nrstu-cold-start:
