@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from roughlib import checks
@@ -55,11 +56,13 @@ def reduct(sets: Mapping[Name, Members], definition: int = 4) -> dict[Name, Memb
     return {name: members for name, members in sets.items() if frozenset(members) in kept}
 
 
-def survivors(sets: csc_array, keep_empty: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Definition 4 on the rows of a 0/1 matrix, for every choice of one row to leave out.
+def survivors(
+    sets: csc_array, active: ArrayLike, keep_empty: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Definition 4 on the rows of a 0/1 matrix, whichever one of the `active` rows is left out.
 
-    Gives the rows with at most one proper superset, and that superset's row or `NOBODY`.
-    A row is in the reduct if it has none, or if its only one is the row left out.
+    Gives the rows that have no proper superset, or just one that is active, and beside each that
+    superset or `NOBODY`. A row is in the reduct if this is `NOBODY` or the row left out.
     """
     column = np.arange(sets.shape[1], dtype=np.uint64)
     powers = np.zeros((len(column), len(column) // 64 + 1), np.uint64)
@@ -67,7 +70,9 @@ def survivors(sets: csc_array, keep_empty: bool = False) -> tuple[np.ndarray, np
     bits = sets @ powers  # a set is a few machine words
     sizes = np.bitwise_count(bits).sum(axis=1, dtype=np.int32)
     waiting = np.argsort(-sizes)[: np.count_nonzero(sizes)]
-    supersets, owner = np.zeros(len(sizes), int), np.full(len(sizes), NOBODY, np.int32)
+    owner = np.full(len(sizes), NOBODY, np.min_scalar_type(-len(sizes) - 1))
+    removed, may_leave = np.zeros((2, len(sizes)), bool)
+    may_leave[np.asarray(active)] = True
     # The largest sets go first, and remove most of the others before those are compared.
     step = 32
     while len(waiting):
@@ -76,13 +81,15 @@ def survivors(sets: csc_array, keep_empty: bool = False) -> tuple[np.ndarray, np
         for word in bits.T:
             inside &= (~word[large, None] & word[waiting]) == 0
         found = inside.sum(axis=0, dtype=np.uint8)
-        supersets[waiting] += found
         once = np.flatnonzero(found == 1)
-        owner[waiting[once]] = large[inside.take(once, axis=1).argmax(axis=0)]
+        rows, supersets = waiting[once], large[inside.take(once, axis=1).argmax(axis=0)]
+        removed[waiting] = found > 1
+        removed[rows] = (owner[rows] != NOBODY) | ~may_leave[supersets]
+        owner[rows] = supersets
         waiting, step = waiting[step:], min(2 * step, 128)
-        waiting = waiting[supersets[waiting] < 2]
-    kept = np.flatnonzero((supersets < 2) & ((sizes > 0) | keep_empty))
-    return kept.astype(np.int32), owner[kept]
+        waiting = waiting[~removed[waiting]]
+    kept = np.flatnonzero(~removed & ((sizes > 0) | keep_empty))
+    return kept.astype(owner.dtype), owner[kept]
 
 
 def yes_no(items: pd.DataFrame) -> np.ndarray:

@@ -355,8 +355,14 @@ class CBCF(Neighbourhood):
             ratings = np.full((part.shape[0], len(columns)), np.nan)
             ratings[part.row, column] = part.data
             self.classes_ += self._describe(ratings, columns)
-        distinct = list(dict.fromkeys(self.classes_))
-        self.reducts_ = dict(zip(distinct, spread(self._reduce, distinct, self.n_jobs, "Reducing")))
+        distinct: dict[
+            tuple[int, ...], list[int]
+        ] = {}  # one reduction serves all who share a class
+        for row, each in enumerate(self.classes_):
+            distinct.setdefault(each, []).append(row)
+        tasks = list(distinct.items())
+        reducts = spread(lambda task: self._reduce(*task), tasks, self.n_jobs, "Reducing")
+        self.reducts_ = dict(zip(distinct, reducts))
 
         super()._learn(data)
         sizes = {each: len(self.decision_class_._items(each, flags)) for each in distinct}
@@ -368,9 +374,9 @@ class CBCF(Neighbourhood):
     def _describe(self, ratings: np.ndarray, columns: np.ndarray) -> list[tuple[int, ...]]:
         return self.decision_class_._describe(ratings, columns, self.flags_, self.threshold_)
 
-    def _reduce(self, description: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    def _reduce(self, description: tuple[int, ...], active: Any) -> tuple[np.ndarray, np.ndarray]:
         items = self.decision_class_._items(description, self.flags_)
-        return survivors(self.relevant_[:, items], self.keep_empty)
+        return survivors(self.relevant_[:, items], active, self.keep_empty)
 
     def _admit(self, row: int, reduct: np.ndarray) -> np.ndarray:
         """A user's candidates, given the reduct. The controls put other users in its place."""
@@ -393,11 +399,14 @@ class CBCF(Neighbourhood):
                 np.where(place[block, None] == place, np.nan, values), columns
             )
         number = {each: i for i, each in enumerate(dict.fromkeys(classes))}
-        reducts = [
-            self.reducts_.get(each) or known.get(each) or self._reduce(each) for each in number
-        ]
-        if len(known) < 1000:  # enough for classes that recur, without hoarding those that don't
-            known.update(zip(number, reducts))
+        if isinstance(self.decision_class_, TopRated):  # nearly every class is the user's alone
+            reducts = [self._reduce(each, [row]) for each in number]
+        else:
+            everyone = np.arange(self.data_.shape[0])
+            known.update(
+                {each: self._reduce(each, everyone) for each in number if each not in known}
+            )
+            reducts = [known[each] for each in number]
         return self._mask([row] * len(number), reducts)[[number[each] for each in classes]]
 
 

@@ -57,8 +57,9 @@ def test_one_reduction_serves_whichever_user_is_left_out(width, density):
     rng = np.random.default_rng(width)
     matrix = rng.random((200, width)) < density
     sets = {row: frozenset(np.flatnonzero(each)) for row, each in enumerate(matrix)}
-    kept, superset = survivors(csc_array(matrix.astype(np.uint64)))
-    for out in {0, *superset[superset != NOBODY][:20]}:
+    active = np.argsort(-matrix.sum(axis=1))[:40:2]  # leaving out a large set matters most
+    kept, superset = survivors(csc_array(matrix.astype(np.uint64)), active)
+    for out in active:
         fast = kept[np.isin(superset, [NOBODY, out]) & (kept != out)]
         assert fast.tolist() == list(rl.reduct({v: s for v, s in sets.items() if v != out}))
 
