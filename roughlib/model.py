@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.dataset import Dataset
@@ -100,9 +101,18 @@ def top_lists(scores: np.ndarray, n: int, users: pd.Index, items: pd.Index) -> p
     return pd.DataFrame({"user": users[row], "item": items[column], "score": scores[row, column]})
 
 
-def already_rated(data: Dataset, users: pd.Index, items: pd.Index) -> tuple[np.ndarray, np.ndarray]:
-    """Where, in a table of these users by these items, `data` has a rating. Ids may be new."""
-    rows = users.get_indexer(data.users.index)[data.rows]
-    columns = items.get_indexer(data.items.index)[data.columns]
-    both = (rows >= 0) & (columns >= 0)
-    return rows[both], columns[both]
+def known_rows(table: pd.DataFrame, training: pd.DataFrame) -> np.ndarray:
+    """Each row's place in a training table of users or items, or -1 if it is new."""
+    rows = training.index.get_indexer(table.index)
+    if isinstance(table.index, pd.RangeIndex) and table.index.name is None:
+        # pandas numbers a table that has no ids. Its row 1 is user 1 only if it describes them.
+        given, known = (
+            each.to_numpy(object, na_value=None) for each in (table, training[table.columns])
+        )
+        rows = np.where((given == known[rows]).all(axis=1), rows, -1)
+    return rows
+
+
+def among(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A boolean matrix at these rows and columns. It is False wherever either is -1, or new."""
+    return matrix[rows][:, columns].toarray() & np.outer(rows >= 0, columns >= 0)

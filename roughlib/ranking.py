@@ -13,7 +13,7 @@ from roughlib import attributes, checks
 from roughlib.baseline import mapping
 from roughlib.dataset import Dataset
 from roughlib.kernels import KernelGranules, TunedGranules
-from roughlib.model import Model, top_lists
+from roughlib.model import Model, among, known_rows, top_lists
 from roughlib.parallel import blocks
 
 
@@ -62,7 +62,7 @@ class Ranker(Model):
         by_users, by_items = by_users[:, columns[~new_item]], scores[:, ~new_item]
         joint = np.sqrt(by_users.clip(0) * by_items.clip(0))
         scores[:, ~new_item] = np.where(new_user[:, None], by_users, joint)
-        scores[self._rated[rows].toarray()[:, columns] & np.outer(rows >= 0, ~new_item)] = -np.inf
+        scores[among(self._rated, rows, columns)] = -np.inf
         return scores
 
     def recommend(self, users: pd.DataFrame, items: pd.DataFrame, n: int = 10) -> pd.DataFrame:
@@ -89,8 +89,8 @@ class Ranker(Model):
         """The tables, checked, and where their ids are in the like mapping. New ones are at -1."""
         users = attributes.conform(users, self.user_side_.table)
         items = attributes.conform(items, self.data_.items)
-        rows = self.user_side_.table.index.get_indexer(users.index)
-        return users, items, rows, self.item_side_.table.index.get_indexer(items.index)
+        rows = known_rows(users, self.user_side_.table)
+        return users, items, rows, known_rows(items, self.item_side_.table)
 
 
 @dataclass(eq=False, repr=False)
@@ -119,7 +119,7 @@ class KernelRanker(Ranker):
     - `regularization`: the penalty of the baseline that decides what is a like.
 
     `weights_` shows what was chosen. `explain` gives a sentence for each recommendation.
-    An id that has ratings in the training data is that user or item, so give new ones new ids.
+    An id with ratings in the training data is that user or item. A table without ids is fine too.
 
     >>> data = rl.load_movielens()
     >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])

@@ -11,7 +11,7 @@ from roughlib import attributes, checks
 from roughlib.baseline import mapping
 from roughlib.dataset import Dataset
 from roughlib.granules import Bands, Granules
-from roughlib.model import TOLERANCE, Model, already_rated
+from roughlib.model import TOLERANCE, Model, among, known_rows
 from roughlib.parallel import blocks
 
 MAX_PAIRS = 50_000_000  # user granules times item granules: 800 MB of confidences
@@ -81,10 +81,11 @@ class _Miner(Model):
                 f"make more than {MAX_PAIRS:,} possible rules. Raise the supports, or round the "
                 "numeric attributes so that more users and items are identical."
             )
+        self._rated = mapping(data, "rated")
         positive = mapping(data, self.mapping, self.regularization)
         self._confidences = {True: self._confidence(positive)}
         if self.mapping == "like":
-            self._confidences[False] = self._confidence(mapping(data, "rated") > positive)
+            self._confidences[False] = self._confidence(self._rated > positive)
 
     def _confidence(self, mapped: csr_array) -> np.ndarray:
         """The confidence of n(x) => n(y), with a row per n(x) and a column per n(y)."""
@@ -189,9 +190,10 @@ class _Miner(Model):
     ) -> Iterator[np.ndarray]:
         """`strength` from the rules that have each of these supports."""
         data = self.data_
-        user_points, rows = self.user_granules_.locate(attributes.conform(users, data.users))
-        item_points, columns = self.item_granules_.locate(attributes.conform(items, data.items))
-        rated = already_rated(data, users.index, items.index)
+        users, items = attributes.conform(users, data.users), attributes.conform(items, data.items)
+        user_points, rows = self.user_granules_.locate(users)
+        item_points, columns = self.item_granules_.locate(items)
+        rated = among(self._rated, known_rows(users, data.users), known_rows(items, data.items))
         for support in supports:
             by_user = self._users.best(user_points, self._passing(positive, support))
             by_both = self._items.best(item_points, by_user.T).T

@@ -173,3 +173,15 @@ def test_gains_are_paired_by_fold_and_put_in_words():
     )
     with pytest.raises(ValueError, match="several rows per fold"):
         rl.accuracy_gains(pd.concat([result, result]))
+
+
+@pytest.mark.parametrize("model", [rl.NRSTU(confidence=0.3), rl.KernelRanker()])
+def test_row_numbers_are_not_taken_for_known_users(model, movielens):
+    model.fit(movielens)
+    students = pd.DataFrame({"age": [22] * 3, "gender": "M", "occupation": "student"})
+    lists = model.recommend(students, movielens.items).groupby("user")["item"].agg(list)
+    assert lists[0] == lists[1] == lists[2]
+
+    numbered = movielens.users.loc[[1, 1, 2]].reset_index(drop=True)  # row 1 describes user 1
+    given = model.recommend(numbered, movielens.items).query("user == 1")["item"]
+    assert given.tolist() == model.recommend(movielens.users[:1], movielens.items)["item"].tolist()
