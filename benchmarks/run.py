@@ -117,32 +117,44 @@ def peers(options):
     return {"peer_targets": targets, "peers": details, "cornac": agreement}
 
 
-def scale(options):
-    def large(work, method, source, goal, test):
-        def measure():
-            run = measured(sys.executable, method, "predict", source, -1)
-            row = target(work, goal, f"{run.seconds:,.1f} s, {run.peak:,.0f} MiB", test(run))
-            return [row if goal else row | {"Verdict": ""}]
+def large(work, method, source, goal="", test=None):
+    """The row for fitting and predicting a large split, on every core."""
 
-        return unless_missing(work, measure)
+    def measure():
+        run = measured(sys.executable, method, "predict", source, -1)
+        result = f"{run.seconds:,.1f} s, {run.peak:,.0f} MiB"
+        return [target(work, goal, result, test(run)) if test else {"Work": work, "Result": result}]
 
-    def grid(work, shape, goal, limit):
-        seconds, peak = isolated("calls.rule_grid", shape)
-        return [target(work, goal, f"{seconds:,.1f} s, {peak:,.0f} MiB", seconds < limit)]
+    return unless_missing(work, measure)
 
+
+def jester(options):
+    ubcf = large("UBCF", "UBCF", "jester", "under 1.5 GiB", lambda run: run.peak < 1536)
+    cbcf = large("CBCF", "CBCF at 5", "jester", "under 10 min", lambda run: run.seconds < 600)
+    return {"jester": ubcf + cbcf}
+
+
+def synthetic(options):
     tenth, whole = (7000, 10_000, 10**6), (70_000, 10_000, 10**7)
+    rows = large("10 million ratings", "UBCF", whole, "under 4 GiB", lambda run: run.peak < 4096)
+    return {"synthetic": rows + large("A tenth of the users and ratings", "UBCF", tenth)}
+
+
+def waits(options):
+    def grid(work, shape, limit):
+        seconds, peak = isolated("calls.rule_grid", shape)
+        return target(
+            work, f"under {limit} s", f"{seconds:.1f} s, {peak:,.0f} MiB", seconds < limit
+        )
+
     rows = [
-        *large("Jester, UBCF", "UBCF", "jester", "under 1.5 GiB", lambda r: r.peak < 1536),
-        *large("Jester, CBCF", "CBCF at 5", "jester", "under 10 min", lambda r: r.seconds < 600),
-        *large("1 million synthetic ratings, UBCF", "UBCF", tenth, "", bool),
-        *large("10 million, UBCF", "UBCF", whole, "under 4 GiB", lambda r: r.peak < 4096),
-        *grid("NRSTU's grid, MovieLens 100K", None, "under 10 s", 10),
-        *grid("NRSTU's grid, 100,000 users", (100_000, 1700, 2 * 10**6), "under 10 min", 600),
+        grid("NRSTU's grid, MovieLens 100K", None, 10),
+        grid("NRSTU's grid, 100,000 users", (100_000, 1700, 2 * 10**6), 600),
     ]
     for method, seconds in isolated("calls.one_list", split("u1")).items():
         result = f"{1000 * seconds:.1f} ms"
         rows.append(target(f"One user's top 10, {method}", "under 10 ms", result, seconds < 0.01))
-    return {"scale": rows}
+    return {"waits": rows}
 
 
 def calls(options):
@@ -181,7 +193,7 @@ def write(path, table):
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, scale, calls, growth)}
+    parts = {part.__name__: part for part in (peers, jester, synthetic, waits, calls, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--peers", metavar="PYTHON", help="a Python that has requirements.txt")

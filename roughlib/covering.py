@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from roughlib import checks
+from roughlib.dataset import Dataset
 
 Name = TypeVar("Name")
 Members = TypeVar("Members", bound=Collection[Hashable])
@@ -77,19 +78,25 @@ def survivors(
     step = 32
     while len(waiting):
         large = waiting[:step]
-        inside = sizes[large, None] > sizes[waiting]
+        small = waiting[sizes[waiting] < sizes[large[0]]]
+        inside = sizes[large, None] > sizes[small]
         for word in bits.T:
-            inside &= (~word[large, None] & word[waiting]) == 0
+            inside &= (~word[large, None] & word[small]) == 0
         found = inside.sum(axis=0, dtype=np.uint8)
         once = np.flatnonzero(found == 1)
-        rows, supersets = waiting[once], large[inside.take(once, axis=1).argmax(axis=0)]
-        removed[waiting] = found > 1
+        rows, supersets = small[once], large[inside.take(once, axis=1).argmax(axis=0)]
+        removed[small] = found > 1
         removed[rows] = (owner[rows] != NOBODY) | ~may_leave[supersets]
         owner[rows] = supersets
         waiting, step = waiting[step:], min(2 * step, 128)
         waiting = waiting[~removed[waiting]]
     kept = np.flatnonzero(~removed & ((sizes > 0) | keep_empty))
     return kept.astype(owner.dtype), owner[kept]
+
+
+def middle(data: Dataset) -> float:
+    """The default threshold: the middle of the observed scale, free of rounding residue."""
+    return float(f"{sum(data.scale) / 2:.12g}")
 
 
 def yes_no(items: pd.DataFrame) -> np.ndarray:

@@ -26,7 +26,7 @@ class Interval(NamedTuple):
     def __format__(self, spec: str) -> str:
         if np.isnan(self.mean):
             return "undefined"
-        mean, low, high = (format(x, spec or "+.3f") for x in self)
+        mean, low, high = (format(x, spec or "+.3f").replace("-", "−") for x in self)
         return f"{mean} (no interval)" if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
+from roughlib.covering import middle
 from roughlib.dataset import Dataset
 from roughlib.metrics import summarise, user_errors
 from roughlib.model import RatingModel
-from roughlib.neighbours import Neighbourhood
 from roughlib.parallel import spread
+from roughlib.prediction import Neighbourhood
 
 Sizes = int | Iterable[int] | None
 Ids = Iterable[Any] | None
@@ -132,7 +133,7 @@ def evaluate_lists(
     checks.whole("n", n)
     checks.flag("per_user", per_user)
     train, test = _split(data, test_mask, users)
-    threshold = sum(data.scale) / 2 if threshold is None else threshold
+    threshold = middle(data) if threshold is None else threshold
     checks.number("threshold", threshold)
     ids = data.users.index[np.unique(data.rows[test])].rename("user")
     lists = _fitted(model, train, n_jobs).recommend(ids, n)

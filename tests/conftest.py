@@ -11,8 +11,9 @@ settings.load_profile("seeded")
 
 
 def missing(reason):
-    """Skip for want of something outside the project. In CI, nothing may be missing."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    """Skip for want of something outside the project. CI with a data folder may lack nothing."""
+    complete = os.environ.get("CI") and os.environ.get("ROUGHLIB_DATA")
+    (pytest.fail if complete else pytest.skip)(reason)
 
 
 def load(loader):

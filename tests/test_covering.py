@@ -81,6 +81,7 @@ def test_the_default_class_and_threshold_suit_the_data():
         return rl.CBCF().fit(dataset(profiles, items=pd.DataFrame(items, index=[1, 2])))
 
     assert fitted().threshold_ == -2
+    assert rl.CBCF().fit(dataset({1: {1: 0.2, 2: 0.4}})).threshold_ == 0.3
     assert fitted(year=[1990, 2001], kind=["a", "b"]).decision_class_ == rl.TopRated(50)
     assert fitted(a=[True, False]).decision_class_ == rl.TopAttributes(1)
     with_gaps = fitted(a=pd.array([True, None]), b=[1, 1], c=[np.nan, 0])

@@ -11,8 +11,8 @@ from roughlib.paths import ROOT
 SHARED = "checks paths parallel model"
 DATA = "attributes cells columns dataset files ratings sources tables"
 CBCF = "covering similarity leave_one_out neighbours"
-NRSTU = "baseline granules rules ranking"
-JUDGING = "controls metrics protocols cold_start ranking_metrics intervals"
+NRSTU = "baseline granules rules kernels ranking"
+JUDGING = "controls metrics protocols cold_start ranking_metrics ridge intervals"
 MAY_IMPORT = {
     DATA: f"checks paths {DATA}",
     SHARED: f"{DATA} {SHARED}",

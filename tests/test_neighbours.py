@@ -7,7 +7,7 @@ import pytest
 from literal_cbcf import Literal, all_pairs, dataset, generated, refitted
 
 import roughlib as rl
-from roughlib import leave_one_out, neighbours, similarity
+from roughlib import leave_one_out, prediction, similarity
 
 MODELS = [
     rl.UBCF(3),
@@ -82,7 +82,7 @@ def test_leave_one_out_equals_refitting_on_movielens(movielens, model):
 
 
 def test_leave_one_out_refuses_what_would_not_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(neighbours, "MAX_CELLS", 40)
+    monkeypatch.setattr(prediction, "MAX_CELLS", 40)
     with pytest.raises(ValueError, match='protocol="kfold"'):
         rl.evaluate(rl.UBCF(), rl.load_toy(), "leave_one_out")
 

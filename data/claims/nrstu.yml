@@ -21,6 +21,7 @@ nrstu-labels:
   evidence: worked
 
 nrstu-theorem-12:
+  headline: true
   chapter: nrstu_rules
   section: "5"
   claim: Wider neighbourhoods can only shrink the lower approximation and grow the upper one (Theorem 12).
@@ -40,6 +41,7 @@ nrstu-examples:
   when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-accuracy:
+  headline: true
   chapter: nrstu_rules
   section: "7.2"
   claim: At their best, the rules recommend with an accuracy of 45% to 50%.
@@ -71,6 +73,7 @@ nrstu-confidence-limit:
   when: {radius: 0.15, folds: 10}
 
 nrstu-support-counts:
+  headline: true
   chapter: nrstu_rules
   section: "7.2"
   claim: A higher support threshold gives fewer rules and fewer recommendations.
@@ -111,6 +114,7 @@ nrstu-radius:
   when: {folds: 10}
 
 nrstu-cold-start:
+  headline: true
   chapter: nrstu_vs_rstu
   section: "6.2, 7.1"
   claim: Rules over attributes can produce recommendations, whatever their accuracy, when the user, the item or both have no ratings.
@@ -131,6 +135,7 @@ nrstu-random:
   evidence: accuracy
 
 nrstu-beats-random:
+  headline: true
   chapter: nrstu_vs_rstu
   section: "7.3"
   claim: Neighbourhood rules (NRSTU) recommend more accurately than a random recommender.
@@ -141,6 +146,7 @@ nrstu-beats-random:
   when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-beats-rstu:
+  headline: true
   chapter: nrstu_vs_rstu
   section: "7.3"
   claim: At the same thresholds, neighbourhood rules (NRSTU) are about 19% more accurate than the earlier equivalence rules (RSTU).
