@@ -21,6 +21,8 @@ import numpy as np
 import pandas as pd
 import psutil
 
+import roughlib as rl
+
 HERE = Path(__file__).parent
 PEERS = ["Surprise", "Cornac", "LensKit"]
 # Name, split, job, the peers, and for each of our methods the speed-up to reach.
@@ -76,15 +78,13 @@ def unless_missing(work, measure):
     """The rows that `measure` gives, or one that says that its data could not be had."""
     try:
         return measure()
-    except OSError as error:
-        if type(error).__name__ != "DataUnavailable":
-            raise
+    except rl.DataUnavailable as error:  # looked up only now, which keeps this process small
         print(f"  {work}: not run. {error}", flush=True)
         return [{"Work": work, "Target": "", "Result": "no data", "Verdict": "not run"}]
 
 
 def peers(options):
-    runs = {}
+    runs, u1 = {}, split("u1")
 
     def race(work, source, job, rivals, goals):
         theirs = {name: measured(options.peers, name, job, source) for name in rivals}
@@ -113,7 +113,7 @@ def peers(options):
         for (work, name), run in runs.items()
     ]
     cornac = runs[RACES[0][0], "Cornac"].predictions
-    agreement = isolated("calls.against_cornac", split("u1"), cornac)
+    agreement = isolated("calls.against_cornac", u1, cornac)
     return {"peer_targets": targets, "peers": details, "cornac": agreement}
 
 
@@ -221,4 +221,7 @@ def main():
 
 if __name__ == "__main__":
     with (FOLDER := tempfile.TemporaryDirectory()):
-        main()
+        try:
+            main()
+        except rl.DataUnavailable as error:
+            sys.exit(str(error))
