@@ -10,7 +10,7 @@ from roughlib.paths import ROOT
 
 SHARED = "checks paths parallel model"
 DATA = "attributes cells columns dataset files ratings sources tables"
-CBCF = "covering similarity leave_one_out neighbours"
+CBCF = "covering similarity leave_one_out prediction neighbours"
 NRSTU = "baseline granules rules kernels ranking"
 JUDGING = "controls metrics protocols cold_start ranking_metrics ridge intervals"
 MAY_IMPORT = {
