@@ -99,7 +99,7 @@ class LensKit:
         return ratings.rename(columns={"user": "user_id", "item": "item_id"})
 
     def predict(self, test):
-        # LensKit's own threads still use every core. `n_jobs` would add processes.
+        # One process: a second gains nothing on MovieLens 1M, and slows the smaller jobs.
         pairs = self.named(test[["user", "item"]])
         lists = self.lenskit.data.ItemListCollection.from_df(pairs, "user_id")
         scores = self.lenskit.batch.predict(self.model, lists, n_jobs=1).to_df()
