@@ -1,6 +1,7 @@
 """The real chapters: their shape, their parameters, and the commands that they suggest."""
 
 import ast
+import base64
 import re
 import shlex
 import subprocess
@@ -106,3 +107,14 @@ def test_the_sweep_recipe_gathers_one_table(movielens, tmp_path, monkeypatch, ca
     (recipe,) = re.findall(r"```python\n(.*?)```", text_of(ROOT / "chapters/rerun.md"), re.S)
     exec(recipe, {})
     assert len(set(re.findall(r"CBCF MAE.*", capsys.readouterr().out))) == 3
+
+
+def test_the_readme_repeats_the_released_findings():
+    findings = text_of(ROOT / "README.md").split("## Findings")[1].split("## ")[0]
+    fair, ranking = (contents.read(CHAPTERS[n]) for n in ("cbcf_fair_test", "cold_start_ranking"))
+    answers = "".join(results.content(results.find(each, "answer")) for each in (fair, ranking))
+    figures = set(re.findall(r"\d+\.\d+", findings))
+    assert figures
+    assert figures <= set(re.findall(r"\d+\.\d+", answers))
+    picture = base64.b64decode(results.content(results.find(fair, "protocols"), "image/png"))
+    assert (ROOT / "_static/protocols.png").read_bytes() == picture
