@@ -24,6 +24,7 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline, roughlib.book.extension]
   config:
     myst_heading_anchors: 3
+    smartquotes_action: q  # leave dashes and dots as they were typed
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

@@ -161,10 +161,10 @@ cbcf-dense:
 jester-sparse:
   chapter: cbcf_jester
   section: "5.3 and 6"
-  claim: CBCF wins on other sparse data too (we thinned Jester).
+  claim: CBCF wins on Jester once it is thinned (our test of the paper's general conclusion).
   published: better on sparse data
   tolerance: CBCF is clearly better on Jester's sparsest thinning, whether even or uneven
-  why: That is about as sparse as MovieLens.
+  why: That is about as sparse as MovieLens, though it leaves CBCF few candidates.
   evidence: thinning
   when: *jester
 

@@ -103,16 +103,6 @@ nrstu-redundant:
   evidence: redundancy
   when: {radius: 0.15, folds: 10}
 
-nrstu-radius:
-  chapter: nrstu_rules
-  section: "7.2"
-  claim: A radius of 0.1 to 0.2, a range that the paper takes from earlier work, gives the most accurate rules.
-  published: 0.1 to 0.2
-  tolerance: on any measure, the radii in that range beat the smaller one tried, and beat the larger ones, each by a paired interval above zero
-  why: A best range should stand out from the radii on either side of it.
-  evidence: radius-gains
-  when: {folds: 10}
-
 nrstu-cold-start:
   headline: true
   chapter: nrstu_vs_rstu

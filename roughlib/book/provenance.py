@@ -37,7 +37,7 @@ def runs(site: Site) -> str:
         executed = "no: released outputs"
         if run["seconds"] is not None:
             executed, values = f"yes, in {run['seconds']:.0f} s", values | run["settings"]
-        settings = "; ".join(plain(f"{key} = {value!r}") for key, value in values.items())
+        settings = "; ".join(plain(f"{key} = {v}") for key, v in values.items() if v != "")
         rows.append([site.link(name, plain(name)), executed, settings])
     return pipe_table(["Chapter", "Executed by this build", "Parameters and seeds"], rows)
 

@@ -55,7 +55,7 @@ def _judged(site: Site, paper: str) -> list[Claim]:
 
 def _tolerance(claim: Claim) -> str:
     tolerance = claim.get("tolerance", "none")
-    return "±" * (not isinstance(tolerance, str)) + plain(in_words(claim, tolerance).rstrip("."))
+    return plain(tolerance.rstrip(".")) if isinstance(tolerance, str) else f"±{tolerance:g}"
 
 
 def _evidence(claim: Claim, words: str) -> str:

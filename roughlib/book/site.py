@@ -53,7 +53,7 @@ class Site:
         parts = []
         for name, notebook in self.notebooks.items():
             rows = [
-                [f"`{p.name}`", plain(repr(p.default)), plain(p.meaning)]
+                [f"`{p.name}`", f"`{json.dumps(p.default)}`", plain(p.meaning)]
                 for p in contents.parameters(notebook).values()
             ]
             parts += [f"### {name}", self.link(name)]

@@ -93,7 +93,7 @@ def legend(figure: Figure, columns: int = 3) -> None:
 
 def mark_published(axes: Axes, x: Any, y: Any, label: str = "Published") -> None:
     """Stars at a paper's values."""
-    axes.plot(x, y, "*", ms=14, mfc="none", mec="black", label=label, zorder=5, clip_on=False)
+    axes.plot(x, y, "*", ms=14, mfc="#ffffffa0", mec="black", label=label, zorder=5, clip_on=False)
 
 
 def mark_chance(axes: Axes, level: float, vertical: bool = False, label: str = "Chance") -> None:
