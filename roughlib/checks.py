@@ -31,7 +31,7 @@ def choice(name: str, value: object, options: Collection[str]) -> None:
 
 def _within(name: str, value: object, kind: type, words: str, low: float, high: float) -> None:
     is_kind = isinstance(value, kind) and not isinstance(value, bool)
-    if is_kind and math.isfinite(x := float(value)) and low <= x <= high:  # type: ignore[arg-type]
+    if is_kind and low <= value <= high and abs(value) < math.inf:  # type: ignore[operator, arg-type]
         return
     if high < math.inf:
         words += f" from {low:,.12g} to {high:,.12g}"

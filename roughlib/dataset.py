@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 from scipy.sparse import csr_array
 
 from roughlib import attributes, cells, checks, columns
@@ -284,6 +285,8 @@ def _in_order(ids: pd.Index) -> pd.Index:
 
 def _positions(known: pd.Index, ids: Iterable[Any], kind: str) -> np.ndarray:
     asked = pd.Index([ids] if np.isscalar(ids) else ids)
+    if asked.dtype == object and not all(map(is_hashable, asked)):
+        raise ValueError(f"Give one {kind} id here, not a list.")
     positions = known.get_indexer(asked)
     if (positions < 0).any():
         unknown, example = asked[positions < 0].tolist()[0], known[:1].tolist()[0]

@@ -121,17 +121,24 @@ class _File:
             ]
             return sum(bool(columns.find(patterns, row)) for patterns in known) > 1
 
+        undecided = self.header is None
         self._locate(
             is_header,
             lambda row: any(map(cells.is_number, row[2:])),
             lambda row, _: not any(map(cells.is_number, row)),
         )
+        first = [*filter(None, self.table.head.get(self.start, []))]
+        if undecided and not self.header and first == [str(n) for n in range(max(3, len(first)))]:
+            raise ValueError(  # pandas saves unnamed columns so
+                f"{self.table.unit} {self.start} may be a rating or the columns' numbers. Pass "
+                'header=False, or header=True with user="0", item="1", rating="2".'
+            )
         if not self.header and not any(given[role] for role in ("user", "item", "rating")):
             given |= {role: given[role] or name for role, name in zip(given, self._usual_order())}
         options |= columns.roles(self.names, given)
-        # Categories keep ids as written, without a Python string for every row.
+        # As text, to keep ids as written. Read as categories, 007 would become 7.
         needed = [self.names.index(options[role]) for role in ("user", "item", "rating")]
-        return self._read(dict.fromkeys(needed, "category"))
+        return self._read(dict.fromkeys(needed, object))
 
     def _usual_order(self) -> list[str]:
         """The user, item, rating and time columns of a file with no header, unless in doubt."""
@@ -147,6 +154,8 @@ class _File:
             else:  # it may be a row per user, or follow a row number, or be a decimal's tail
                 unique = len(top) > 3 and top.iloc[:, 0].is_unique
                 doubt |= unique or len(timed) > 6 or (fourth == "").any()
+                highest = top.apply(pd.to_numeric, errors="coerce").max()
+                doubt |= (highest <= highest.iloc[2]).all()  # every column could be ratings
         if doubt:
             raise ValueError(
                 f"there is no header, and {self.table.unit} {self.start} "
@@ -270,6 +279,10 @@ class _File:
                 break
         if self.header is None:
             self.header = guess(rows[start], [row for line, row in rows.items() if line > start])
+        if self.header and self.table.separator in " \t" and b'\n"1"' in self.table.data[:4096]:
+            # R's write.table numbers the rows, and gives that column no place in the header.
+            width = max((len(row) for n, row in rows.items() if n > start and row[-1]), default=0)
+            rows[start] = [""] * (width - len(rows[start])) + rows[start]
         if start > min(rows):
             self.notes.append(f"The {self.role} start at {self.table.unit} {start} of their file.")
         names = dict(enumerate(rows[start] if self.header else []))

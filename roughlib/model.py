@@ -104,7 +104,7 @@ def top_lists(scores: np.ndarray, n: int, users: pd.Index, items: pd.Index) -> p
 def known_rows(table: pd.DataFrame, training: pd.DataFrame) -> np.ndarray:
     """Each row's place in a training table of users or items, or -1 if it is new."""
     rows = training.index.get_indexer(table.index)
-    if isinstance(table.index, pd.RangeIndex) and table.index.name is None:
+    if table.index.dtype.kind == "i" and table.index.name is None:
         # pandas numbers a table that has no ids. Its row 1 is user 1 only if it describes them.
         given, known = (
             each.to_numpy(object, na_value=None) for each in (table, training[table.columns])

@@ -119,7 +119,8 @@ class KernelRanker(Ranker):
     - `regularization`: the penalty of the baseline that decides what is a like.
 
     `weights_` shows what was chosen. `explain` gives a sentence for each recommendation.
-    An id with ratings in the training data is that user or item. A table without ids is fine too.
+    An id with ratings in the training data is that user or item. In an unnamed index of integers,
+    which may only number the rows, the attributes must agree too.
 
     >>> data = rl.load_movielens()
     >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])

@@ -107,7 +107,8 @@ def load_jester(users: int | None = None) -> Dataset:
     with ZipFile(_fetch("jester")) as archive:
         sheet = io.BytesIO(archive.read("jester-data-1.xls"))
     # The first column counts the user's ratings, and 99 stands for "not rated".
-    table = pd.read_excel(sheet, header=None, engine="calamine").to_numpy(float)[:, 1:]
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
+        table = pd.read_excel(sheet, header=None, engine="calamine").to_numpy(float)[:, 1:]
     rated = table != 99
     rated[np.argsort(rated.sum(axis=1), kind="stable")[users or len(table) :]] = False
     user, joke = rated.nonzero()

@@ -133,8 +133,8 @@ def _unpacked(path: Path) -> bytes:
             with unpack(io.BytesIO(data)) as stream:
                 data = stream.read(MAX_BYTES + 1)
             _limit(len(data), MAX_BYTES, "bytes unpacked")
-    if data.startswith(b"PAR1") or data[257:262] == b"ustar":
-        raise ValueError("Parquet and tar files are not read. Give rl.Dataset a DataFrame.")
+    if re.match(rb'PAR1|[\s\[]*\{\s*"', data) or data[257:262] == b"ustar":
+        raise ValueError("Parquet, JSON and tar files are not read. Give rl.Dataset a DataFrame.")
     return data
 
 

@@ -179,7 +179,9 @@ def test_gains_are_paired_by_fold_and_put_in_words():
 def test_row_numbers_are_not_taken_for_known_users(model, movielens):
     model.fit(movielens)
     students = pd.DataFrame({"age": [22] * 3, "gender": "M", "occupation": "student"})
-    lists = model.recommend(students, movielens.items).groupby("user")["item"].agg(list)
+    lists = (
+        model.recommend(students.loc[[2, 0, 1]], movielens.items).groupby("user")["item"].agg(list)
+    )
     assert lists[0] == lists[1] == lists[2]
 
     numbered = movielens.users.loc[[1, 1, 2]].reset_index(drop=True)  # row 1 describes user 1

@@ -16,7 +16,7 @@ from pandas.testing import assert_frame_equal
 import roughlib as rl
 from roughlib import tables
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:The default load_merged_cells")
+pytestmark = pytest.mark.filterwarnings("error")
 PLAIN = "user,item,rating\n1,10,4.5\n2,20,-1\n"
 BOTH = [(1, 10, 4.5), (2, 20, -1)]
 
@@ -106,6 +106,35 @@ def test_ids_in_files_are_kept_apart_and_as_written(read):
     assert data.ratings["user"].tolist() == ["007", "7", "NA", "null"]
     assert data.users["age"].dropna().to_dict() == {"007": 40, "7": 30}
     assert (data.items.index.tolist(), data.matrix.shape) == ([1, 10**12], (4, 2))
+
+
+def test_ids_that_all_look_like_numbers_stay_as_written(read):
+    data = read("user,item,rating\n007,1.1,1\n7,1.10,2\n", items="item,title\n1.10,Tenth\n")
+    assert triples(data) == [("007", "1.1", 1), ("7", "1.10", 2)]
+    assert data.titles["1.10"] == "Tenth"
+
+
+def test_the_row_numbers_of_r_are_not_users(read):
+    assert triples(read('"user" "item" "rating"\n"1" 1 10 4.5\n"2" 2 20 -1\n')) == BOTH
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0,1,2\n1,10,4\n2,10,3\n", "may be a rating or the columns' numbers"),
+        ("5,3,4,1,2\n4,1,2,3,5\n3,2,5,5,1\n5,1,1,2,3\n", "needs wide=True"),
+        ('[{"user": 1, "item": 2, "rating": 3}]', "JSON"),
+    ],
+)
+def test_a_doubtful_layout_is_refused(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_numbered_columns_are_settled_as_the_message_says(read):
+    text = "0,1,2\n1,10,4\n"
+    assert triples(read(text, header=False)) == [(0, 1, 2), (1, 10, 4)]
+    assert triples(read(text, header=True, user="0", item="1", rating="2")) == [(1, 10, 4)]
 
 
 def test_one_text_id_in_either_file_makes_all_of_them_text(read):

@@ -68,7 +68,8 @@ def test_hostile_titles_stay_text_on_tiny_data(run):
     [
         ({"ratings": "recommendations.csv"}, "one of the inputs"),
         ({"items": "recommendations.csv"}, "needs your ratings"),
-        ({"options": 'users="recommendations.csv"'}, "options must look like"),
+        ({"options": 'users="recommendations.csv"', "output": "o.csv"}, "options must look like"),
+        ({}, "something other than recommendations"),
     ],
 )
 def test_an_input_is_never_overwritten(run, settings, message):

@@ -104,7 +104,7 @@ jester-candidates:
   tolerance: 29
   why: 5%, as on MovieLens.
   evidence: candidates
-  when: &sample {users: 2498, threshold: 5, class_size: 50}
+  when: &sample {sample_size: 2498, threshold: 5, class_size: 50}
 
 jester-worse:
   headline: true
@@ -135,7 +135,7 @@ jester-density:
   tolerance: most users rated over half of the jokes
   why: It is a count.
   evidence: sample
-  when: {users: 2498}
+  when: {sample_size: 2498}
 
 cbcf-light-raters:
   headline: true

@@ -14,6 +14,7 @@ from roughlib.book.parameters import Settings
 from roughlib.paths import IN_CHECKOUT, ROOT
 
 PARTS = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff", "_static", "chapters", "data"]
+MARK = ".roughlib"  # in a site that a later build may replace
 
 
 class BuildFailed(RuntimeError):
@@ -33,7 +34,7 @@ def build(
     site, notebooks = out / "html", contents.chapters()
     if save and (settings or not IN_CHECKOUT):
         raise ValueError("--save needs a checkout of the book, and its own parameters.")
-    if any(site.glob("*")) and not (site / "_sources" / "chapters").is_dir():
+    if (site.is_file() or any(site.glob("*"))) and not (site / MARK).exists():
         raise ValueError(f"{site} holds something other than this book. Choose another --out.")
     before = {path: path.read_bytes() for path in notebooks.values()}
     out.mkdir(parents=True, exist_ok=True)
@@ -49,6 +50,7 @@ def build(
         }
         (book / contents.RUNS).write_text(json.dumps(runs), encoding="utf-8")
         rendered = render(book, "html")
+        (rendered / MARK).touch()
         if pdf:
             from roughlib.book.browser import print_pdf  # Playwright is an optional extra
 

@@ -40,7 +40,7 @@ class Chapter:
     def check(self) -> None:
         """Refuse a bad parameter, and give the others their declared types."""
         namespace = get_ipython().user_ns  # type: ignore[union-attr]
-        self.settings = parameters.from_history(namespace["In"], namespace)
+        self.settings = parameters.from_history(self.name, namespace["In"], namespace)
         namespace.update(self.settings)
 
     def say(self, text: str) -> None:

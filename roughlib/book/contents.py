@@ -10,7 +10,7 @@ from roughlib.paths import ROOT
 
 Notebook = dict[str, Any]
 RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
-_DECLARATION = re.compile(r"^(\w+): ([\w\[\]]+) = (.+?)  # (.+)$", re.MULTILINE)
+_DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
 
 
 class Parameter(NamedTuple):
@@ -34,6 +34,8 @@ def locate(chapter: str) -> Path:
     known = chapters()
     if (name := Path(chapter).stem) not in known:
         raise ValueError(f"There is no chapter {chapter!r}. The chapters are {', '.join(known)}.")
+    if chapter != name and Path(chapter).resolve() != known[name]:
+        raise ValueError(f"{chapter} is not the book's own {name}. Run a copy with papermill.")
     return known[name]
 
 

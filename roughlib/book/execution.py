@@ -42,8 +42,10 @@ def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
     settings = parameters.checked(contents.parameters(contents.read(source)), settings)
     if out.suffix != ".ipynb" or out.is_dir():
         raise ValueError(f"The output must be a notebook, such as out.ipynb, not {out}.")
-    if settings and out.resolve() == source:
-        raise ValueError(f"{out} is the book's own copy of the chapter. Choose another output.")
+    if out.resolve() in contents.chapters().values():
+        raise ValueError(f"{out} is one of the book's own chapters. Choose another output.")
+    if any(folder.is_file() for folder in out.parents):
+        raise ValueError(f"{out} is inside a file, not a folder. Choose another output.")
     out.parent.mkdir(parents=True, exist_ok=True)
     execute(source, out, settings, Path.cwd(), progress=sys.stderr.isatty())
     return out

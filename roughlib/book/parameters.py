@@ -18,6 +18,16 @@ from roughlib.book.contents import Parameter
 Settings = dict[str, Any]
 
 
+class _Loader(yaml.BaseLoader):
+    """Refuses a repeated key, of which PyYAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"{repeated[0]!r} appears twice. Merge the two entries.")
+        return super().construct_mapping(node, deep)
+
+
 def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Settings:
     """The given values as their declared types. A bad name, type or value is an error."""
     for name in given:
@@ -29,7 +39,7 @@ def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Sett
     return {name: _value(declared[name], value) for name, value in given.items()}
 
 
-def from_history(cells: Sequence[str], namespace: Mapping[str, Any]) -> Settings:
+def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any]) -> Settings:
     """Every parameter's checked value inside a kernel, given the cells that it has run.
 
     Going by what ran covers a cell edited in JupyterLab as well as one that papermill injected.
@@ -40,7 +50,11 @@ def from_history(cells: Sequence[str], namespace: Mapping[str, Any]) -> Settings
     injected = [cell for cell in cells[at + 1 : at + 2] if cell.startswith("# Parameters")]
     statements = ast.parse("\n".join([cells[at], *injected])).body
     targets = [s.targets[0] for s in statements if isinstance(s, ast.Assign)]
-    declared = contents.declared(cells[at])
+    targets += [s.target for s in statements if isinstance(s, ast.AnnAssign)]
+    # An edit may have dropped a line's type or comment. The book's own copy still has them.
+    own = contents.chapters().get(chapter)
+    declared = contents.parameters(contents.read(own)) if own else {}
+    declared |= contents.declared(cells[at])
     names = [*declared, *map(ast.unparse, targets)]
     return checked(declared, {name: namespace.get(name) for name in names})
 
@@ -51,7 +65,7 @@ def from_file(path: Path) -> dict[str, Settings]:
     A key is a chapter with its own settings, or a parameter, set in every chapter that has it.
     """
     try:  # every value is read as text, so that only its declared type decides what it means
-        entries = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        entries = yaml.load(path.read_bytes(), _Loader)
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(entries, dict):
@@ -96,7 +110,7 @@ def _scalar(parameter: Parameter, kind: str, value: Any) -> Any:
             checks.choice(name, str(value), options[1].split(", "))
         return str(value)
     if isinstance(value, str):
-        with suppress(ValueError, SyntaxError):
+        with suppress(ValueError, SyntaxError, TypeError):
             value = ast.literal_eval(value.strip().capitalize())
     if kind == "bool":
         checks.flag(name, value)

@@ -152,7 +152,7 @@ def test_a_variant_is_marked_and_leaves_the_book_alone(book):
 
 
 def test_a_build_does_not_replace_someone_elses_folder(book):
-    (book.root / "mine/html").mkdir(parents=True)
+    (book.root / "mine/html/_sources/chapters").mkdir(parents=True)
     (mine := book.root / "mine/html/index.html").write_text("mine")
     assert "something other than this book" in book("build", "--out", "mine").stderr
     assert mine.read_text() == "mine"
@@ -165,6 +165,21 @@ def test_run_checks_first_and_keeps_an_earlier_output(book):
     assert "The parameters are factor." in refused.stderr
     assert book("run", "small", "-o", "out.ipynb", trouble="1 / 0").returncode == 1
     assert table_of(book.root / "out.ipynb", "values")["value"].tolist() == [444, 444]
+
+
+def test_run_neither_ignores_nor_replaces_an_edited_notebook(book):
+    shutil.copy(book.chapter, book.root / "small.ipynb")
+    assert "Run a copy with papermill" in book("run", "small.ipynb", "-o", "small.ipynb").stderr
+    assert "own chapters" in book("run", "small", "-o", "chapters/small.ipynb").stderr
+
+
+def test_the_kernel_is_the_callers_even_if_the_user_has_another(book, monkeypatch):
+    (rival := book.root / "jupyter/kernels/python3").mkdir(parents=True)
+    (rival / "kernel.json").write_text('{"argv": ["false"], "display_name": "Rival"}')
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(book.root / "jupyter"))
+    monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "0")
+    check = f"assert __import__('sys').prefix == {sys.prefix!r}"
+    assert book("run", "small", "-o", "out.ipynb", trouble=check).returncode == 0
 
 
 def test_help_lists_the_notebooks_parameters(released):

@@ -39,6 +39,8 @@ def test_values_are_understood_as_their_declared_type(name, given, understood):
         ("threshold", "high", "a number from -10 to 5, not 'high'"),
         ("threshold", 6, "from -10 to 5"),
         ("threshold", "nan", "a number"),
+        ("threshold", "{[1]}", "a number"),
+        ("threshold", "9" * 400, "a number"),
         ("threshold", True, "a number"),
         ("clip", "maybe", "True or False"),
         ("clip", 1, "True or False"),
@@ -55,11 +57,11 @@ def test_bad_values_are_refused_with_what_is_valid(name, given, message):
         parameters.checked(DECLARED, {name: given})
 
 
-def run_cells(*cells):
+def run_cells(*cells, chapter="new"):
     namespace = {}
     for cell in cells:
         exec(cell, namespace)
-    return parameters.from_history(cells, namespace)
+    return parameters.from_history(chapter, cells, namespace)
 
 
 def test_a_kernel_checks_injected_and_edited_cells():
@@ -70,6 +72,15 @@ def test_a_kernel_checks_injected_and_edited_cells():
         run_cells(CELL, "# Parameters\ntreshold = 4")
     with pytest.raises(ValueError, match="from -10 to 5"):
         run_cells(CELL.replace("= 3", "= 30"))
+
+
+def test_an_edit_that_drops_the_type_or_comment_is_still_checked():
+    rest = "l: int = 2 # genres\nk: int = 3  # neighbours"
+    assert run_cells(f"threshold = 4\n{rest}", chapter="toy_covering")["threshold"] == 4
+    with pytest.raises(ValueError, match="from 1 to 5"):
+        run_cells(f"threshold: float = 99\n{rest}", chapter="toy_covering")
+    with pytest.raises(ValueError, match="Unknown parameter 'treshold'"):
+        run_cells(f"threshold = 3\ntreshold: float = 4\n{rest}", chapter="toy_covering")
 
 
 def test_a_file_sets_parameters_by_chapter_or_for_all(tmp_path):
@@ -87,6 +98,7 @@ def test_a_file_sets_parameters_by_chapter_or_for_all(tmp_path):
         ("cbcf_movielens: {treshold: 4}", "cbcf_movielens: Unknown parameter 'treshold'"),
         ("cbcf_movielens: 4", "name: value"),
         ("threshold: [4", "not valid YAML"),
+        ("cbcf_movielens: {threshold: 4}\ncbcf_movielens: {l: 3}", "appears twice"),
         ("", "should hold"),
     ],
 )
