@@ -102,7 +102,7 @@ jester-candidates:
   claim: Reduction leaves the published number of candidates on Jester.
   published: {candidates: 580}
   tolerance: 29
-  why: 5%, as on MovieLens.
+  why: That is 5%, as on MovieLens.
   evidence: candidates
   when: &sample {sample_size: 2498, threshold: 5, class_size: 50}
 

@@ -33,6 +33,10 @@ def print_pdf(html: Path, pdf: Path) -> None:
         page.goto(html.resolve().as_uri())
         page.wait_for_function("window.MathJax?.startup?.promise")
         page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => 0)")
+        # A link to an image would name a scratch folder that no reader has.
+        page.eval_on_selector_all(
+            "a.image-reference", "all => all.map(a => a.removeAttribute('href'))"
+        )
         page.pdf(
             path=pdf,
             format="A4",

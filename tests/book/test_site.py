@@ -171,5 +171,7 @@ def test_the_pdf_has_every_chapter_and_clips_nothing(book, tmp_path):
         "".join(p.extract_text().split()) for p in PdfReader(tmp_path / "book.pdf").pages
     )
     assert r"\sum" not in text
+    assert text.startswith("Rough-SetRecommenders")
+    assert b"file://" not in (tmp_path / "book.pdf").read_bytes()
     for path in contents.chapters().values():
         assert contents.title(contents.read(path)).replace(" ", "") in text
