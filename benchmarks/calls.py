@@ -120,8 +120,9 @@ def growth():
         "Baseline": rl.Baseline(),
     }
     table = pd.DataFrame(index=pd.Index(models, name="Model"))
-    for name, shape in shapes.items():
-        data = inputs.attributed(*shape, seed=2)
+    # The start goes again at the end: its first run also pays for the process's first memory.
+    for name in [*shapes, "Start (s)"]:
+        data = inputs.attributed(*shapes[name], seed=2)
         test = rl.rating_folds(data) == 0
         train, pairs = data.select(~test), data.ratings[test]
         table[name] = [

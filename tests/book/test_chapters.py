@@ -110,7 +110,7 @@ def test_the_sweep_recipe_gathers_one_table(movielens, tmp_path, monkeypatch, ca
 
 
 def test_the_readme_repeats_the_released_findings():
-    findings = text_of(ROOT / "README.md").split("## Findings")[1].split("## ")[0]
+    findings = text_of(ROOT / "README.md").split("## Findings")[1].split("\n\n")[1]
     fair, ranking = (contents.read(CHAPTERS[n]) for n in ("cbcf_fair_test", "cold_start_ranking"))
     answers = "".join(results.content(results.find(each, "answer")) for each in (fair, ranking))
     figures = set(re.findall(r"\d+\.\d+", findings))
