@@ -14,7 +14,7 @@ from roughlib.book.parameters import Settings
 from roughlib.paths import IN_CHECKOUT, ROOT
 
 PARTS = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff", "_static", "chapters", "data"]
-MARK = ".roughlib"  # in a site that a later build may replace
+MARK = "_static/roughlib.css"  # only a site that has this file may be replaced
 
 
 class BuildFailed(RuntimeError):
@@ -50,7 +50,6 @@ def build(
         }
         (book / contents.RUNS).write_text(json.dumps(runs), encoding="utf-8")
         rendered = render(book, "html")
-        (rendered / MARK).touch()
         if pdf:
             from roughlib.book.browser import print_pdf  # Playwright is an optional extra
 

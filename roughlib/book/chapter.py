@@ -119,5 +119,5 @@ def _cell(value: Any, spec: str) -> str:
     if isinstance(value, Integral):
         return f"{value:,}" if abs(int(value)) > 9999 else str(value)
     if isinstance(value, Interval):
-        return format(value, "+" + spec.lstrip("+"))
+        return format(value, "+" + spec.lstrip("+")).replace(" to ", "\xa0to\xa0")  # unbroken
     return format(value, spec).replace("-", "−") if _is_number(value) else plain(value)
