@@ -8,6 +8,8 @@ from roughlib.sources import DataUnavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+if folder := os.environ.get("ROUGHLIB_DATA"):  # tests change the working directory
+    os.environ["ROUGHLIB_DATA"] = os.path.abspath(os.path.expanduser(folder))
 
 
 def missing(reason):
