@@ -68,6 +68,12 @@ class Space:
         return np.sqrt(squares, out=squares)
 
 
+def pooling(centre_of: np.ndarray) -> csr_array:
+    """The matrix that adds up a table's rows by centre."""
+    n = len(centre_of)
+    return csr_array((np.ones(n), (centre_of, np.arange(n))))
+
+
 class Granules:
     """The granule n(x) of every row x of an attribute table: all rows within `radius` of it.
 
@@ -143,8 +149,7 @@ class Granules:
 
     def pooled(self, matrix: Any) -> Any:
         """The rows of `matrix`, added up by centre."""
-        n = len(self.centre_of)
-        return csr_array((np.ones(n), (self.centre_of, np.arange(n)))) @ matrix
+        return pooling(self.centre_of) @ matrix
 
     def _banded(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.copy()

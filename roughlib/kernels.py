@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import attributes
-from roughlib.granules import Space
+from roughlib.granules import Space, pooling
 from roughlib.model import DECIMALS, TOLERANCE
 from roughlib.parallel import blocks
 
@@ -30,7 +30,7 @@ class KernelGranules:
         self.weights = np.ones(len(self.space.names))
         self.centres, self.centre_of = self.space.points(table)
         self.counts = np.bincount(self.centre_of)
-        self.pool = csr_array((np.ones(len(table)), (self.centre_of, np.arange(len(table)))))
+        self.pool = pooling(self.centre_of)
 
     @property
     def parts(self) -> list[Self]:

@@ -37,6 +37,10 @@ class Model:
     def _learn(self, data: Dataset) -> None:
         raise NotImplementedError
 
+    def __repr__(self) -> str:
+        names = getattr(self, "__dataclass_fields__", ())
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
+
     def __getattr__(self, name: str) -> Any:
         unfitted = name.endswith("_") and not name.startswith("_") and "data_" not in vars(self)
         problem = "is not fitted: call fit(data) first" if unfitted else f"has no {name!r}"

@@ -231,10 +231,7 @@ class KernelRanker(Ranker):
         return model
 
     def __repr__(self) -> str:
-        settings = ", ".join(
-            f"{name}={getattr(self, name)!r}" for name in self.__dataclass_fields__
-        )
-        lines = [f"KernelRanker({settings})"]
+        lines = [super().__repr__()]
         if "data_" in vars(self):
             for side, rows in self.weights_.groupby("side", sort=False):
                 heaviest = rows.nlargest(5, "weight").itertuples()

@@ -202,8 +202,7 @@ class _Miner(Model):
             yield strength
 
     def __repr__(self) -> str:
-        settings = (f"{name}={getattr(self, name)!r}" for name in self.__dataclass_fields__)
-        lines = [f"{type(self).__name__}({', '.join(settings)})"]
+        lines = [super().__repr__()]
         if "data_" in vars(self):
             positive, negative = self._passing(True), self._passing(False)
             counts = [np.count_nonzero(rules != NO_RULE) for rules in (positive, negative)]
