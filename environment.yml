@@ -4,6 +4,7 @@ name: roughlib
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.12
+  - beautifulsoup4
   - charset-normalizer
   - ipykernel
   - joblib
@@ -11,6 +12,7 @@ dependencies:
   - jupyterlab
   - lazy-loader
   - matplotlib-base
+  - numba
   - numpy
   - pandas
   - papermill
@@ -22,5 +24,6 @@ dependencies:
   - sphinx-book-theme>=1.1,<1.3
   - tqdm
   - pip:
+      - brython
       - sphinx-mathjax-offline
       - -e .

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.dataset import Dataset
+from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks, spread
 
 DECIMALS = 9  # similarities and scores that agree this far are tied

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 import roughlib as rl
-from roughlib.sources import DataUnavailable
+from roughlib.data.sources import DataUnavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

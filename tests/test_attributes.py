@@ -4,7 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import roughlib as rl
-from roughlib import attributes
+from roughlib.data import attributes
 
 
 def dataset(asked=None, **columns):

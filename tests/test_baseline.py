@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughlib as rl
-from roughlib import baseline
+from roughlib.nrstu import baseline
 
 penalties = st.sampled_from([0.003, 1, 5, 100])
 shapes = st.sampled_from([(9, 4), (4, 9)])

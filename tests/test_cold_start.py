@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import roughlib as rl
-from roughlib.cold_start import MEASURES
+from roughlib.evaluation.cold_start import MEASURES
 
 NEW = ["user", "item", "both"]
 

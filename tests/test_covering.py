@@ -9,7 +9,7 @@ from literal_cbcf import dataset
 from scipy.sparse import csc_array
 
 import roughlib as rl
-from roughlib.covering import NOBODY, survivors
+from roughlib.cbcf.covering import NOBODY, survivors
 
 families = st.lists(st.frozensets(st.integers(0, 4)), max_size=9).map(lambda s: dict(enumerate(s)))
 

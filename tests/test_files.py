@@ -14,7 +14,7 @@ from conftest import missing
 from pandas.testing import assert_frame_equal
 
 import roughlib as rl
-from roughlib import tables
+from roughlib.data import tables
 
 pytestmark = pytest.mark.filterwarnings("error")
 PLAIN = "user,item,rating\n1,10,4.5\n2,20,-1\n"

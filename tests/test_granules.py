@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughlib as rl
-from roughlib.granules import MAX_CENTRES, Space
+from roughlib.nrstu.granules import MAX_CENTRES, Space
 
 PEOPLE = pd.DataFrame(
     {"age": [20, 23, 26, 40, 20], "gender": list("FFFFM"), "student": [True] * 3 + [False] * 2},

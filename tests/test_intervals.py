@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import roughlib as rl
-from roughlib.intervals import Interval
+from roughlib.evaluation.intervals import Interval
 
 
 @pytest.mark.parametrize("n", [2, 3, 5, 10, 50])

@@ -1,4 +1,4 @@
-"""Imports point one way: data in <- the papers <- judging <- book."""
+"""Imports point one way: data <- the methods <- evaluation <- book."""
 
 import ast
 from importlib.metadata import version
@@ -8,29 +8,32 @@ import yaml
 
 from roughlib.paths import ROOT
 
-SHARED = "checks paths parallel model"
-DATA = "attributes cells columns dataset files ratings sources tables"
-CBCF = "covering similarity leave_one_out prediction neighbours"
-NRSTU = "baseline granules rules kernels ranking"
-JUDGING = "controls metrics protocols cold_start ranking_metrics ridge intervals"
+BELOW_METHODS = "checks paths data definitions model parallel"
 MAY_IMPORT = {
-    DATA: f"checks paths {DATA}",
-    SHARED: f"{DATA} {SHARED}",
-    CBCF: f"{DATA} {SHARED} {CBCF}",
-    NRSTU: f"{DATA} {SHARED} {NRSTU}",
-    JUDGING: f"{DATA} {SHARED} {CBCF} {NRSTU} {JUDGING}",
+    "definitions": "",
+    "data": "checks paths data",
+    "cbcf": f"{BELOW_METHODS} cbcf",
+    "nrstu": f"{BELOW_METHODS} nrstu",
+    "kernels": f"{BELOW_METHODS} nrstu kernels",
+    "evaluation": f"{BELOW_METHODS} cbcf nrstu kernels evaluation",
 }
+LIBRARY = sorted({*ROOT.glob("roughlib/**/*.py")} - {*ROOT.glob("roughlib/book/**/*.py")})
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("roughlib/[a-z]*.py")), ids=lambda p: p.stem)
-def test_imports_point_one_way(path):
-    (allowed,) = [may.split() for layer, may in MAY_IMPORT.items() if path.stem in layer.split()]
+def imports(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
         for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else []:
-            name = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
-            package, *inner = name.split(".")
-            assert package not in ("matplotlib", "papermill", "jupyter_book", "IPython")
-            assert package != "roughlib" or inner[0] in allowed
+            yield f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+
+
+@pytest.mark.parametrize("path", LIBRARY, ids=lambda p: f"{p.parent.name}/{p.stem}")
+def test_imports_point_one_way(path):
+    layer = path.relative_to(ROOT).parts[1]
+    for name in imports(path):
+        package, *inner = name.split(".")
+        assert layer != "definitions", "the definitions run in a browser, with no library"
+        assert package not in ("matplotlib", "papermill", "jupyter_book", "IPython")
+        assert package != "roughlib" or inner[0] in MAY_IMPORT.get(layer, BELOW_METHODS).split()
 
 
 def test_the_citation_names_this_version():

@@ -7,7 +7,7 @@ import pytest
 from literal_cbcf import Literal, all_pairs, dataset, generated, refitted
 
 import roughlib as rl
-from roughlib import leave_one_out, prediction, similarity
+from roughlib.cbcf import leave_one_out, prediction, similarity
 
 MODELS = [
     rl.UBCF(3),

@@ -10,8 +10,11 @@ from scipy.sparse import csr_array
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 import roughlib as rl
-from roughlib import kernels, parallel, ranking, ranking_metrics, ridge
-from roughlib.cold_start import Fold
+from roughlib import parallel
+from roughlib.evaluation import ranking_metrics
+from roughlib.evaluation.cold_start import Fold
+from roughlib.kernels import granules as kernels
+from roughlib.kernels import ranking, ridge
 
 RANKERS = [rl.KernelRanker, rl.RidgeRanker]
 

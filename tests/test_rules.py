@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughlib as rl
-from roughlib import rules
+from roughlib.nrstu import rules
 
 shares = st.sampled_from([0, 0.2, 0.3, 0.5])
 

@@ -18,8 +18,8 @@ import pytest
 from conftest import missing
 
 import roughlib as rl
-from roughlib import sources
-from roughlib.sources import Source
+from roughlib.data import sources
+from roughlib.data.sources import Source
 
 FLAGS = "|0|0|0|0|0|1" + "|0" * 13  # "unknown", then the 18 genres: a comedy
 OFFICIAL = {
@@ -190,7 +190,7 @@ def test_a_wrong_file_in_the_data_folder_is_named_and_left_alone(offer, server, 
 def test_a_latin_1_title_is_read_under_any_locale(tmp_path):
     put(tmp_path / "ml-100k", OFFICIAL)
     script = f"""
-from roughlib import sources
+from roughlib.data import sources
 sources.SOURCES.clear()
 sources.UNPACKED.update({ {name: sha256(content) for name, content in OFFICIAL.items()} })
 print(ascii(sources.load_movielens().titles[1]))

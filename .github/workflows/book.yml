@@ -25,7 +25,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/roughlib
-          key: data-${{ hashFiles('roughlib/sources.py') }}
+          key: data-${{ hashFiles('roughlib/data/sources.py') }}
       - name: Test, build and verify
         run: bash .ci/run
       - uses: actions/upload-pages-artifact@v3

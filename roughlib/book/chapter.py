@@ -21,7 +21,7 @@ from roughlib.book import parameters
 from roughlib.book.claims import claims, in_words, judge
 from roughlib.book.results import KEY
 from roughlib.book.text import flat, pipe_table, plain, to_csv
-from roughlib.intervals import Interval
+from roughlib.evaluation.intervals import Interval
 
 
 class Chapter:

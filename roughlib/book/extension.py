@@ -39,7 +39,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
             source[0] = json.dumps(_chapter(site, name, _repository(app.config)))
         else:
             source[0] = re.sub(
-                r"\{\{ (\w+)([\w -]*) \}\}",
+                r"\{\{ (\w+)([\w .-]*) \}\}",
                 lambda line: GENERATED[line[1]](site, *line[2].split()),
                 source[0],
             )

@@ -13,8 +13,8 @@ from joblib import cpu_count
 from roughlib.book import contents
 from roughlib.book.site import Site
 from roughlib.book.text import listed, pipe_table, plain
+from roughlib.data.sources import SOURCES, UNPACKED
 from roughlib.paths import IN_CHECKOUT, ROOT
-from roughlib.sources import SOURCES, UNPACKED
 
 
 def build(_: Site) -> str:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from roughlib.intervals import Interval
+from roughlib.evaluation.intervals import Interval
 
 # The Okabe-Ito colours, with darker extras. Markers repeat what the colours say.
 BLUE, RED, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from roughlib.intervals import Interval
+from roughlib.evaluation.intervals import Interval
 
 
 def plain(text: object) -> str:

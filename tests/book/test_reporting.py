@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from roughlib.book import contents, plain, to_csv
 from roughlib.book.claims import judge
 from roughlib.book.verify import differences
-from roughlib.intervals import Interval
+from roughlib.evaluation.intervals import Interval
 
 NUMBERS = {"published": {"MAE": 0.626, "RMSE": 0.801}, "tolerance": 0.005, "when": {"l": 2}}
 WORDS = {"claim": "It rises.", "published": "rises"}

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from roughlib import cells, columns
+from roughlib.data import cells, columns
 
 KINDS = ("number", "flag", "category", "list", "year")
 MAX_FLAGS = 200  # distinct entries in a list column: each becomes a column

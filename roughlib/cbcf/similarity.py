@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, safely_cast_index_arrays
 
-from roughlib.dataset import Dataset
+from roughlib.data.dataset import Dataset
 from roughlib.model import DECIMALS
 
 POPULAR = 0.15  # for an item that this share of the users rated, a dense product is the quicker

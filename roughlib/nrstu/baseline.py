@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import LinearOperator, cg
 
 from roughlib import checks
-from roughlib.dataset import Dataset
+from roughlib.data.dataset import Dataset
 from roughlib.model import TOLERANCE, RatingModel
 from roughlib.parallel import blocks
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
-from roughlib import attributes, checks
-from roughlib.baseline import mapping
-from roughlib.dataset import Dataset
-from roughlib.granules import Bands, Granules
+from roughlib import checks
+from roughlib.data import attributes
+from roughlib.data.dataset import Dataset
 from roughlib.model import TOLERANCE, Model, among, known_rows
+from roughlib.nrstu.baseline import mapping
+from roughlib.nrstu.granules import Bands, Granules
 from roughlib.parallel import blocks
 
 MAX_PAIRS = 50_000_000  # user granules times item granules: 800 MB of confidences

@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from roughlib import cells, columns
+from roughlib.data import cells, columns
 
 MAX_BYTES = 2**30  # after unpacking
 MAX_CELLS = 200_000_000

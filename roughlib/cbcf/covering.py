@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from roughlib import checks
-from roughlib.dataset import Dataset
+from roughlib.data.dataset import Dataset
 
 Name = TypeVar("Name")
 Members = TypeVar("Members", bound=Collection[Hashable])

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
-from roughlib.covering import NOBODY, TopAttributes, TopRated, middle, survivors, yes_no
-from roughlib.dataset import Dataset
+from roughlib.cbcf.covering import NOBODY, TopAttributes, TopRated, middle, survivors, yes_no
+from roughlib.cbcf.prediction import Neighbourhood
+from roughlib.cbcf.similarity import with_values
+from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks, spread
-from roughlib.prediction import Neighbourhood
-from roughlib.similarity import with_values
 
 
 @dataclass(eq=False)

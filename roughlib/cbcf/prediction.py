@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.dataset import Dataset
-from roughlib.leave_one_out import MAX_CELLS, means_without, similarities_without
+from roughlib.cbcf.leave_one_out import MAX_CELLS, means_without, similarities_without
+from roughlib.cbcf.similarity import BARRED, Profiles, nearest, rank, sparse_sums, with_values
+from roughlib.data.dataset import Dataset
 from roughlib.model import TOLERANCE, RatingModel
 from roughlib.parallel import blocks, spread
-from roughlib.similarity import BARRED, Profiles, nearest, rank, sparse_sums, with_values
 
 
 @dataclass(eq=False)

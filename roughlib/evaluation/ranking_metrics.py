@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.cold_start import Fold
-from roughlib.dataset import Dataset
+from roughlib.data.dataset import Dataset
+from roughlib.evaluation.cold_start import Fold
+from roughlib.kernels.ranking import KernelRanker, Ranker
 from roughlib.model import DECIMALS, Model
+from roughlib.nrstu.rules import NO_RULE, NRSTU, RSTU
 from roughlib.parallel import blocks, spread
-from roughlib.ranking import KernelRanker, Ranker
-from roughlib.rules import NO_RULE, NRSTU, RSTU
 
 
 def evaluate_ranking(

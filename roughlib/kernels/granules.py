@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from roughlib import attributes
-from roughlib.granules import Space, pooling
+from roughlib.data import attributes
 from roughlib.model import DECIMALS, TOLERANCE
+from roughlib.nrstu.granules import Space, pooling
 from roughlib.parallel import blocks
 
 STEPS = 10  # of tuning

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
-from roughlib.dataset import Dataset
+from roughlib.data.dataset import Dataset
 from roughlib.paths import ROOT
 
 with warnings.catch_warnings():  # in a notebook, pooch's tqdm asks for widgets that we never use

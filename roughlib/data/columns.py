@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from roughlib.cells import fold
+from roughlib.data.cells import fold
 
 NOUNS = {
     "user": "user|customer|member|person|reviewer|rater|reader|viewer|visitor|respondent|"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from roughlib import checks
-from roughlib.dataset import Dataset
-from roughlib.leave_one_out import means_without
+from roughlib.cbcf.leave_one_out import means_without
+from roughlib.cbcf.neighbours import CBCF
+from roughlib.cbcf.similarity import user_means
+from roughlib.data.dataset import Dataset
 from roughlib.model import RatingModel
-from roughlib.neighbours import CBCF
-from roughlib.similarity import user_means
 
 
 @dataclass(eq=False)

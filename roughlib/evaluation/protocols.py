@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
-from roughlib.covering import middle
-from roughlib.dataset import Dataset
-from roughlib.metrics import summarise, user_errors
+from roughlib.cbcf.covering import middle
+from roughlib.cbcf.prediction import Neighbourhood
+from roughlib.data.dataset import Dataset
+from roughlib.evaluation.metrics import summarise, user_errors
 from roughlib.model import RatingModel
 from roughlib.parallel import spread
-from roughlib.prediction import Neighbourhood
 
 Sizes = int | Iterable[int] | None
 Ids = Iterable[Any] | None

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from roughlib import attributes, checks
-from roughlib.baseline import mapping
-from roughlib.dataset import Dataset
-from roughlib.kernels import KernelGranules, TunedGranules
+from roughlib import checks
+from roughlib.data import attributes
+from roughlib.data.dataset import Dataset
+from roughlib.kernels.granules import KernelGranules, TunedGranules
 from roughlib.model import Model, among, known_rows, top_lists
+from roughlib.nrstu.baseline import mapping
 from roughlib.parallel import blocks
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughlib import cells, checks, columns, ratings
-from roughlib.dataset import PLAIN_INTEGER, SKIPPED, Dataset
-from roughlib.tables import QUOTE_IT, Table
+from roughlib import checks
+from roughlib.data import cells, columns, ratings
+from roughlib.data.dataset import PLAIN_INTEGER, SKIPPED, Dataset
+from roughlib.data.tables import QUOTE_IT, Table
 
 File = str | PathLike[str]
 Row = list[str]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from roughlib import attributes, checks
+from roughlib import checks
+from roughlib.data import attributes
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughlib.dataset import Dataset
+from roughlib.cbcf.similarity import Profiles, pearson, user_means, with_values
+from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
-from roughlib.similarity import Profiles, pearson, user_means, with_values
 
 BATCH = 48  # ratings left out at a time
 MAX_CELLS = 10**8  # one user's ratings times all users

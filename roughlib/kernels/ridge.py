@@ -9,9 +9,9 @@ from scipy.sparse import csr_array, issparse
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.preprocessing import SplineTransformer
 
-from roughlib import attributes
-from roughlib.kernels import Percentiles
-from roughlib.ranking import Ranker
+from roughlib.data import attributes
+from roughlib.kernels.granules import Percentiles
+from roughlib.kernels.ranking import Ranker
 
 PENALTIES = (3, 10, 30, 100)
 MAX_CELLS = 50_000_000  # in the like mapping or the features, which scikit-learn needs dense

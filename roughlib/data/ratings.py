@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughlib import cells
+from roughlib.data import cells
 
 DUPLICATES = ("latest", "first", "last", "mean")
 

@@ -11,8 +11,9 @@ import pandas as pd
 from pandas.api.types import is_hashable
 from scipy.sparse import csr_array
 
-from roughlib import attributes, cells, checks, columns
-from roughlib import ratings as rated
+from roughlib import checks
+from roughlib.data import attributes, cells, columns
+from roughlib.data import ratings as rated
 
 MAX_RATINGS = 100_000_000
 SKIPPED = "Cells skipped as not rated"

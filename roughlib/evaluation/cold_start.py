@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.baseline import mapping
-from roughlib.dataset import Dataset
-from roughlib.intervals import Interval, paired
+from roughlib.data.dataset import Dataset
+from roughlib.evaluation.intervals import Interval, paired
 from roughlib.model import TOLERANCE
+from roughlib.nrstu.baseline import mapping
+from roughlib.nrstu.rules import NRSTU, RSTU
 from roughlib.parallel import blocks, spread
-from roughlib.rules import NRSTU, RSTU
 
 COUNTS = ["recommended", "rated", "liked", "users served"]
 MEASURES = {  # the three denominators that "accuracy" may have

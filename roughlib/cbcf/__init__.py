@@ -1,0 +1,1 @@
+"""The first paper at speed: similarity, reduction, prediction, the models."""

@@ -1,0 +1,1 @@
+"""Splits, measures, intervals, tuning, comparison, controls and rivals."""

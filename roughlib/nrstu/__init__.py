@@ -1,0 +1,1 @@
+"""The second paper at speed: baseline, granules, rules."""
