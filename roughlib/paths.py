@@ -1,7 +1,45 @@
-"""Where the book's own files are: inside an installed wheel, or around a checkout."""
+"""Where the book's own files are, and the one way in which any file is written."""
 
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
-IN_CHECKOUT = not (_PACKAGE / "book" / "source").exists()
+IN_CHECKOUT = not (_PACKAGE / "book" / "source").exists()  # a wheel carries the book inside it
 ROOT = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "book" / "source"
+
+
+def check_writable(path: str | Path) -> None:
+    """Refuse a file that `replacing` could not write, before any long work is done."""
+    target = Path(path).resolve()
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise OSError(f"Cannot write {path}: it is read-only, or not a file.")
+    with _naming(path):
+        tempfile.TemporaryFile(dir=target.parent).close()
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A draft to write, which then takes the place of `path`: whole, or not at all."""
+    check_writable(path)
+    target = Path(path).resolve()  # a link keeps pointing at the file
+    with _naming(path), tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as near:
+        draft = Path(near) / Path(path).name
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())  # some disks only now say that they are full
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+@contextmanager
+def _naming(path: str | Path) -> Iterator[None]:
+    """The system's errors name a temporary file, or none. Name the user's."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from error
