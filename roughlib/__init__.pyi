@@ -5,10 +5,10 @@ from .cbcf.neighbours import CBCF as CBCF
 from .cbcf.neighbours import UBCF as UBCF
 from .data.dataset import Dataset as Dataset
 from .data.files import read_dataset as read_dataset
+from .data.loaders import load_jester as load_jester
+from .data.loaders import load_movielens as load_movielens
+from .data.loaders import load_toy as load_toy
 from .data.sources import DataUnavailable as DataUnavailable
-from .data.sources import load_jester as load_jester
-from .data.sources import load_movielens as load_movielens
-from .data.sources import load_toy as load_toy
 from .evaluation.cold_start import accuracy_gains as accuracy_gains
 from .evaluation.cold_start import cold_start_folds as cold_start_folds
 from .evaluation.cold_start import evaluate_random as evaluate_random

@@ -322,7 +322,7 @@ def test_movielens_latest_small():
 
 
 def test_movielens_1m():
-    names = "ratings-renumbered.csv.gz", "movies.dat", "users.dat"
+    names = "ratings.csv.gz", "movies.dat", "users.dat"
     data = rl.read_dataset(*real(*(f"ml-1m/{name}" for name in names)))
     assert (len(data.values), data.users.shape, data.items.shape[1]) == (1_000_209, (6040, 3), 18)
     assert data.titles[73] == "Misérables, Les (1995)"

@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import ssl
+import struct
 import subprocess
 import sys
 import threading
@@ -15,10 +16,10 @@ from zipfile import ZipFile
 import pandas as pd
 import pooch
 import pytest
-from conftest import missing
+from conftest import load, missing
 
 import roughlib as rl
-from roughlib.data import sources
+from roughlib.data import loaders, sources
 from roughlib.data.sources import Source
 
 FLAGS = "|0|0|0|0|0|1" + "|0" * 13  # "unknown", then the 18 genres: a comedy
@@ -190,10 +191,10 @@ def test_a_wrong_file_in_the_data_folder_is_named_and_left_alone(offer, server, 
 def test_a_latin_1_title_is_read_under_any_locale(tmp_path):
     put(tmp_path / "ml-100k", OFFICIAL)
     script = f"""
-from roughlib.data import sources
+from roughlib.data import loaders, sources
 sources.SOURCES.clear()
-sources.UNPACKED.update({ {name: sha256(content) for name, content in OFFICIAL.items()} })
-print(ascii(sources.load_movielens().titles[1]))
+sources.UNPACKED.update({ {"ml-100k/" + n: sha256(c) for n, c in OFFICIAL.items()} })
+print(ascii(loaders.load_movielens().titles[1]))
 """
     for locale in ("C", "C.UTF-8"):
         strict = {"LC_ALL": locale, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -208,7 +209,7 @@ print(ascii(sources.load_movielens().titles[1]))
 def wheel(tmp_path, monkeypatch):
     """A wheel in the second source's layout, in a folder that is all that pip can see."""
     stem, info = "recbole/dataset_example/ml-100k/ml-100k", "sample-1.dist-info"
-    films = f"id\ttitle\tyear\tclass\n1\tCafé Nowhere\t1990\t{' '.join(sources.GENRES)}\n"
+    films = f"id\ttitle\tyear\tclass\n1\tCafé Nowhere\t1990\t{' '.join(loaders.GENRES)}\n"
     content = zipped(
         {
             f"{stem}.inter": "user\titem\trating\ttime\n1\t1\t4\t0\n",
@@ -243,7 +244,7 @@ def test_a_missing_or_altered_wheel_is_refused(offer, wheel, tmp_path, address, 
 
 
 def test_both_movielens_sources_give_the_identical_dataset(request):
-    folder, (archive, wheel) = sources._folder("ml-100k"), sources.SOURCES["ml-100k"]
+    folder, (archive, wheel) = sources.folder("ml-100k"), sources.SOURCES["ml-100k"]
     if not ((folder / "u.data").exists() or (folder / archive.name).exists()):
         missing(f"The official MovieLens 100K is not in {folder}")
     official = rl.load_movielens()
@@ -264,7 +265,8 @@ def test_movielens_is_as_published(movielens):
         (1, 5),
     )
     assert movielens.ratings.iloc[0].tolist() == [196, 242, 3]
-    assert movielens.items.columns.tolist() == ["year", *sources.GENRES]
+    assert movielens.select(users=[196]).times[0] == 881250949
+    assert movielens.items.columns.tolist() == ["year", *loaders.GENRES]
     assert movielens.titles[543] == "Misérables, Les (1995)"
     assert movielens.items["year"][1412] == 1995  # its title goes on after the year
     assert movielens.items.index[movielens.items["year"].isna()].tolist() == [267]
@@ -288,3 +290,42 @@ def test_all_of_jester_keeps_its_zero_ratings_and_drops_the_99s():
 def test_an_impossible_jester_sample_is_refused_before_any_download(offer):
     with pytest.raises(ValueError, match="users must be a whole number from 1 to 24,983"):
         rl.load_jester(users=0)
+
+
+ONE_M = {
+    "ratings.dat": b"1::5::4::978300760\n1::2::3::978300000\n",
+    "movies.dat": b"2::Caf\xe9 Nowhere (1990)::Comedy\n5::Moon: Part Two (1999)::Drama|War\n",
+    "users.dat": b"1::F::1::10::48067\n",
+}
+
+
+def test_the_official_archive_of_1m_is_read_and_noted(offer, tmp_path, monkeypatch):
+    content = zipped({f"ml-1m/{name}": content for name, content in ONE_M.items()})
+    sources.SOURCES["ml-1m"] = [Source("ml-1m.zip", "unused", sha256(content))]
+    monkeypatch.setattr(sources, "FILES_READ", {})
+    put(tmp_path / "data" / "ml-1m", {"ml-1m.zip": content})
+    data = rl.load_movielens("1m")
+    assert data.times.tolist() == [978300760, 978300000]
+    assert data.users.loc[1].tolist() == [1, "F", "K-12 student"]
+    assert data.items.loc[5].to_dict() == {"year": 1999, "Comedy": 0, "Drama": 1, "War": 1}
+    assert data.titles[2] == TITLE
+    assert {"ml-1m/ml-1m.zip": sha256(content)} == sources.FILES_READ
+
+
+def test_unpacked_ratings_of_1m_are_checked_by_content(offer, tmp_path, monkeypatch):
+    put(tmp_path / "data" / "ml-1m", ONE_M)
+    with pytest.raises(rl.DataUnavailable, match=r"ratings\.dat does not hold the published"):
+        rl.load_movielens("1m")
+    monkeypatch.setattr(sources, "UNPACKED", {f"ml-1m/{n}": sha256(c) for n, c in ONE_M.items()})
+    monkeypatch.setattr(sources, "CONTENT_1M", sha256(struct.pack("<6i", 1, 2, 3, 1, 5, 4)))
+    assert rl.load_movielens("1m").values.tolist() == [4, 3]
+
+
+@pytest.mark.parametrize(
+    ("version", "ratings", "users", "items"),
+    [("1m", 1_000_209, (6040, 3), (3883, 19)), ("latest-small", 100_836, (610, 0), (9742, 20))],
+)
+def test_the_other_movielens_sets_are_as_published(version, ratings, users, items):
+    data = load(lambda: rl.load_movielens(version))
+    assert (len(data.values), data.users.shape, data.items.shape) == (ratings, users, items)
+    assert data.items.loc[1, ["year", "Comedy", "Drama"]].tolist() == [1995, True, False]

@@ -56,7 +56,7 @@ def sources(_: Site) -> str:
         for folder, each in SOURCES.items()
         for source in each
     ]
-    lines += [f"- `ml-100k/{n}`, unpacked<br>SHA-256 `{sha256}`" for n, sha256 in UNPACKED.items()]
+    lines += [f"- `{n}`, unpacked<br>SHA-256 `{sha256}`" for n, sha256 in UNPACKED.items()]
     return "\n".join(lines)
 
 

@@ -135,4 +135,5 @@ def times(column: pd.Series) -> list[np.ndarray]:
                 for dayfirst in (False, True)
             ]
     most = max(reading.count() for reading in readings)
-    return [reading.rank().to_numpy() for reading in readings if reading.count() == most]
+    epoch = pd.Timestamp(0, tz="UTC")
+    return [(r - epoch).dt.total_seconds().to_numpy() for r in readings if r.count() == most]

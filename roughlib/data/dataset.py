@@ -36,6 +36,7 @@ class Dataset:
       "first" or "last" row, or the "mean".
 
     The result has `ratings`, the attribute tables `items` and `users`, and the items' `titles`.
+    `times` has a number per rating that grows with time, or is None.
     `columns_read` says which column became what, and `notes` what was skipped or is missing.
 
     >>> ratings = pd.DataFrame({"User ID": ["007", "7"], "Film": [1, 2], "Stars": [4.5, 0]})
@@ -71,8 +72,14 @@ class Dataset:
             values = rated.values(ratings[roles["rating"]], not_rated)
             skipped = np.isnan(values).sum()
             rated.settle(ratings, roles, rows * len(item_ids) + cols, values, duplicates)
+            timed = "timestamp" in roles
+            readings = cells.times(ratings[roles["timestamp"]]) if timed else []
         keep = ~np.isnan(values)
         self.notes: list[str] = []
+        times = readings[0][keep] if readings else None
+        if not all(np.array_equal(readings[0][keep], other[keep]) for other in readings):
+            self.notes.append("The times are not used: some are missing, unreadable or ambiguous.")
+            times = None
         self._note(skipped, SKIPPED)
         self._note((~keep).sum() - skipped, f"Repeated ratings merged ({duplicates})")
         role_of = {name: role for role, name in roles.items()}
@@ -84,7 +91,7 @@ class Dataset:
         rows = users.index.get_indexer(user_ids)[rows]
         cols = items.index.get_indexer(item_ids)[cols]
         with cells.named(source):
-            self._store(rows, cols, values, users, items, titles)
+            self._store(rows, cols, values, times, users, items, titles)
 
     def _note(self, count: int, what: str) -> None:
         if count:
@@ -127,6 +134,7 @@ class Dataset:
         rows: np.ndarray,
         columns: np.ndarray,
         values: np.ndarray,
+        times: np.ndarray | None,
         users: pd.DataFrame,
         items: pd.DataFrame,
         titles: pd.Series,
@@ -134,7 +142,7 @@ class Dataset:
         if not len(values):
             raise ValueError("There are no ratings.")
         # Users and items are numbered in id order, so "the lower id wins" is "the lower number".
-        self.rows, self.columns, self.values = rows, columns, values
+        self.rows, self.columns, self.values, self.times = rows, columns, values, times
         self.users, self.items, self.titles = users, items, titles
         self.shape = len(users), len(items)
 
@@ -203,6 +211,7 @@ class Dataset:
             (has_user.cumsum() - 1)[self.rows[keep]],
             (has_item.cumsum() - 1)[self.columns[keep]],
             self.values[keep],
+            None if self.times is None else self.times[keep],
             self.users[has_user],
             self.items[has_item],
             self.titles[has_item],

@@ -23,7 +23,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from roughlib.data import cells, columns
 
 MAX_BYTES = 2**30  # after unpacking
-MAX_CELLS = 200_000_000
+MAX_FILE_CELLS = 200_000_000
 MAX_GRID = 50_000_000  # cells of a sheet or a table that is held as text, which costs far more
 MAX_COLUMNS = 20_000
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")
@@ -85,7 +85,8 @@ class Table:
     def body(self, start: int, width: int, dtype: Any) -> pd.DataFrame:
         """The rows from that line on, indexed by line. Rows with nothing in them are dropped."""
         _limit(width, MAX_COLUMNS, "columns")
-        _limit(width * self.data.count(b"\n"), MAX_GRID if dtype is object else MAX_CELLS, "cells")
+        most = MAX_GRID if dtype is object else MAX_FILE_CELLS
+        _limit(width * self.data.count(b"\n"), most, "cells")
         stream = io.BytesIO(self.data)
         for _ in range(start - 1):
             stream.readline()
