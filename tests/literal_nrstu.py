@@ -1,4 +1,4 @@
-"""The NRSTU paper's definitions, written slowly with sets, and small inputs to try them on."""
+"""Small inputs, and what `definitions.nrstu` gives on them under a model's settings."""
 
 import math
 import tracemalloc
@@ -8,6 +8,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import roughlib as rl
+from roughlib.definitions import nrstu as paper
 
 seeds = st.integers(0, 10**6)
 radii = st.sampled_from([0, 0.1, 0.25, 0.5, 1, 1.2, 1.5])  # several fall exactly on a distance
@@ -36,31 +37,9 @@ def dataset(seed, users=9, items=7):
     return rl.Dataset(ratings, items=table(rng, items), users=table(rng, users))
 
 
-def distance(x, y, train):
-    """Between two rows, given as dicts. `train` is the training table, as a dict of lists."""
-    squares = 0
-    for name, column in train.items():
-        values = {value for value in column if not pd.isna(value)}
-        if len(values) + any(pd.isna(value) for value in column) == 1:
-            continue
-        a, b = x[name], y[name]
-        if pd.isna(a) or pd.isna(b):
-            squares += pd.isna(a) != pd.isna(b)
-        elif isinstance(a, bool | str):
-            squares += a != b
-        elif len(values) > 1:
-            squares += ((a - b) / (max(values) - min(values))) ** 2
-    return math.sqrt(squares)
-
-
-def granules(train, radius, others=None):
-    """For each training id x, the ids of `others` (by default the same table) that are in n(x)."""
-    rows, columns = train.to_dict("index"), train.to_dict("list")
-    others = rows if others is None else others.to_dict("index")
-    return {
-        x: {y for y in others if distance(rows[x], others[y], columns) <= radius + EPS}
-        for x in rows
-    }
+def rows(frame):
+    """A table as the definitions take it, with None for a gap."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("index")
 
 
 def biases(data, penalty):
@@ -72,54 +51,50 @@ def biases(data, penalty):
     return np.split(np.linalg.lstsq(stacked, target)[0], [users])
 
 
+def rated(data):
+    return {(user, item): rating for user, item, rating in data.ratings.itertuples(index=False)}
+
+
 def mapped(data, kind, penalty=5):
     """R, as a set of items per user."""
     b_u, b_i = biases(data, penalty)
-    sets = {user: set() for user in data.users.index}
-    for row, column, rating in zip(data.rows, data.columns, data.values):
-        above = rating > data.values.mean() + b_u[row] + b_i[column] + EPS
-        if kind == "rated" or above == (kind == "like"):
-            sets[data.users.index[row]].add(data.items.index[column])
-    return sets
+    b_u, b_i = dict(zip(data.users.index, b_u + EPS)), dict(zip(data.items.index, b_i))
+    R = paper.mapping(rated(data), paper.baseline(rated(data), b_u, b_i), kind)
+    return {user: R.get(user, set()) for user in data.users.index}
 
 
 def rules(data, model):
     """{(positive, x, y): confidence}, with the first id standing for identical rows."""
-    twins, item_twins = granules(data.users, 0), granules(data.items, 0)
-    n_x, n_y = granules(data.users, model.radius), granules(data.items, model.radius)
-    xs = [x for x in n_x if x == min(twins[x]) and len(n_x[x]) / len(n_x) >= model.user_support]
-    ys = [
-        y for y in n_y if y == min(item_twins[y]) and len(n_y[y]) / len(n_y) >= model.item_support
-    ]
+    users = rows(data.users)
+    n_x = paper.large_granules(users, model.radius, model.user_support)
+    n_y = paper.large_granules(rows(data.items), model.radius, model.item_support)
 
-    def confidence(R, x, y):
+    def confidences(kind):
+        R = mapped(data, kind, model.regularization)
         if model.reading == "union":
-            return len(set().union(*(R[u] for u in n_x[x])) & n_y[y]) / len(n_y[y])
-        members = n_x[x] if model.reading == "mean" else twins[x]
-        return sum(len(R[u] & n_y[y]) for u in members) / len(members) / len(n_y[y])
+            return paper.rules(n_x, n_y, R, model.confidence)
+        twins = {x: paper.equivalence_class(users[x], users) for x in n_x}
+        judges = n_x if model.reading == "mean" else twins
+        means = {
+            (x, y): np.mean([paper.confidence({u}, n_y[y], R) for u in judges[x]])
+            for x in n_x
+            for y in n_y
+        }
+        return {pair: mean for pair, mean in means.items() if mean >= model.confidence - EPS}
 
-    kinds = {True: "like", False: "dislike"} if model.mapping == "like" else {True: "rated"}
-    relations = {sign: mapped(data, kind, model.regularization) for sign, kind in kinds.items()}
-    every = {(s, x, y): confidence(R, x, y) for s, R in relations.items() for x in xs for y in ys}
-    return {
-        (positive, x, y): value
-        for (positive, x, y), value in every.items()
-        if value >= model.confidence - EPS
-        and not (model.veto and positive and every.get((False, x, y), -1) >= value - EPS)
+    negative = confidences("dislike") if model.mapping == "like" else {}
+    return {(False, *pair): value for pair, value in negative.items()} | {
+        (True, *pair): value
+        for pair, value in confidences(model.mapping).items()
+        if not (model.veto and negative.get(pair, -1) >= value - EPS)
     }
 
 
 def recommendations(data, model, users, items):
     """The set of (user, item) that the positive rules give."""
-    near_x = granules(data.users, model.radius, users)
-    near_y = granules(data.items, model.radius, items)
-    return {
-        (user, item)
-        for positive, x, y in rules(data, model)
-        if positive
-        for user in near_x[x]
-        for item in near_y[y]
-    } - pairs(data.ratings)
+    found = [(x, y) for positive, x, y in rules(data, model) if positive]
+    tables = map(rows, (data.users, data.items, users, items))
+    return paper.recommend(found, *tables, model.radius) - pairs(data.ratings)
 
 
 def pairs(frame):

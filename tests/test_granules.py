@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughlib as rl
+from roughlib.definitions import nrstu as paper
 from roughlib.nrstu.granules import MAX_CENTRES, Space
 
 PEOPLE = pd.DataFrame(
@@ -31,10 +32,8 @@ def test_distances_from_new_rows_follow_the_definition(seed, n):
     )
     coordinates = Space(train)
     (a, rows), (b, columns) = coordinates.points(train), coordinates.points(new)
-    expected = [
-        [literal.distance(x, y, train.to_dict("list")) for y in new.to_dict("records")]
-        for x in train.to_dict("records")
-    ]
+    known, others = literal.rows(train), literal.rows(new)
+    expected = [[paper.distance(x, y, known) for y in others.values()] for x in known.values()]
     np.testing.assert_allclose(coordinates.distances(a, b)[rows][:, columns], expected, atol=1e-12)
 
 
@@ -48,10 +47,10 @@ def test_weights_scale_the_squares():
 @given(literal.seeds, literal.radii)
 def test_granules_and_uncertainty_follow_the_definition(seed, radius):
     table = space(seed)[0]
-    granules, expected = rl.Granules(table, radius), literal.granules(table, radius)
+    granules, expected = rl.Granules(table, radius), paper.granules(literal.rows(table), radius)
     assert {x: set(granules.members(x)) for x in table.index} == expected
     entropy = np.mean([-math.log2(len(n) / len(table)) for n in expected.values()])
-    assert granules.uncertainty == pytest.approx(entropy)
+    assert [granules.uncertainty, paper.uncertainty(expected)] == pytest.approx([entropy] * 2)
 
 
 def test_the_boundary_belongs_to_the_granule():
@@ -81,19 +80,18 @@ def test_a_granule_is_described_by_what_its_members_share():
 def test_approximations_follow_the_definition(seed, radius, beta, alpha):
     table, mapping, target = space(seed)
     result = rl.approximations(rl.Granules(table, radius), mapping, target, beta, alpha)
-    Y = set(np.flatnonzero(target))
-    for x, members in literal.granules(table, radius).items():
-        reach = {item for member in members for item in np.flatnonzero(mapping[member])}
-        share = len(reach & Y) / len(Y) if Y else 0
-        assert result.loc[x].to_dict() == {
-            "share": share,
-            "lower": reach <= Y,
-            "upper": bool(reach & Y),
-            "boundary": bool(reach & Y) and not reach <= Y,
-            "negative": not reach & Y,
-            "parametric_lower": share >= beta,
-            "parametric_upper": share > alpha,
-        }
+    Y, n = set(np.flatnonzero(target)), paper.granules(literal.rows(table), radius)
+    R = {x: set(np.flatnonzero(row)) for x, row in enumerate(mapping)}
+    assert result.pop("share").tolist() == [paper.confidence(n[x], Y, R) for x in n]
+    regions = paper.regions(Y, n, R)
+    assert {name: set(result.index[inside]) for name, inside in result.items()} == {
+        "lower": regions["positive"],
+        "upper": paper.upper(Y, n, R),
+        "boundary": regions["boundary"],
+        "negative": regions["negative"],
+        "parametric_lower": paper.parametric_lower(Y, n, R, beta),
+        "parametric_upper": paper.parametric_upper(Y, n, R, alpha),
+    }
 
 
 @given(literal.seeds, st.floats(0, 2), st.floats(0, 2))
