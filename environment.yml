@@ -18,6 +18,7 @@ dependencies:
   - papermill
   - pip
   - pooch
+  - pybtex
   - python-calamine
   - scikit-learn
   - scipy

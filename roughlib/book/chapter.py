@@ -4,8 +4,8 @@ Each output carries its own numbers in its metadata, so an executed notebook is 
 and `roughlib verify` need.
 """
 
-import base64
-import io
+import inspect
+import textwrap
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -15,9 +15,8 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
-from PIL import Image
 
-from roughlib.book import parameters
+from roughlib.book import images, parameters
 from roughlib.book.claims import claims, in_words, judge
 from roughlib.book.results import KEY
 from roughlib.book.text import flat, pipe_table, plain, to_csv
@@ -47,6 +46,11 @@ class Chapter:
         """Show a paragraph of Markdown that was computed from the run."""
         _show(_markdown(text), kind="text")
 
+    def source(self, *things: Any) -> None:
+        """Show functions, methods or classes as they stand in their source files."""
+        code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
+        _show(_markdown(f"````python\n{code}````"), kind="source")
+
     def answer(self, text: str) -> None:
         """Put the chapter's answer at its top."""
         note = {"kind": "answer", "name": "answer", "tolerance": self.tolerance}
@@ -69,16 +73,13 @@ class Chapter:
         note |= {"name": name, "caption": caption, "csv": to_csv(frame)}
         _show(_markdown(f"{caption}\n\n{table}"), kind="table", **note)
 
-    def figure(self, name: str, figure: Figure, data: pd.DataFrame, caption: str, alt: str) -> None:
+    def figure(
+        self, name: str, figure: Figure, data: pd.DataFrame, caption: str, alt: str, **note: Any
+    ) -> None:
         """Show a figure. `data` holds the numbers that it draws, and `alt` says what it shows."""
-        drawn, packed = io.BytesIO(), io.BytesIO()
-        figure.savefig(drawn, format="png")
-        # A palette makes the file a third of the size, and notebooks are committed.
-        Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-            packed, "png"
-        )
-        image = {"image/png": base64.b64encode(packed.getvalue()).decode(), "text/plain": alt}
-        _show(image, kind="figure", name=name, caption=caption, alt=alt, csv=to_csv(data))
+        image = {"image/png": images.png(figure), "text/plain": alt}
+        note |= {"name": name, "caption": caption, "alt": alt, "csv": to_csv(data)}
+        _show(image, kind="figure", vectors=images.vectors(figure), **note)
         _show(_markdown(caption), kind="caption")
 
     def claim(self, id_: str, ours: Mapping[str, float] | str, checks: Sequence[bool] = ()) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from roughlib.book import api, contents, provenance, results, scorecard
+from roughlib.book import api, citations, contents, pages, provenance, results, scorecard
 from roughlib.book.site import Site, box
 from roughlib.book.text import listed, plain
 
@@ -25,6 +25,7 @@ GENERATED: dict[str, Any] = {
     "packages": provenance.packages,
     "sources": provenance.sources,
     "citation": provenance.citation,
+    "references": citations.references,
     "api": lambda _, *modules: api.reference(*modules),
 }
 
@@ -46,6 +47,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
 
     app.connect("config-inited", lambda _, config: _theme(site, config), priority=1)
     app.connect("source-read", rewrite)
+    for change in (pages.fold_solutions, pages.add_anchors):
+        app.connect("doctree-read", change, priority=400)  # before headings are collected
     return {"parallel_read_safe": True}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from roughlib.book import contents, results
+from roughlib.book.images import unpack
 from roughlib.book.text import pipe_table, plain
 
 
@@ -34,11 +35,16 @@ class Site:
     def markdown(self, chapter: str, output: dict[str, Any], labelled: bool = True) -> str:
         """An output as a paragraph, or as a numbered table or figure with its CSV."""
         record, text = results.record(output), results.content(output)
+        if record["kind"] == "source":
+            return f"{{.definition}}\n{text}"
         if "csv" not in record:
             return "" if record["kind"] == "caption" else text
         stem, options = f"{chapter}-{record['name']}", ""
-        csv = self._file(f"{stem}.csv", record["csv"].encode())
-        caption = f"{' '.join(record['caption'].split())} {{download}}`CSV <{csv}>`"
+        files = {"csv": record["csv"].encode()}
+        files |= {kind: unpack(packed) for kind, packed in record.get("vectors", {}).items()}
+        caption = " ".join(record["caption"].split())
+        for kind, content in files.items():
+            caption += f" {{download}}`{kind.upper()} <{self._file(f'{stem}.{kind}', content)}>`"
         if labelled:
             options = f":name: {stem}\n"
         if record["kind"] == "table":
