@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: book save pdf verify test test-install bench
+.PHONY: book full save pdf verify test test-install bench
 
 book: .venv/installed
 	$(BIN)/roughlib build $(OPTIONS)
+
+full: .venv/rivals
+	$(BIN)/roughlib full $(OPTIONS)
 
 save: .venv/installed
 	$(BIN)/roughlib build --strict --save
@@ -32,6 +35,10 @@ bench: .venv/installed .venv-peers/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv/rivals: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[rivals]'
 	touch $@
 
 .venv-peers/installed: benchmarks/requirements.txt

@@ -18,6 +18,7 @@ dependencies:
   - papermill
   - pip
   - pooch
+  - psutil
   - pybtex
   - python-calamine
   - scikit-learn

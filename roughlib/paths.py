@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-IN_CHECKOUT = not (_PACKAGE / "book" / "source").exists()  # a wheel carries the book inside it
-ROOT = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "book" / "source"
+PACKAGE = Path(__file__).resolve().parent
+IN_CHECKOUT = not (PACKAGE / "book" / "source").exists()  # a wheel carries the book inside it
+ROOT = PACKAGE.parent if IN_CHECKOUT else PACKAGE / "book" / "source"
 
 
 def check_writable(path: str | Path) -> None:

@@ -2,6 +2,8 @@ from .chapter import Chapter as Chapter
 from .claims import published as published
 from .execution import run as run
 from .results import table_of as table_of
+from .side_files import side_file as side_file
+from .studies import stored as stored
 from .style import band as band
 from .style import curves as curves
 from .style import legend as legend

@@ -9,9 +9,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from roughlib.book import contents
-from roughlib.book.execution import DataMissing, execute_all
+from roughlib.book.execution import (
+    ChapterFailed,
+    DataMissing,
+    Run,
+    chapter_jobs,
+    execute_all,
+    write,
+)
 from roughlib.book.parameters import Settings
-from roughlib.paths import IN_CHECKOUT, ROOT
+from roughlib.paths import IN_CHECKOUT, ROOT, check_writable
 
 PARTS = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff", "_static", "chapters", "data"]
 MARK = "_static/roughlib.css"  # only a site that has this file may be replaced
@@ -36,36 +43,64 @@ def build(
         raise ValueError("--save needs a checkout of the book, and its own parameters.")
     if (site.is_file() or any(site.glob("*"))) and not (site / MARK).exists():
         raise ValueError(f"{site} holds something other than this book. Choose another --out.")
-    before = {path: path.read_bytes() for path in notebooks.values()}
+    before = {name: contents.read(path) for name, path in notebooks.items()}
     out.mkdir(parents=True, exist_ok=True)
+    if pdf:
+        check_writable(out / "book.pdf")
+    for path in notebooks.values() if save else []:
+        check_writable(path)
     with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
         book = copy_book(Path(scratch).resolve() / "book")
-        outcomes = execute_all(notebooks, book / "chapters", settings, timeout)
-        errors = {name: outcome.error for name, outcome in outcomes.items() if outcome.error}
-        if fatal := [str(e) for e in errors.values() if strict or not isinstance(e, DataMissing)]:
-            raise BuildFailed("\n".join(["The build failed, and nothing was replaced.", *fatal]))
-        runs = {
-            name: {"seconds": None if error else seconds, "settings": settings.get(name, {})}
-            for name, (seconds, error) in outcomes.items()
-        }
-        (book / contents.RUNS).write_text(json.dumps(runs), encoding="utf-8")
+        runs, missing = _run_chapters(book, settings, strict, timeout)
         rendered = render(book, "html")
         if pdf:
             from roughlib.book.browser import print_pdf  # Playwright is an optional extra
 
             print_pdf(render(book, "singlehtml") / "index.html", out / "book.pdf")
-        if site.exists():
-            site.rename(book / "replaced")
-        rendered.rename(site)
-        for path in notebooks.values() if save else []:
-            if path.read_bytes() != before[path]:
-                print(f"{path.name} was edited during the build, so its outputs were not saved.")
-            else:
-                shutil.copyfile(book / "chapters" / path.name, path)
-    print(f"\nRan {len(notebooks) - len(errors)} of {len(notebooks)} chapters.")
-    for name, error in errors.items():
+        _swap(rendered, site)
+    for name, run in runs.items() if save else []:
+        if contents.read(notebooks[name]) == before[name]:
+            write(run.notebook, notebooks[name])
+        else:
+            print(f"{name} was edited during the build, so its outputs were not saved.")
+    print(f"\nRan {len(runs)} of {len(notebooks)} chapters.")
+    for name, error in missing.items():
         print(f"{name} was not rerun, and shows its released outputs. {error}")
-    print(f"The site is at {site / 'index.html'}" + f"\nThe PDF is at {out / 'book.pdf'}" * pdf)
+    print(f"The site is at {site / 'index.html'}")
+    if pdf:
+        print(f"The PDF is at {out / 'book.pdf'}")
+
+
+def _run_chapters(
+    book: Path, settings: Mapping[str, Settings], strict: bool, timeout: int | None
+) -> tuple[dict[str, Run], dict[str, ChapterFailed]]:
+    """Rerun a copy's chapters in place. Returns those that ran, and those that lack their data."""
+    paths = contents.chapters(book)
+    outcomes = dict(execute_all(chapter_jobs(paths, settings), timeout))
+    runs = {name: run for name, run in outcomes.items() if isinstance(run, Run)}
+    errors = {name: error for name, error in outcomes.items() if isinstance(error, ChapterFailed)}
+    if fatal := [str(e) for e in errors.values() if strict or not isinstance(e, DataMissing)]:
+        raise BuildFailed("\n".join(["The build failed, and nothing was replaced.", *fatal]))
+    log: dict[str, dict[str, object]] = {
+        name: {"seconds": None, "data": {}, "settings": settings.get(name, {})} for name in paths
+    }
+    for name, run in runs.items():
+        write(run.notebook, paths[name])
+        log[name] |= {"seconds": run.seconds, "data": run.data}
+    (book / contents.RUNS).write_text(json.dumps(log), encoding="utf-8")
+    return runs, errors
+
+
+def _swap(new: Path, site: Path) -> None:
+    """No one call replaces a folder, so the old one goes back if the new one does not arrive."""
+    old = new.with_name("replaced")
+    try:
+        if site.exists():
+            site.rename(old)
+        new.rename(site)
+    finally:
+        if old.exists() and not site.exists():
+            old.rename(site)
 
 
 def copy_book(folder: Path) -> Path:
@@ -84,6 +119,7 @@ def render(book: Path, builder: str) -> Path:
     print(f"Rendering {builder}", flush=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     options = ["--builder", builder, "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
-    if subprocess.run([*command, book, *options], stdout=subprocess.DEVNULL).returncode:
-        raise BuildFailed("Sphinx reported the problems above, and nothing was replaced.")
+    done = subprocess.run([*command, book, *options], capture_output=True, errors="replace")
+    if done.returncode:
+        raise BuildFailed(f"Sphinx reported problems, and nothing was replaced.\n{done.stderr}")
     return book / "_build" / builder

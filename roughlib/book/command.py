@@ -1,8 +1,12 @@
 """The `roughlib` command. What does the work is imported late, so that `--help` is instant."""
 
 import argparse
+import io
+import signal
+import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roughlib.book import contents
@@ -10,12 +14,47 @@ from roughlib.book import contents
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    parser = _parser()
-    options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe has no λ
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(options.work(options))
+        with _stoppable():
+            options = _parser().parse_args(arguments)
+            return int(options.work(options))
+    except Stopped as stop:
+        print("roughlib: stopped. No file was left half written.", file=sys.stderr)
+        return 128 + stop.args[0]
     except (ValueError, OSError, RuntimeError, ModuleNotFoundError) as error:
-        parser.exit(2 if isinstance(error, ValueError) else 1, f"roughlib: {error}\n")
+        print(f"roughlib: {error}", file=sys.stderr)
+        return 2 if isinstance(error, ValueError) else 1
+
+
+class Stopped(SystemExit):
+    """A signal ended the command. papermill would catch a KeyboardInterrupt, and carry on."""
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """On Ctrl-C, `kill` or a closed terminal, end the kernels at once, and clear up."""
+    numbers = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    before = {n: signal.getsignal(n) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
+
+    def stop(number: int, _: object) -> None:
+        import psutil
+
+        for each in before:  # a second Ctrl-C must not stop the clearing up
+            signal.signal(each, signal.SIG_IGN)
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        raise Stopped(number)
+
+    for number in before:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _build(options: argparse.Namespace) -> int:
@@ -31,29 +70,38 @@ def _build(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from roughlib.book.execution import run
-    from roughlib.book.results import content, find
+    from roughlib.book import results, side_files
+    from roughlib.book.execution import run_and_save
 
-    out = run(options.chapter, options.out, **dict(options.p))
-    print(textwrap.fill(content(find(contents.read(out), "answer")), 100), f"Saved {out}", sep="\n")
+    notebook = run_and_save(options.chapter, options.out, dict(options.p))
+    print(textwrap.fill(results.content(results.find(notebook, "answer")), 100))
+    for path in [options.out, *side_files.written(notebook, options.out.parent)]:
+        print(f"Saved {path}")
     return 0
 
 
-def _verify(options: argparse.Namespace) -> int:
-    from roughlib.book.verify import verify
+def _full(options: argparse.Namespace) -> int:
+    from roughlib.book.full import full
 
-    return 0 if verify(options.chapters, options.timeout) else 1
+    return 0 if full(options.names, options.again, options.timeout) else 1
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from roughlib.book.verify import verify, verify_full
+
+    check = verify_full if options.full else verify
+    return 0 if check(options.names, options.timeout) else 1
 
 
 def _parser() -> argparse.ArgumentParser:
-    brief, full = ["chapters and their parameters:"], ["chapters, parameters and defaults:"]
+    brief, detail = ["chapters and their parameters:"], ["chapters, parameters and defaults:"]
     for name, path in contents.chapters().items():
         own = contents.parameters(contents.read(path))
         brief.append(
             textwrap.fill(f"  {name:<21}{', '.join(own)}", 100, subsequent_indent=" " * 23)
         )
-        full.append(f"\n  {name}")
-        full += [f"    {p.name} = {p.default!r}\n        {p.meaning}" for p in own.values()]
+        detail.append(f"\n  {name}")
+        detail += [f"    {p.name} = {p.default!r}\n        {p.meaning}" for p in own.values()]
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         "roughlib",
@@ -78,7 +126,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--save", action="store_true", help="store the new outputs in the checkout's chapters")
 
     run = commands.add_parser(
-        "run", help="rerun one chapter", epilog="\n".join(full), formatter_class=raw
+        "run", help="rerun one chapter", epilog="\n".join(detail), formatter_class=raw
     )
     run.set_defaults(work=_run)
     add = run.add_argument
@@ -86,11 +134,19 @@ def _parser() -> argparse.ArgumentParser:
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="a parameter")
     add("-o", "--out", type=Path, required=True, metavar="OUT.ipynb", help="the notebook to write")
 
+    full = commands.add_parser("full", help="run the long studies and store their results")
+    full.set_defaults(work=_full)
+    add = full.add_argument
+    add("names", nargs="*", help="studies in data/full/studies.yml (default: all)")
+    add("--again", action="store_true", help="also rerun those that have already run here")
+
     verify = commands.add_parser("verify", help="rerun chapters and compare with the release")
     verify.set_defaults(work=_verify)
-    verify.add_argument("chapters", nargs="*", help="the chapters to check (default: all)")
+    add = verify.add_argument
+    add("names", nargs="*", help="the chapters, or studies, to check (default: all)")
+    add("--full", action="store_true", help="check the long studies (needs the rivals extra)")
 
-    for command in (build, verify):
+    for command in (build, full, verify):
         words = "stop a cell that runs longer (default: %(default)s)"
         command.add_argument("--timeout", type=int, default=3600, metavar="SECONDS", help=words)
     return parser

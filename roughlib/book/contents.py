@@ -3,13 +3,18 @@
 import ast
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import yaml
 
 from roughlib.paths import ROOT
 
 Notebook = dict[str, Any]
+Cell = dict[str, Any]
 RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
+STORED = "stored"  # the tag of a cell that uses the stored results of a long study
 _DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
 
 
@@ -24,15 +29,34 @@ class Parameter(NamedTuple):
 
 def chapters(root: Path = ROOT) -> dict[str, Path]:
     """Each chapter's notebook, in the order of the table of contents."""
-    names = re.findall(r"file: chapters/(\w+)", (root / "_toc.yml").read_text(encoding="utf-8"))
-    paths = {name: root / "chapters" / f"{name}.ipynb" for name in names}
-    return {name: path for name, path in paths.items() if path.exists()}
+    found: dict[str, Path] = {}
+    for path in _pages(yaml.load((root / "_toc.yml").read_bytes(), yaml.BaseLoader), root):
+        if path.exists():
+            if path.parent != root / "chapters":
+                raise ValueError(f"_toc.yml lists {path}. Move that notebook into chapters/.")
+            found[path.stem] = path
+    return found
+
+
+def _pages(entry: Any, root: Path) -> Iterator[Path]:
+    """The notebooks that a table of contents may mean, at any depth. It need not give suffixes."""
+    if isinstance(entry, list):
+        for part in entry:
+            yield from _pages(part, root)
+    elif isinstance(entry, dict):
+        for key, value in entry.items():
+            if key in ("root", "file"):
+                yield root / f"{value.removesuffix('.ipynb')}.ipynb"
+            elif key == "glob":
+                yield from sorted(root.glob(f"{value.removesuffix('.ipynb')}.ipynb"))
+            else:
+                yield from _pages(value, root)
 
 
 def locate(chapter: str) -> Path:
     """The notebook of the chapter with that name."""
     known = chapters()
-    if (name := Path(chapter).stem) not in known:
+    if (name := Path(chapter).name.removesuffix(".ipynb")) not in known:
         raise ValueError(f"There is no chapter {chapter!r}. The chapters are {', '.join(known)}.")
     if chapter != name and Path(chapter).resolve() != known[name]:
         raise ValueError(f"{chapter} is not the book's own {name}. Run a copy with papermill.")
@@ -50,11 +74,19 @@ def title(notebook: Notebook) -> str:
     return "".join(notebook["cells"][0]["source"]).splitlines()[0].lstrip("# ")
 
 
+def code_cells(notebook: Notebook) -> list[Cell]:
+    """The cells that run."""
+    return [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+
+
+def tags(cell: Cell) -> list[str]:
+    """A cell's tags."""
+    return cell["metadata"].get("tags", [])
+
+
 def parameters(notebook: Notebook) -> dict[str, Parameter]:
     """What the notebook's parameters cell declares."""
-    tagged = [
-        cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", [])
-    ]
+    tagged = [cell for cell in notebook["cells"] if "parameters" in tags(cell)]
     return declared("".join(tagged[0]["source"]) if tagged else "")
 
 

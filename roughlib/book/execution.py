@@ -1,21 +1,31 @@
 """Running chapters through papermill."""
 
+import json
 import logging
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
 import papermill
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed
+from jupyter_client.manager import AsyncKernelManager
+from traitlets import Dict
 from traitlets.config import Config
 
-from roughlib.book import contents, parameters
+from roughlib.book import contents, parameters, results
+from roughlib.book.contents import Notebook
+from roughlib.paths import check_writable, replacing
+
+# Run after a chapter's last cell, and then dropped.
+_WHAT_WAS_READ = """\
+import json, roughlib.book.studies, roughlib.data.sources
+print(json.dumps([roughlib.data.sources.FILES_READ, sorted(roughlib.book.studies.READ)]))"""
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
 
 class ChapterFailed(RuntimeError):
@@ -26,11 +36,20 @@ class DataMissing(ChapterFailed):
     """A chapter could not get its data set."""
 
 
-class Outcome(NamedTuple):
-    """How a chapter's run went. Without an `error`, it ran to the end."""
+class Job(NamedTuple):
+    """A notebook to run with these settings, under the name that messages give it."""
 
+    name: str
+    notebook: Notebook
+    settings: parameters.Settings
+
+
+class Run(NamedTuple):
+    """An executed notebook, and the SHA-256 of each public data file that it read."""
+
+    notebook: Notebook
+    data: dict[str, str]
     seconds: float
-    error: ChapterFailed | None
 
 
 def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
@@ -38,8 +57,15 @@ def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
 
     A bad parameter is refused before the chapter starts. If a cell fails, `out` is left as it was.
     """
-    source, out = contents.locate(chapter), Path(out)
-    settings = parameters.checked(contents.parameters(contents.read(source)), settings)
+    run_and_save(chapter, Path(out), settings)
+    return Path(out)
+
+
+def run_and_save(chapter: str, out: Path, settings: Mapping[str, Any]) -> Notebook:
+    """What `run` does, returning the executed notebook."""
+    source = contents.locate(chapter)
+    notebook = contents.read(source)
+    job = Job(source.stem, notebook, parameters.checked(contents.parameters(notebook), settings))
     if out.suffix != ".ipynb" or out.is_dir():
         raise ValueError(f"The output must be a notebook, such as out.ipynb, not {out}.")
     if out.resolve() in contents.chapters().values():
@@ -47,93 +73,133 @@ def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
     if any(folder.is_file() for folder in out.parents):
         raise ValueError(f"{out} is inside a file, not a folder. Choose another output.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    execute(source, out, settings, Path.cwd(), progress=sys.stderr.isatty())
-    return out
+    check_writable(out)
+    executed = execute(job, Path.cwd(), {results.OUTPUT: str(out.absolute())}, progress=True)
+    write(executed.notebook, out)
+    return executed.notebook
+
+
+def write(notebook: Notebook, path: Path) -> None:
+    """Save a notebook, whole or not at all."""
+    with replacing(path) as draft:
+        draft.write_bytes(f"{nbformat.writes(notebook)}\n".encode())
 
 
 def execute(
-    source: Path,
-    target: Path,
-    settings: Mapping[str, Any],
+    job: Job,
     folder: Path,
+    environment: Mapping[str, str],
     timeout: int | None = None,
     progress: bool = False,
-) -> None:
-    """Run the notebook `source` in `folder`, and write it to `target` only if it succeeds."""
+) -> Run:
+    """Run a notebook in `folder`, in a kernel that has these environment variables too."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's python3, not the user's other
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    # Socket files keep the kernel private to its user, and two kernels off each other's ports.
-    sockets = tempfile.TemporaryDirectory()
-    transport = {"transport": "ipc", "ip": f"{sockets.name}/kernel"} if os.name == "posix" else {}
-    try:
-        notebook = papermill.execute_notebook(
-            nbformat.read(source, 4),
-            None,
-            dict(settings),
-            kernel_name="python3",
-            progress_bar=progress,
-            request_save_on_cell_execute=False,
-            execution_timeout=timeout,
-            resources={"metadata": {"path": str(folder)}},
-            config=Config(KernelManager=transport),
-            extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
-        )
-    except papermill.PapermillExecutionError as error:
-        kind = DataMissing if error.ename == "DataUnavailable" else ChapterFailed
-        raise kind(
-            f"{source.stem}, cell {error.exec_count}: {error.ename}: {error.evalue}"
-        ) from error
-    except (TimeoutError, RuntimeError) as error:  # out of time, or the kernel died
-        raise ChapterFailed(f"{source.stem}: {str(error).splitlines()[0]}") from error
-    finally:
-        sockets.cleanup()
-    nbformat.write(_stripped(notebook), target)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are raised below
+    start, notebook = time.perf_counter(), nbformat.reads(json.dumps(job.notebook), 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(_WHAT_WAS_READ))
+    with _socket_folder() as private:
+        kernel = {"environment": dict(environment), "connection_file": f"{private}/kernel.json"}
+        if os.name == "posix":  # socket files keep other users, and other kernels, away
+            kernel |= {"transport": "ipc", "ip": f"{private}/kernel"}
+        try:
+            notebook = papermill.execute_notebook(
+                notebook,
+                None,
+                job.settings,
+                kernel_name="python3",
+                progress_bar=progress and sys.stderr.isatty(),
+                stderr_file=sys.stderr if progress else None,  # the library's own progress bars
+                request_save_on_cell_execute=False,
+                execution_timeout=timeout,
+                resources={"metadata": {"path": str(folder)}},
+                kernel_manager_class=_Kernel,
+                config=Config({_Kernel.__name__: kernel}),
+                extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
+            )
+        except papermill.PapermillExecutionError as error:
+            kind = DataMissing if error.ename == "DataUnavailable" else ChapterFailed
+            message = f"{job.name}, cell {error.exec_count}: {error.ename}: {error.evalue}"
+            raise kind(message) from error
+        except (TimeoutError, RuntimeError) as error:  # out of time, or the kernel died
+            raise ChapterFailed(f"{job.name}: {str(error).splitlines()[0]}") from error
+    printed = [o.text for o in notebook.cells.pop().outputs if o.get("name") == "stdout"]
+    data, studies = json.loads("".join(printed))
+    notebook.metadata.pop("studies", None)
+    if studies:
+        notebook.metadata.studies = studies
+    return Run(_tidied(notebook), data, time.perf_counter() - start)
+
+
+def chapter_jobs(
+    paths: Mapping[str, Path], settings: Mapping[str, parameters.Settings]
+) -> list[Job]:
+    """A job for each chapter, the largest first, so that no core is left idle at the end."""
+    names = sorted(paths, key=lambda name: -paths[name].stat().st_size)
+    return [Job(name, contents.read(paths[name]), settings.get(name, {})) for name in names]
 
 
 def execute_all(
-    notebooks: Mapping[str, Path],
-    folder: Path,
-    settings: Mapping[str, parameters.Settings],
-    timeout: int | None = None,
-) -> dict[str, Outcome]:
-    """Run chapters side by side, one on each core, and save those that succeed in `folder`."""
-    # A kernel inherits these. With a chapter on every core, more threads only get in the way.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    jobs: list[Job], timeout: int | None = None
+) -> Iterator[tuple[str, Run | ChapterFailed]]:
+    """Run notebooks side by side through joblib, and give each one's result as it ends."""
+    environment = dict(_ONE_THREAD)  # with a kernel on every core, more only get in the way
     if data := os.environ.get("ROUGHLIB_DATA"):
-        os.environ["ROUGHLIB_DATA"] = str(Path(data).expanduser().absolute())
-
-    def one(name: str) -> Outcome:
-        print(f"Running {name}\n", end="", flush=True)  # one write, so that threads don't mix lines
-        start, error, own = time.perf_counter(), None, settings.get(name, {})
-        with tempfile.TemporaryDirectory() as scratch:
-            # A reader's paths are relative to where they are. Other runs must leave nothing there.
-            has_paths = any(isinstance(value, str) for value in own.values())
-            where = Path.cwd() if has_paths else Path(scratch)
-            try:
-                execute(notebooks[name], folder / f"{name}.ipynb", own, where, timeout)
-            except ChapterFailed as failure:
-                error = failure
-        seconds = time.perf_counter() - start
-        print(f"{'Stopped' if error else 'Finished'} {name} after {seconds:.0f} s\n", end="")
-        return Outcome(seconds, error)
-
-    order = sorted(notebooks, key=lambda name: -notebooks[name].stat().st_size)  # long ones first
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        outcomes = dict(zip(order, pool.map(one, order)))
-    return {name: outcomes[name] for name in notebooks}
+        environment["ROUGHLIB_DATA"] = str(Path(data).expanduser().absolute())
+    pool = Parallel(cpu_count(), prefer="threads", batch_size=1, return_as="generator_unordered")
+    for name, result in pool(delayed(_attempt)(j, Path.cwd(), environment, timeout) for j in jobs):
+        ended = f"after {result.seconds:.0f} s" if isinstance(result, Run) else "with an error"
+        print(f"Finished {name} {ended}\n", end="", flush=True)
+        yield name, result
 
 
-def _stripped(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+def _attempt(
+    job: Job, here: Path, environment: Mapping[str, str], timeout: int | None
+) -> tuple[str, Run | ChapterFailed]:
+    print(f"Running {job.name}\n", end="", flush=True)  # one write, so that lines don't mix
+    with tempfile.TemporaryDirectory() as scratch:
+        # A reader's paths are relative to where they are. Other runs must leave nothing there.
+        has_paths = any(isinstance(value, str) for value in job.settings.values())
+        try:
+            return job.name, execute(
+                job, here if has_paths else Path(scratch), environment, timeout
+            )
+        except ChapterFailed as failure:
+            return job.name, failure
+
+
+class _Kernel(AsyncKernelManager):
+    """papermill has no way to give a kernel its own environment variables."""
+
+    environment = Dict().tag(config=True)
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        await super().start_kernel(**options, env=os.environ | self.environment)
+
+
+def _socket_folder() -> tempfile.TemporaryDirectory[str]:
+    """A socket's whole path must fit in about 100 bytes, which a long TMPDIR does not allow."""
+    too_long = os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > 70
+    return tempfile.TemporaryDirectory(dir="/tmp" if too_long else None)
+
+
+def _tidied(notebook: nbformat.NotebookNode) -> Notebook:
     """The notebook without times, versions and progress bars, so that a rerun changes no byte."""
     notebook.metadata.pop("papermill", None)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
-        for key in ("papermill", "execution", *["tags"] * (not cell.metadata.get("tags"))):
-            cell.metadata.pop(key, None)
+        cell.metadata.pop("papermill", None)
+        cell.metadata.pop("execution", None)
+        if not contents.tags(cell):
+            cell.metadata.pop("tags", None)
+        if cell.cell_type == "markdown" and cell.source.startswith("#### Solution"):
+            cell.metadata["jp-MarkdownHeadingCollapsed"] = True  # folded in JupyterLab too
         if "outputs" in cell:
             cell.outputs = [
                 output
                 for output in cell.outputs
                 if output.get("name") != "stderr" or "Warning" in output.text
             ]
+        if contents.STORED in contents.tags(cell):
+            for output in cell.get("outputs", []):
+                output.get("metadata", {}).get(results.KEY, {})["stored"] = True
     return notebook

@@ -59,15 +59,20 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
     return checked(declared, {name: namespace.get(name) for name in names})
 
 
+def read_yaml(path: Path) -> Any:
+    """A YAML file with every value as text, so that only its declared type says what it means."""
+    try:
+        return yaml.load(path.read_bytes(), _Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {error}") from None
+
+
 def from_file(path: Path) -> dict[str, Settings]:
     """Checked settings by chapter, from a YAML file.
 
     A key is a chapter with its own settings, or a parameter, set in every chapter that has it.
     """
-    try:  # every value is read as text, so that only its declared type decides what it means
-        entries = yaml.load(path.read_bytes(), _Loader)
-    except yaml.YAMLError as error:
-        raise ValueError(f"{path} is not valid YAML: {error}") from None
+    entries = read_yaml(path)
     if not isinstance(entries, dict):
         raise ValueError(f"{path} should hold lines such as `cbcf_movielens: {{threshold: 4}}`.")
     declared = {n: contents.parameters(contents.read(p)) for n, p in contents.chapters().items()}

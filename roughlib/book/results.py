@@ -11,6 +11,7 @@ from roughlib.book import contents
 from roughlib.book.contents import Notebook
 
 KEY = "roughlib"  # the entry, in an output's metadata, that says what the output is
+OUTPUT = "ROUGHLIB_OUTPUT"  # the environment variable that tells a kernel where its run is saved
 Record = dict[str, Any]
 
 
@@ -36,6 +37,11 @@ def find(notebook: Notebook, name: str) -> dict[str, Any]:
     if name not in named:
         raise ValueError(f"No result {name!r}. The results are {', '.join(filter(None, named))}.")
     return named[name]
+
+
+def tables(notebook: Notebook) -> dict[str, str]:
+    """The CSV text behind every table and figure, by name."""
+    return {note["name"]: note["csv"] for note in map(record, outputs(notebook)) if "csv" in note}
 
 
 def table_of(notebook: str | Path, name: str) -> pd.DataFrame:

@@ -1,37 +1,89 @@
 """Rerunning the chapters, and comparing every reported number with the released one."""
 
 import re
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import zip_longest
-from pathlib import Path
+from typing import NamedTuple
 
-from roughlib.book import contents, results
+from roughlib.book import contents, results, studies
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import execute_all
+from roughlib.book.execution import Job, Run, chapter_jobs, execute_all
 
 _NUMBER = re.compile(r"([-+−]?\d+(?:\.\d+)?)")
+Lines = list[tuple[str, str]]  # each line that a run reports, after the name of its result
+
+
+class Released(NamedTuple):
+    """What a rerun is held to, and the function that finds the same lines in a rerun."""
+
+    lines: Lines
+    tolerance: float
+    lines_of: Callable[[Notebook], Lines]
+
+    def differences(self, fresh: Notebook) -> list[str]:
+        """Each line on which the rerun disagrees."""
+        pairs = zip_longest(self.lines, self.lines_of(fresh), fillvalue=("the end", "nothing"))
+        return [
+            f"{where}:\n  released  {old}\n  now       {new}"
+            for (where, old), (_, new) in pairs
+            if not _agree(old, new, self.tolerance)
+        ]
 
 
 def verify(names: Sequence[str] = (), timeout: int | None = None) -> bool:
     """Print a line for each chapter. True if all of them ran and agree with the release."""
-    notebooks = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
-    rows, problems = [("Chapter", "Numbers", "Result")], []
-    with tempfile.TemporaryDirectory() as folder:
-        for name, outcome in execute_all(notebooks, Path(folder), {}, timeout).items():
-            released = contents.read(notebooks[name])
-            count = sum(len(_NUMBER.findall(line)) for _, line in _lines(released))
-            if outcome.error:
-                result, found = "NOT RUN", [str(outcome.error)]
-            else:
-                fresh = contents.read(Path(folder) / f"{name}.ipynb")
-                found = [f"{name}, {difference}" for difference in differences(released, fresh)]
-                result = f"DIFFERS on {len(found):,} lines" if found else "agrees"
-            if tolerance := _tolerance(released):
-                result += f" (tolerance {tolerance:g})"
-            rows.append((name, f"{count:,}", result))
-            problems += found[:3]
-    print("", *("{:<22}{:>8}  {}".format(*row) for row in rows), "", *problems, sep="\n")
+    paths = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
+    released = {name: of_chapter(contents.read(path)) for name, path in paths.items()}
+    return _check("Chapter", released, chapter_jobs(paths, {}), timeout)
+
+
+def verify_full(names: Sequence[str] = (), timeout: int | None = None) -> bool:
+    """The same for the long studies, against their stored results."""
+    chosen = studies.chosen(names)
+    jobs = [Job(name, study.notebook(), study.parameters) for name, study in chosen.items()]
+    return _check("Study", {name: of_study(name) for name in chosen}, jobs, timeout)
+
+
+def of_chapter(notebook: Notebook) -> Released:
+    """All that an executed chapter reports."""
+    notes = map(results.record, results.outputs(notebook))
+    tolerance = max((note.get("tolerance", 0) for note in notes), default=0)
+    return Released(_reported(notebook), tolerance, _reported)
+
+
+def of_study(name: str) -> Released:
+    """The stored tables of a study, but for those that its register leaves unchecked."""
+    study = studies.register()[name]
+
+    def lines(tables: Mapping[str, Iterable[str]]) -> Lines:
+        return [
+            (table, line)
+            for table, csv in tables.items()
+            if table not in study.unchecked
+            for line in "".join(csv).splitlines()
+        ]
+
+    stored = lines(studies.load(name)["tables"])
+    return Released(stored, study.tolerance, lambda fresh: lines(results.tables(fresh)))
+
+
+def _check(
+    heading: str, released: Mapping[str, Released], jobs: list[Job], timeout: int | None
+) -> bool:
+    runs = dict(execute_all(jobs, timeout))
+    rows, problems = [(heading, "Numbers", "Result")], []
+    for name, expected in released.items():
+        if isinstance(run := runs[name], Run):
+            found = [f"{name}, {difference}" for difference in expected.differences(run.notebook)]
+            result = f"DIFFERS on {len(found):,} lines" if found else "agrees"
+        else:
+            result, found = "NOT RUN", [str(run)]
+        if expected.tolerance:
+            result += f" (tolerance {expected.tolerance:g})"
+        count = sum(len(_NUMBER.findall(line)) for _, line in expected.lines)
+        rows.append((name, f"{count:,}", result))
+        problems += found[:3]
+    print("", *("{:<28}{:>8}  {}".format(*row) for row in rows), "", *problems, sep="\n")
     print(
         "Words and whole numbers must be equal. A decimal may differ by one unit in its last "
         "printed place,\nwhich is 0.000001 for the data behind every table and figure."
@@ -39,24 +91,15 @@ def verify(names: Sequence[str] = (), timeout: int | None = None) -> bool:
     return not problems
 
 
-def differences(released: Notebook, fresh: Notebook) -> list[str]:
-    """Each line of output on which two runs of a chapter disagree."""
-    tolerance = _tolerance(released)
-    pairs = zip_longest(_lines(released), _lines(fresh), fillvalue=("the end", "nothing"))
-    return [
-        f"{where}:\n  released  {old}\n  now       {new}"
-        for (where, old), (_, new) in pairs
-        if not _agree(old, new, tolerance)
-    ]
-
-
-def _lines(notebook: Notebook) -> Iterator[tuple[str, str]]:
-    """Everything that a chapter reports, line by line, each with its result's name."""
+def _reported(notebook: Notebook) -> Lines:
+    lines = []
     for output in results.outputs(notebook):
         record = results.record(output)
-        shown = results.content(output) or results.content(output, "text/plain")
-        text = "\n".join([shown, "".join(output.get("text", "")), record.get("csv", "")])
-        yield from ((record.get("name", "text"), line) for line in text.splitlines() if line)
+        if record["kind"] != "file":  # a side file's name depends on where the run was saved
+            shown = results.content(output) or results.content(output, "text/plain")
+            text = "\n".join([shown, "".join(output.get("text", "")), record.get("csv", "")])
+            lines += [(record.get("name", "text"), line) for line in text.splitlines() if line]
+    return lines
 
 
 def _agree(old: str, new: str, tolerance: float) -> bool:
@@ -65,10 +108,4 @@ def _agree(old: str, new: str, tolerance: float) -> bool:
         abs(float(a) - float(b))
         <= (tolerance + 1.001 * 10.0 ** -len(a.split(".")[-1])) * ("." in a)
         for a, b in zip(old_parts[1::2], new_parts[1::2])
-    )
-
-
-def _tolerance(notebook: Notebook) -> float:
-    return max(
-        (results.record(o).get("tolerance", 0) for o in results.outputs(notebook)), default=0
     )

@@ -14,8 +14,8 @@ from joblib import cpu_count
 
 from roughlib.book import contents, parameters, results
 from roughlib.book.claims import claims
-from roughlib.book.execution import execute
-from roughlib.book.verify import differences
+from roughlib.book.execution import Job, execute
+from roughlib.book.verify import of_chapter
 from roughlib.paths import ROOT
 
 CHAPTERS = contents.chapters()
@@ -74,8 +74,8 @@ def test_every_parameter_changes_the_result(name, request, tmp_path, monkeypatch
         (folder := tmp_path / "-".join(["run", *change])).mkdir()
         for file, text in plan.get("files", {}).items():
             (folder / file).write_text(text)
-        execute(CHAPTERS[name], folder / "out.ipynb", plan["quick"] | change, folder)
-        records = map(results.record, results.outputs(contents.read(folder / "out.ipynb")))
+        run = execute(Job(name, contents.read(CHAPTERS[name]), plan["quick"] | change), folder, {})
+        records = map(results.record, results.outputs(run.notebook))
         return [record["csv"] for record in records if "csv" in record and "judged" not in record]
 
     changes = [{key: value} for key, value in plan["changes"].items()]
@@ -93,7 +93,7 @@ def papermill(folder, *arguments):
 def test_plain_papermill_gives_the_released_result_from_either_folder(folder, tmp_path):
     source = CHAPTERS["toy_covering"]
     assert papermill(folder, source, tmp_path / "out.ipynb").returncode == 0
-    assert not differences(contents.read(source), contents.read(tmp_path / "out.ipynb"))
+    assert not of_chapter(contents.read(source)).differences(contents.read(tmp_path / "out.ipynb"))
 
 
 def test_plain_papermill_refuses_a_misspelt_name(tmp_path):

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from roughlib.book import contents, plain, to_csv
 from roughlib.book.claims import judge
-from roughlib.book.verify import differences
+from roughlib.book.verify import of_chapter
 from roughlib.evaluation.intervals import Interval
 
 NUMBERS = {"published": {"MAE": 0.626, "RMSE": 0.801}, "tolerance": 0.005, "when": {"l": 2}}
@@ -78,12 +78,12 @@ def notebook(text, csv="", tolerance=0):
 )
 def test_verify_allows_rounding_and_nothing_else(text, csv, agrees):
     released = notebook("lower by −0.623 for 943", "0.622800")
-    assert (not differences(released, notebook(text, csv))) == agrees
+    assert (not of_chapter(released).differences(notebook(text, csv))) == agrees
 
 
 def test_only_the_released_chapter_sets_the_tolerance():
-    assert not differences(notebook("0.5000", tolerance=0.01), notebook("0.5050"))
-    assert differences(notebook("0.5000"), notebook("0.5050", tolerance=0.01))
+    assert not of_chapter(notebook("0.5000", tolerance=0.01)).differences(notebook("0.5050"))
+    assert of_chapter(notebook("0.5000")).differences(notebook("0.5050", tolerance=0.01))
 
 
 def test_an_unknown_chapter_is_refused_with_the_real_ones():

@@ -1,0 +1,82 @@
+"""Running the long studies, and storing each one as it ends."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib import metadata
+
+from roughlib.book import provenance, results, studies
+from roughlib.book.execution import Job, Run, execute_all
+from roughlib.book.studies import Study
+from roughlib.book.verify import of_study
+from roughlib.paths import IN_CHECKOUT, ROOT, check_writable, replacing
+
+# A copy of each result that this checkout made itself. A fresh clone has none, so it reruns all.
+MADE_HERE = ROOT / "_build" / "full"
+
+
+def full(names: Sequence[str] = (), again: bool = False, timeout: int | None = None) -> bool:
+    """Run and store the studies that this checkout has yet to run. True if none failed."""
+    if not IN_CHECKOUT:
+        raise ValueError("Storing studies needs a checkout. `roughlib verify --full` needs none.")
+    chosen, versions, commit = studies.chosen(names), _versions(), provenance._commit()
+    due = {n: study for n, study in chosen.items() if again or not _is_done(n, versions)}
+    for name in chosen:
+        if name not in due:
+            print(f"Skipped {name}: it has run here with the same code. --again reruns it.")
+    MADE_HERE.mkdir(parents=True, exist_ok=True)
+    for name in due:
+        check_writable(studies.path_of(name))
+    fingerprints = {name: study.fingerprint() for name, study in due.items()}
+    jobs = [Job(name, study.notebook(), study.parameters) for name, study in due.items()]
+    failures = []
+    for name, run in execute_all(jobs, timeout):
+        if isinstance(run, Run):
+            made = {"commit": commit, "fingerprint": fingerprints[name], "versions": versions}
+            _store(name, due[name], run, made)
+        else:
+            failures.append(str(run))
+    print(f"\nStored {len(due) - len(failures)} of {len(due)} studies.", *failures, sep="\n")
+    return not failures
+
+
+def _is_done(name: str, versions: dict[str, str]) -> bool:
+    copy = MADE_HERE / f"{name}.json"
+    return (
+        copy.exists()
+        and studies.is_current(name)
+        and json.loads(copy.read_bytes()) == studies.load(name)
+        and studies.load(name)["versions"] == versions
+    )
+
+
+def _store(name: str, study: Study, run: Run, made: Mapping[str, object]) -> None:
+    path = studies.path_of(name)
+    news = "stored for the first time"
+    if path.exists():
+        changed = of_study(name).differences(run.notebook)
+        news = f"DIFFERS on {len(changed):,} lines from" if changed else "agrees with"
+        news += " the results that it replaces"
+    tables = results.tables(run.notebook)
+    record = {
+        "chapter": study.chapter,
+        "settings": study.parameters,
+        "date": datetime.now(UTC).date().isoformat(),
+        "seconds": round(run.seconds),
+        "data": run.data,
+        **made,
+        "tables": {table: csv.splitlines(keepends=True) for table, csv in tables.items()},
+    }
+    for target in (path, MADE_HERE / path.name):
+        with replacing(target) as draft:
+            draft.write_bytes(f"{json.dumps(record, indent=1, ensure_ascii=False)}\n".encode())
+    print(f"{name}: {news}", flush=True)
+
+
+def _versions() -> dict[str, str]:
+    """The installed version of each package that roughlib or its rivals ask for."""
+    wanted = [r for r in metadata.requires("roughlib") or [] if "extra" not in r or "rivals" in r]
+    installed = {d.name.lower().replace("_", "-"): d.version for d in metadata.distributions()}
+    names = [re.split(r"[^\w-]", line)[0] for line in wanted]
+    return {name: installed[name] for name in names if name in installed}

@@ -1,0 +1,52 @@
+"""Files that a chapter writes beside its results, such as recommendations."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from IPython.display import display
+
+from roughlib.book import results
+from roughlib.book.contents import Notebook
+from roughlib.book.text import plain
+from roughlib.paths import replacing
+
+
+@contextmanager
+def side_file(name: str, chosen: str = "") -> Iterator[Path]:
+    """A draft to write. It is then saved whole, and the chapter says where.
+
+    It goes to `chosen`, if the reader chose a path. Otherwise `name`, say lists.csv, becomes
+    mine-lists.csv beside the output mine.html, or mine-lists-2.csv if that is taken.
+    """
+    path = Path(chosen).expanduser() if chosen else _claim(name)
+    try:
+        with replacing(path) as draft:
+            yield draft
+    except BaseException:
+        if not chosen:
+            path.unlink()
+        raise
+    note = {"kind": "file", "file": chosen or path.name, "chosen": bool(chosen)}
+    display({"text/markdown": f"Saved {plain(path.name)}."}, raw=True, metadata={results.KEY: note})
+
+
+def written(notebook: Notebook, folder: Path) -> list[Path]:
+    """The side files of a run that was saved in `folder`."""
+    notes = [n for n in map(results.record, results.outputs(notebook)) if n["kind"] == "file"]
+    return [Path(note["file"]) if note["chosen"] else folder / note["file"] for note in notes]
+
+
+def _claim(name: str) -> Path:
+    """Create the first free name, empty, so that no other run can take it."""
+    first = Path(name)
+    if output := os.environ.get(results.OUTPUT):
+        first = Path(output).with_name(f"{Path(output).stem}-{name}")
+    for number in count(1):
+        path = first.with_stem(f"{first.stem}-{number}") if number > 1 else first
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    return path

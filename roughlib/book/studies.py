@@ -1,0 +1,104 @@
+"""The long studies: chapters rerun with other parameters, and the tables stored from those runs."""
+
+import hashlib
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from roughlib import checks
+from roughlib.book import contents, parameters
+from roughlib.book.contents import Notebook
+from roughlib.paths import PACKAGE, ROOT
+
+FOLDER = ROOT / "data" / "full"
+REGISTER = FOLDER / "studies.yml"
+READ: set[str] = set()  # the studies that this process has asked for
+
+
+class Study(NamedTuple):
+    """An entry of the register, whose first lines say what each field means."""
+
+    chapter: str
+    parameters: parameters.Settings
+    tolerance: float
+    unchecked: list[str]
+
+    def notebook(self) -> Notebook:
+        """The chapter without the cells that show stored results, which may not exist yet."""
+        notebook = contents.read(contents.locate(self.chapter))
+        cells = [cell for cell in notebook["cells"] if contents.STORED not in contents.tags(cell)]
+        return notebook | {"cells": cells}
+
+    def fingerprint(self) -> str:
+        """A hash of the code that makes the results: the library, the cells and the parameters."""
+        files = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+        library = [(PACKAGE / f).read_text("utf-8") for f in files if "/source/" not in f]
+        cells = ["".join(cell["source"]) for cell in contents.code_cells(self.notebook())]
+        made_of = json.dumps([library, cells, self.parameters], sort_keys=True)
+        return hashlib.sha256(made_of.encode()).hexdigest()
+
+
+def register() -> dict[str, Study]:
+    """Every study, by name, with its parameters checked."""
+    entries = parameters.read_yaml(REGISTER) if REGISTER.exists() else None
+    return {name: _study(name, **entry) for name, entry in (entries or {}).items()}
+
+
+def chosen(names: Sequence[str]) -> dict[str, Study]:
+    """The studies with these names, or all of them if there is no name."""
+    known = register()
+    for name in names:
+        checks.choice("A study", name, known)
+    return {name: study for name, study in known.items() if name in names or not names}
+
+
+def path_of(name: str) -> Path:
+    """Where a study's results are stored."""
+    return FOLDER / f"{name}.json"
+
+
+def load(name: str) -> dict[str, Any]:
+    """A study's stored `tables`, and how they were made.
+
+    That is its `chapter`, `settings`, `date`, `commit`, `versions`, `data` and `seconds`.
+    """
+    if not path_of(name).exists():
+        raise ValueError(f"Nothing is stored for the study {name!r}. Run `roughlib full {name}`.")
+    return contents.read(path_of(name))
+
+
+def stored(study: str, table: str) -> pd.DataFrame:
+    """The numbers behind a table or figure of a long study, as `make full` stored them.
+
+    Tag the cell `stored`, and every cell that uses the result.
+    """
+    tables = load(study)["tables"]
+    READ.add(study)
+    if table not in tables:
+        raise ValueError(f"{study} has no result {table!r}. Its results are {', '.join(tables)}.")
+    return pd.read_csv(io.StringIO("".join(tables[table])))
+
+
+def is_current(name: str) -> bool:
+    """Whether today's library, chapter and parameters are those that made the stored results."""
+    return path_of(name).exists() and load(name)["fingerprint"] == register()[name].fingerprint()
+
+
+def used_by(notebook: Notebook) -> list[str]:
+    """The studies whose stored results a chapter showed when it ran."""
+    return notebook["metadata"].get("studies", [])
+
+
+def _study(name: str, chapter: str, tolerance: str = "0", **rest: Any) -> Study:
+    given, unchecked = rest.pop("parameters", {}), rest.pop("unchecked", [])
+    try:
+        if rest:
+            raise ValueError(f"Unknown field {next(iter(rest))!r}.")
+        declared = contents.parameters(contents.read(contents.locate(chapter)))
+        return Study(chapter, parameters.checked(declared, given), float(tolerance), unchecked)
+    except ValueError as error:
+        raise ValueError(f"{REGISTER.name}, {name}: {error}") from None
