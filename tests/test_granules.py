@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import roughlib as rl
 from roughlib.definitions import nrstu as paper
-from roughlib.nrstu.granules import MAX_CENTRES, Space
+from roughlib.nrstu.granules import MAX_CENTRES
+from roughlib.nrstu.space import Space
 
 PEOPLE = pd.DataFrame(
     {"age": [20, 23, 26, 40, 20], "gender": list("FFFFM"), "student": [True] * 3 + [False] * 2},

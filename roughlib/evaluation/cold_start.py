@@ -110,12 +110,12 @@ def evaluate_rules(
         users, items, rated, liked = fold.users, fold.items, fold.rated, fold.liked
         counts = np.zeros((len(grid), len(betas), len(COUNTS)), int)
         for block in blocks(len(users), fold.data.shape[1], 2**22):
-            strengths = fitted._strengths(users.iloc[block], items, grid)
+            strengths = fitted.strengths(users.iloc[block], items, grid)
             counts += [_count(each, rated[block], liked[block], betas) for each in strengths]
         points = pd.MultiIndex.from_product([grid, betas], names=["support", "confidence"])
         table = pd.DataFrame(np.vstack(list(counts)), points, COUNTS)
         for name, positive in {"negative rules": False, "rules": True}.items():
-            rules = [_at_least(fitted._passing(positive, support), betas) for support in grid]
+            rules = [_at_least(fitted.confidences(positive, support), betas) for support in grid]
             table.insert(0, name, np.concatenate(rules))
         return _with_accuracies(table, rated, liked)
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from roughlib.data import attributes
 from roughlib.model import DECIMALS, TOLERANCE
-from roughlib.nrstu.granules import Space, pooling
+from roughlib.nrstu.space import Space, pooling
 from roughlib.parallel import blocks
 
 STEPS = 10  # of tuning

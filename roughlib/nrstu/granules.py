@@ -1,6 +1,6 @@
-"""Distance over attributes, the granules it forms, and the approximations they give."""
+"""The granules of an attribute table, and the approximations that they give."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,68 +11,11 @@ from scipy.sparse import csr_array
 from roughlib import checks
 from roughlib.data import attributes
 from roughlib.model import TOLERANCE
+from roughlib.nrstu.space import Space, pooling
 from roughlib.parallel import blocks
 
 Bands = Mapping[str, Sequence[float]]
 MAX_CENTRES = 100_000  # every centre is compared with every other, which then takes minutes
-
-
-class Space:
-    """A training table's attributes as coordinates.
-
-    A number differs by its difference over its range, a category or flag by 0 or 1, and a gap
-    is at 0 from a gap and at 1 from anything else. Constant columns are left out.
-    """
-
-    def __init__(self, table: pd.DataFrame) -> None:
-        self.table = table
-        varying = table.loc[:, [len(column.unique()) > 1 for _, column in table.items()]]
-        numbers = attributes.numbers(varying).astype(float)
-        self.spans = (numbers.max() - numbers.min()).replace(0, np.inf)
-        self.levels = {
-            name: pd.Index(column.dropna().unique())
-            for name, column in varying.items()
-            if name not in numbers
-        }
-        self.names = [*self.spans.index, *self.levels]
-
-    def points(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct points of a table, and which of them each of its rows is."""
-        columns = [table[name].astype(float).to_numpy() / s for name, s in self.spans.items()]
-        for name, levels in self.levels.items():  # -1 is a level not seen in training
-            columns.append(np.where(table[name].isna(), -2, levels.get_indexer(table[name])))
-        which = np.zeros(len(table), int)
-        for column in columns:
-            codes, values = pd.factorize(column, use_na_sentinel=False)
-            which = pd.factorize(which * len(values) + codes)[0]
-        first = np.unique(which, return_index=True)[1]
-        return np.array(columns, float).reshape(len(columns), len(table)).T[first], which
-
-    def distances(
-        self, a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Euclidean distances between points. `weights`, one per name, scale the squares."""
-        weights = np.ones(len(self.names)) if weights is None else weights
-        n = len(self.spans)
-        # Categories that differ, by one matrix product: `a` has a level, and `b` has not.
-        has, has_not = [np.zeros((len(a), 0))], [np.zeros((len(b), 0))]
-        for x, y, weight in zip(a.T[n:], b.T[n:], weights[n:]):
-            levels = np.unique(x)
-            has.append(x[:, None] == levels)
-            has_not.append(weight * (y[:, None] != levels))
-        squares = np.hstack(has) @ np.hstack(has_not).T
-        for x, y, weight in zip(a.T[:n], b.T[:n], weights):
-            gap = x[:, None] - y
-            gap[np.isnan(x)] = ~np.isnan(y)
-            gap[:, np.isnan(y)] = ~np.isnan(x)[:, None]
-            squares += weight * np.square(gap, out=gap)
-        return np.sqrt(squares, out=squares)
-
-
-def pooling(centre_of: np.ndarray) -> csr_array:
-    """The matrix that adds up a table's rows by centre."""
-    n = len(centre_of)
-    return csr_array((np.ones(n), (centre_of, np.arange(n))))
 
 
 class Granules:
@@ -101,25 +44,17 @@ class Granules:
 
     def members(self, id_: Any) -> list[Any]:
         """The ids in the granule of `id_`."""
-        if id_ not in self.table.index:
-            raise ValueError(f"Unknown id {id_!r}: it is not in the granules' table.")
-        centre = self.centre_of[self.table.index.get_loc(id_)]
-        near = self.near(self.centres[[centre]], self.centres)[0]
-        return self.table.index[near[self.centre_of]].tolist()
+        return self.table.index[self._inside(id_)].tolist()
 
     def describe(self, id_: Any) -> str:
         """What the members of that granule have in common, in words."""
-        members, words = self.table.loc[self.members(id_)].dropna(axis=1), []
-        flags, numbers = attributes.flags(members), attributes.numbers(members)
-        for name, column in members.items():
-            if name in numbers:
-                ends = dict.fromkeys(f"{end:g}" for end in (column.min(), column.max()))
-                words.append(f"{name} {' to '.join(ends)}")
-            elif name in flags:
-                words += [str(name)] * bool(column.all())
-            elif column.nunique() == 1:
-                words.append(f"{name} {column.iloc[0]}")
-        return ", ".join(words) or "no shared attribute"
+        return describer(self.table)(self._inside(id_))
+
+    def _inside(self, id_: Any) -> np.ndarray:
+        if id_ not in self.table.index:
+            raise ValueError(f"Unknown id {id_!r}: it is not in the granules' table.")
+        centre = self.centre_of[self.table.index.get_loc(id_)]
+        return self.near(self.centres[[centre]], self.centres)[0, self.centre_of]
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -133,7 +68,8 @@ class Granules:
 
     def near(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Which points of `b` are within the radius of each point of `a`."""
-        return self.space.distances(a, b) <= self.radius + TOLERANCE * bool(self.radius)
+        reach = self.radius + TOLERANCE if self.radius else 0
+        return self.space.distances(a, b) <= reach
 
     def locate(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """`Space.points` for rows that may be new."""
@@ -156,13 +92,36 @@ class Granules:
         table = table.copy()
         for name, cuts in self.bands.items():
             values = table[name].astype(float)
-            table[name] = pd.Categorical(np.where(values.isna(), -1, np.digitize(values, cuts)))
+            table[name] = pd.Categorical(np.where(values.isna(), np.nan, np.digitize(values, cuts)))
         return table
 
     def __repr__(self) -> str:
         return (
             f"{len(self.centres):,} granules of radius {self.radius:g} on {len(self.table):,} rows"
         )
+
+
+def describer(table: pd.DataFrame) -> Callable[[np.ndarray], str]:
+    """A function that says what some rows of `table` have in common."""
+    flags, numbers = set(attributes.flags(table)), set(attributes.numbers(table))
+    # Numbers are coded in order, and a gap as -1, so the two ends of a column's codes tell all.
+    coded = {name: pd.factorize(table[name].values, sort=name in numbers) for name in table}
+    codes = np.array([each for each, _ in coded.values()]).reshape(len(coded), len(table))
+    levels = {name: list(each) for name, (_, each) in coded.items()}
+
+    def describe(inside: np.ndarray) -> str:
+        members, words = codes[:, inside], []
+        for name, low, high in zip(levels, members.min(1).tolist(), members.max(1).tolist()):
+            if low >= 0 and name in numbers:
+                ends = dict.fromkeys(f"{levels[name][end]:g}" for end in (low, high))
+                words.append(f"{name} {' to '.join(ends)}")
+            elif low == high >= 0 and name not in flags:
+                words.append(f"{name} {levels[name][low]}")
+            elif low == high >= 0 and levels[name][low]:
+                words.append(str(name))
+        return ", ".join(words) or "no shared attribute"
+
+    return describe
 
 
 def approximations(

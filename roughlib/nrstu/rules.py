@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data import attributes
@@ -13,37 +13,13 @@ from roughlib.data.dataset import Dataset
 from roughlib.model import TOLERANCE, Model, among, known_rows
 from roughlib.nrstu.baseline import mapping
 from roughlib.nrstu.granules import Bands, Granules
+from roughlib.nrstu.large import NO_RULE, LargeGranules
 from roughlib.parallel import blocks
 
 MAX_PAIRS = 50_000_000  # user granules times item granules: 800 MB of confidences
-NO_RULE = -1.0
 READINGS = {"union": "between them", "mean": "on average", "centre": "judging by the centre"}
 AGE_GROUPS = (18, 25, 35, 45, 50, 56)  # those of MovieLens 1M
 DECADES = tuple(range(1800, 2101, 10))
-
-
-class _Side:
-    """One side of the rules: the granules of the users, or of the items, that have the support."""
-
-    def __init__(self, granules: Granules, support: float) -> None:
-        supports = granules.sizes / len(granules.table)
-        self.granules, self.chosen = granules, np.flatnonzero(supports >= support - TOLERANCE)
-        self.sizes, self.supports = granules.sizes[self.chosen], supports[self.chosen]
-        first = np.unique(granules.centre_of, return_index=True)[1]
-        self.ids = granules.table.index[first[self.chosen]]
-
-    def __len__(self) -> int:
-        return len(self.chosen)
-
-    def best(self, points: np.ndarray, confidences: np.ndarray) -> np.ndarray:
-        """From a row per granule to a row per point: the best of the granules that hold it."""
-        best = np.full((len(points), confidences.shape[1]), NO_RULE)
-        useful = np.flatnonzero((confidences != NO_RULE).any(axis=1))
-        for block in blocks(len(useful), len(points)):
-            near = self.granules.near(self.granules.centres[self.chosen[useful[block]]], points)
-            for granule, inside in zip(useful[block], near):
-                best[inside] = np.maximum(best[inside], confidences[granule])
-        return best
 
 
 @dataclass(eq=False, repr=False)
@@ -58,6 +34,7 @@ class _Miner(Model):
     regularization: float = 5
     reading: str = "union"
     veto: bool = False
+    subsets: bool = False
 
     def _granules(self, table: pd.DataFrame) -> Granules:
         raise NotImplementedError
@@ -68,14 +45,20 @@ class _Miner(Model):
         checks.choice("mapping", self.mapping, ("like", "rated"))
         checks.choice("reading", self.reading, READINGS)
         checks.flag("veto", self.veto)
+        checks.flag("subsets", self.subsets)
+        if type(self).rules_ is not _Miner.rules_:
+            raise TypeError(
+                f"{type(self).__name__} overrides rules_, which only lists the rules. To change "
+                "them, override confidences(positive, support)."
+            )
 
     def _learn(self, data: Dataset) -> None:
         if data.users.empty and data.items.empty:
             raise ValueError("Rules need attributes: give the Dataset a users or an items table.")
         self.user_granules_ = self._granules(data.users)
         self.item_granules_ = self._granules(data.items)
-        self._users = _Side(self.user_granules_, self.user_support)
-        self._items = _Side(self.item_granules_, self.item_support)
+        self._users = LargeGranules("user", self.user_granules_, self.user_support, self.subsets)
+        self._items = LargeGranules("item", self.item_granules_, self.item_support, self.subsets)
         if len(self._users) * len(self._items) > MAX_PAIRS:
             raise ValueError(
                 f"{len(self._users):,} user granules and {len(self._items):,} item granules "
@@ -84,76 +67,72 @@ class _Miner(Model):
             )
         self._rated = mapping(data, "rated")
         positive = mapping(data, self.mapping, self.regularization)
-        self._confidences = {True: self._confidence(positive)}
+        self.mined_ = {True: self._mine(positive)}
         if self.mapping == "like":
-            self._confidences[False] = self._confidence(self._rated > positive)
+            self.mined_[False] = self._mine(self._rated > positive)
 
-    def _confidence(self, mapped: csr_array) -> np.ndarray:
+    def _mine(self, mapped: csr_array) -> np.ndarray:
         """The confidence of n(x) => n(y), with a row per n(x) and a column per n(y)."""
-        users, items = self.user_granules_, self.item_granules_
-        by_centre = users.pooled(mapped)
-        reached = np.empty((len(self._users), len(self._items)))
-        for block, near in users.walk(self._users.chosen, width=mapped.shape[1]):
+        users, items = self._users, self._items
+        by_point = users.granules.pooled(mapped)
+        shared = np.empty((len(users), len(items)))
+        for xs, members in users.walk(users.centres, mapped.shape[1], self.reading == "centre"):
             # How far each item counts as part of R(n(x)), from 0 to 1.
             if self.reading == "union":
-                reach = csr_array(near) @ by_centre > 0
-            elif self.reading == "mean":
-                reach = csr_array(near / self._users.sizes[block, None]) @ by_centre
+                image = csr_array(members) @ by_point > 0
             else:
-                reach = (diags_array(1 / users.counts) @ by_centre)[self._users.chosen[block]]
-            reach = items.pooled(reach.T).toarray()
-            for part, inside in items.walk(self._items.chosen):
-                reached[block, part] = (inside @ reach).T
-        return reached / self._items.sizes
+                image = csr_array(members / (members @ users.granules.counts)[:, None]) @ by_point
+            image = items.granules.pooled(image.T).toarray()
+            for ys, inside in items.walk(items.centres):
+                shared[xs, ys] = (inside @ image).T
+        return shared / items.sizes
 
-    def _passing(self, positive: bool, support: float = 0) -> np.ndarray:
-        """The confidences of the rules with that much support, and `NO_RULE` everywhere else."""
-        if positive not in self._confidences:  # "has rated" gives no negative rules
-            return np.broadcast_to(NO_RULE, self._confidences[True].shape)
-        confidence = self._confidences[positive]
+    def confidences(self, positive: bool = True, support: float = 0) -> np.ndarray:
+        """The rules of one sign, with a row per user granule and a column per item granule.
+
+        A cell is the rule's confidence, or -1 if there is no rule with at least that `support`.
+        `rules_`, `strength` and `recommend` all rest on it: override it to choose other rules.
+        """
+        if positive not in self.mined_:  # "has rated" gives no negative rules
+            return np.full_like(self.mined_[True], NO_RULE)
+        confidence = self.mined_[positive]
         passes = confidence >= self.confidence - TOLERANCE
         passes &= np.outer(*(s.supports >= support - TOLERANCE for s in (self._users, self._items)))
-        if positive and self.veto and False in self._confidences:
-            passes &= confidence > self._confidences[False] + TOLERANCE
+        if positive and self.veto and False in self.mined_:
+            passes &= confidence > self.mined_[False] + TOLERANCE
         return np.where(passes, confidence, NO_RULE)
 
     @property
     def rules_(self) -> pd.DataFrame:
         """A row per rule, positive ones first and the most confident first.
 
-        `user` and `item` are ids at the centres of its two granules.
+        `user` and `item` are ids at the centres of its two granules. With `subsets`,
+        `user_attributes` and `item_attributes` name the attributes that these use.
         """
-        tables = [
-            self._table(positive, *(self._passing(positive) != NO_RULE).nonzero())
-            for positive in self._confidences
-        ]
+        tables = [self._table(sign, self.confidences(sign, 0)) for sign in (True, False)]
         return pd.concat(tables, ignore_index=True)
 
-    def _table(self, positive: bool, x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
-        """The rules from the user granules `x` to the item granules `y`, most confident first."""
-        columns = {
-            "user": self._users.ids[x],
-            "user_support": self._users.supports[x],
-            "item": self._items.ids[y],
-            "item_support": self._items.supports[y],
-            "confidence": self._confidences[positive][x, y],
-            "positive": positive,
-        }
-        return pd.DataFrame(columns).sort_values("confidence", ascending=False, kind="stable")
+    def _table(self, positive: bool, confidences: np.ndarray) -> pd.DataFrame:
+        x, y = (confidences != NO_RULE).nonzero()
+        users = self._users.names.assign(user_support=self._users.supports).take(x)
+        items = self._items.names.assign(item_support=self._items.supports).take(y)
+        table = users.reset_index(drop=True).join(items.reset_index(drop=True))
+        table = table.assign(confidence=confidences[x, y], positive=positive)
+        return table.sort_values("confidence", ascending=False, kind="stable")
 
     def sentences(self, rules: pd.DataFrame) -> list[str]:
         """Rows of `rules_` in words, each with the two most rated items of its granule."""
-        data, users, items, said = self.data_, self.user_granules_, self.item_granules_, []
-        ratings = pd.Series(np.bincount(data.columns, minlength=data.shape[1]), data.items.index)
-        for rule in rules.itertuples():
+        data, said = self.data_, []
+        ratings, titles = np.bincount(data.columns, minlength=data.shape[1]), data.titles.array
+        sides = self._users.in_words(rules), self._items.in_words(rules)
+        for rule, (users, who), (items, what) in zip(rules.itertuples(), *sides):
             verb = "like" if rule.positive else "dislike"
-            members = ratings.loc[items.members(rule.item)]
-            examples = " and ".join(map(str, data.titles.loc[members.nlargest(2).index]))
+            most_rated = items[np.argsort(-ratings[items], kind="stable")[:2]]
             said.append(
-                f"{len(users.members(rule.user)):,} users ({users.describe(rule.user)}) "
+                f"{len(users):,} users ({who}) "
                 f"{'have rated' if self.mapping == 'rated' else verb}, {READINGS[self.reading]}, "
-                f"{rule.confidence:.0%} of {len(members):,} items ({items.describe(rule.item)}), "
-                f"a group that includes {examples}."
+                f"{rule.confidence:.0%} of {len(items):,} items ({what}), "
+                f"a group that includes {' and '.join(str(titles[i]) for i in most_rated)}."
             )
         return said
 
@@ -180,23 +159,23 @@ class _Miner(Model):
 
         With `positive=False`, that of the best negative rule that covers the pair.
         """
-        return next(self._strengths(users, items, [0], positive))
+        return next(self.strengths(users, items, [0], positive))
 
-    def _strengths(
+    def strengths(
         self,
         users: pd.DataFrame,
         items: pd.DataFrame,
         supports: Iterable[float],
         positive: bool = True,
     ) -> Iterator[np.ndarray]:
-        """`strength` from the rules that have each of these supports."""
+        """`strength` from the rules that have each of these supports, without mining again."""
         data = self.data_
         users, items = attributes.conform(users, data.users), attributes.conform(items, data.items)
         user_points, rows = self.user_granules_.locate(users)
         item_points, columns = self.item_granules_.locate(items)
         rated = among(self._rated, known_rows(users, data.users), known_rows(items, data.items))
         for support in supports:
-            by_user = self._users.best(user_points, self._passing(positive, support))
+            by_user = self._users.best(user_points, self.confidences(positive, support))
             by_both = self._items.best(item_points, by_user.T).T
             strength = by_both[:, columns][rows]
             strength[rated] = NO_RULE
@@ -205,12 +184,16 @@ class _Miner(Model):
     def __repr__(self) -> str:
         lines = [super().__repr__()]
         if "data_" in vars(self):
-            positive, negative = self._passing(True), self._passing(False)
+            positive, negative = self.confidences(True, 0), self.confidences(False, 0)
             counts = [np.count_nonzero(rules != NO_RULE) for rules in (positive, negative)]
             lines.append("{:,} positive and {:,} negative rules.".format(*counts))
             # Granules with the same members give the same sentence, so show one per confidence.
-            confidences, first = np.unique(positive, return_index=True)
-            top = self._table(True, *np.divmod(first[confidences >= 0][-3:], len(self._items)))
+            best, shown = (
+                np.unique(positive, return_index=True)[1][-3:],
+                np.full_like(positive, NO_RULE),
+            )
+            shown.flat[best] = positive.flat[best]
+            top = self._table(True, shown)
             lines += self.sentences(top) or ["No positive rule passes: lower the thresholds."]
         return "\n".join(lines)
 
@@ -228,9 +211,12 @@ class NRSTU(_Miner):
     - `reading`: R(n(x)) is the "union" of the members' likes. "mean" takes the members' mean
       share of n(y) as the confidence instead, and "centre" the centre's own share.
     - `veto`: drop each positive rule whose negative twin is at least as confident.
+    - `subsets`: a granule may use only some of the attributes, as "men" or "comedies of about
+      1995" do. None states a gap or the absence of a flag. This is our reconstruction of Min and
+      Zhu's granules, which go with `reading="mean"` and a confidence of about 0.15.
 
     More than 50 million pairs of granules with the support are refused.
-    On MovieLens these rules recommend at about chance; `KernelRanker` does better.
+    On MovieLens the paper's rules recommend at about chance; `KernelRanker` does better.
 
     >>> model = rl.NRSTU(confidence=0.45).fit(rl.load_movielens())
     >>> int(model.rules_["positive"].sum())
