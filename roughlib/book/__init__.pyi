@@ -1,6 +1,6 @@
 from .chapter import Chapter as Chapter
 from .claims import published as published
-from .execution import run as run
+from .rerun import run as run
 from .results import table_of as table_of
 from .side_files import side_file as side_file
 from .studies import stored as stored

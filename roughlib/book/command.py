@@ -71,10 +71,11 @@ def _build(options: argparse.Namespace) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     from roughlib.book import results, side_files
-    from roughlib.book.execution import run_and_save
+    from roughlib.book.page import words
+    from roughlib.book.rerun import run_and_save
 
     notebook = run_and_save(options.chapter, options.out, dict(options.p))
-    print(textwrap.fill(results.content(results.find(notebook, "answer")), 100))
+    print(textwrap.fill(words(results.content(results.find(notebook, "answer"))), 100))
     for path in [options.out, *side_files.written(notebook, options.out.parent)]:
         print(f"Saved {path}")
     return 0
@@ -132,7 +133,8 @@ def _parser() -> argparse.ArgumentParser:
     add = run.add_argument
     add("chapter", help="one of the chapters below")
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="a parameter")
-    add("-o", "--out", type=Path, required=True, metavar="OUT.ipynb", help="the notebook to write")
+    words = "the file to write: a self-contained page (.html) or a notebook (.ipynb)"
+    add("-o", "--out", type=Path, required=True, metavar="FILE", help=words)
 
     full = commands.add_parser("full", help="run the long studies and store their results")
     full.set_defaults(work=_full)

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ Notebook = dict[str, Any]
 Cell = dict[str, Any]
 RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
 STORED = "stored"  # the tag of a cell that uses the stored results of a long study
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
 
 
@@ -25,6 +27,21 @@ class Parameter(NamedTuple):
     kind: str
     default: Any
     meaning: str
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """The lowest and highest value, if the meaning ends with (1 to 5) or (at least 1)."""
+        if both := re.search(rf"\(({_NUMBER}) to ({_NUMBER})\)$", self.meaning):
+            return float(both[1]), float(both[2])
+        if low := re.search(rf"\(at least ({_NUMBER})\)$", self.meaning):
+            return float(low[1]), math.inf
+        return None
+
+    @property
+    def choices(self) -> list[str] | None:
+        """The allowed words, if the meaning ends with (one of: a, b)."""
+        listed = re.search(r"\(one of: (.+)\)$", self.meaning)
+        return listed[1].split(", ") if listed else None
 
 
 def chapters(root: Path = ROOT) -> dict[str, Path]:

@@ -19,7 +19,7 @@ from traitlets.config import Config
 
 from roughlib.book import contents, parameters, results
 from roughlib.book.contents import Notebook
-from roughlib.paths import check_writable, replacing
+from roughlib.paths import replacing
 
 # Run after a chapter's last cell, and then dropped.
 _WHAT_WAS_READ = """\
@@ -50,33 +50,6 @@ class Run(NamedTuple):
     notebook: Notebook
     data: dict[str, str]
     seconds: float
-
-
-def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
-    """Rerun a chapter with these parameters, save it as `out`, and return that path.
-
-    A bad parameter is refused before the chapter starts. If a cell fails, `out` is left as it was.
-    """
-    run_and_save(chapter, Path(out), settings)
-    return Path(out)
-
-
-def run_and_save(chapter: str, out: Path, settings: Mapping[str, Any]) -> Notebook:
-    """What `run` does, returning the executed notebook."""
-    source = contents.locate(chapter)
-    notebook = contents.read(source)
-    job = Job(source.stem, notebook, parameters.checked(contents.parameters(notebook), settings))
-    if out.suffix != ".ipynb" or out.is_dir():
-        raise ValueError(f"The output must be a notebook, such as out.ipynb, not {out}.")
-    if out.resolve() in contents.chapters().values():
-        raise ValueError(f"{out} is one of the book's own chapters. Choose another output.")
-    if any(folder.is_file() for folder in out.parents):
-        raise ValueError(f"{out} is inside a file, not a folder. Choose another output.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    check_writable(out)
-    executed = execute(job, Path.cwd(), {results.OUTPUT: str(out.absolute())}, progress=True)
-    write(executed.notebook, out)
-    return executed.notebook
 
 
 def write(notebook: Notebook, path: Path) -> None:

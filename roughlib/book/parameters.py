@@ -111,8 +111,8 @@ def _scalar(parameter: Parameter, kind: str, value: Any) -> Any:
     if kind == "str":
         if not isinstance(value, str | int | float | Path):  # papermill reads `-p x 99` as a number
             raise ValueError(f"{name} must be text, not {value!r}.")
-        if options := re.search(r"\(one of: (.+)\)$", parameter.meaning):
-            checks.choice(name, str(value), options[1].split(", "))
+        if parameter.choices:
+            checks.choice(name, str(value), parameter.choices)
         return str(value)
     if isinstance(value, str):
         with suppress(ValueError, SyntaxError, TypeError):
@@ -120,8 +120,6 @@ def _scalar(parameter: Parameter, kind: str, value: Any) -> Any:
     if kind == "bool":
         checks.flag(name, value)
         return value
-    limits = re.search(r"\((?:at least )?(-?[\d.e-]+)(?: to (-?[\d.e-]+))?\)$", parameter.meaning)
-    low, high = limits.groups() if limits else (None, None)
     check = checks.whole if kind == "int" else checks.number
-    check(name, value, float(low or -math.inf), float(high or math.inf))
+    check(name, value, *(parameter.limits or (-math.inf, math.inf)))
     return value

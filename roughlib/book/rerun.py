@@ -1,0 +1,48 @@
+"""Rerunning one chapter with a reader's parameters."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from roughlib.book import contents, parameters, results
+from roughlib.book.contents import Notebook
+from roughlib.book.execution import Job, execute, write
+from roughlib.book.page import page
+from roughlib.paths import check_writable, replacing
+
+
+def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
+    """Rerun a chapter with these parameters, save it as `out`, and return that path.
+
+    `out` is a notebook (.ipynb) or one self-contained page (.html). A bad parameter is refused
+    before the chapter starts. If a cell fails, `out` is left as it was.
+    """
+    run_and_save(chapter, Path(out), settings)
+    return Path(out)
+
+
+def run_and_save(chapter: str, out: Path, settings: Mapping[str, Any]) -> Notebook:
+    """What `run` does, returning the executed notebook."""
+    source = contents.locate(chapter)
+    notebook = contents.read(source)
+    job = Job(source.stem, notebook, parameters.checked(contents.parameters(notebook), settings))
+    _prepare(out)
+    executed = execute(job, Path.cwd(), {results.OUTPUT: str(out.absolute())}, progress=True)
+    if out.suffix == ".html":
+        with replacing(out) as draft:
+            draft.write_bytes(page(executed.notebook, job.settings).encode(errors="replace"))
+    else:
+        write(executed.notebook, out)
+    return executed.notebook
+
+
+def _prepare(out: Path) -> None:
+    """Make the output's folder. An output that is wrong, or cannot be written, is refused now."""
+    if out.suffix not in (".html", ".ipynb") or out.is_dir():
+        raise ValueError(f"The output must be a page or notebook, such as mine.html, not {out}.")
+    if out.resolve() in [path.resolve() for path in contents.chapters().values()]:
+        raise ValueError(f"{out} is one of the book's own chapters. Choose another output.")
+    if any(folder.is_file() for folder in out.parents):
+        raise ValueError(f"{out} is inside a file, not a folder. Choose another output.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(out)
