@@ -1,38 +1,45 @@
 """What every model shares: the constructor stores, `fit` checks and learns."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks, spread
+from roughlib.ties import BARRED, DECIMALS, NOBODY, best_first
 
-DECIMALS = 9  # similarities and scores that agree this far are tied
 TOLERANCE = 10.0**-DECIMALS  # rounding residue must not push a value across a threshold
 
 
-class Model:
+class Model(BaseEstimator):
     """A dataclass of settings. What `fit` learns has a name that ends in `_`."""
 
     data_: Dataset
+    _repr_html_ = _repr_mimebundle_ = None  # a notebook shows the words of `__repr__`
 
     def fit(self, data: Dataset) -> Self:
         """Check the settings, learn from `data` and return the model."""
         if not isinstance(data, Dataset):
             raise TypeError(f"fit takes a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
         self._check()
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        self._forget()
         self._learn(data)
         self.data_ = data
         return self
 
     def _check(self) -> None:
         """Refuse a bad setting."""
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
 
     def _learn(self, data: Dataset) -> None:
         raise NotImplementedError
@@ -54,32 +61,17 @@ class RatingModel(Model):
 
     def predict(self, pairs: pd.DataFrame) -> np.ndarray:
         """The predicted rating for each row of `pairs`, which has the columns user and item."""
-        if not isinstance(pairs, pd.DataFrame) or not {"user", "item"} <= set(pairs.columns):
-            raise ValueError("pairs must be a DataFrame with the columns user and item.")
-        data = self.data_
-        return self._predict(data.user_rows(pairs["user"]), data.item_columns(pairs["item"]))
+        return self._predict(*locate(self.data_, pairs))
 
     def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
         """Each user's `n` best unrated items, best first: user, item, score.
 
         The score is the prediction before any clipping. Ties go to the lower item id.
         """
-        checks.whole("n", n)
-        data = self.data_
-        rows = pd.unique(data.user_rows(user_ids))
-
-        def best(block: slice) -> pd.DataFrame:
-            scores, rated = self._scores(rows[block]), data.matrix[rows[block]].tocoo()
-            scores[rated.coords] = -np.inf
-            return top_lists(scores, n, data.users.index[rows[block]], data.items.index)
-
-        tasks = self._blocks(len(rows)) or [slice(0)]
-        return pd.concat(spread(best, tasks, self.n_jobs, "Recommending"), ignore_index=True)
-
-    def _blocks(self, users: int) -> list[slice]:
-        """Blocks of users: small enough for the cache, but with rows enough for quick products."""
-        width = max(self.data_.shape)
-        return blocks(users, width, min(max(32 * width, 2**18), 2**22))
+        scores: Callable = self._scores
+        if overrides(self, "predict", RatingModel):
+            scores = partial(predict_all, self, self.data_)
+        return best_unrated(scores, self.data_, user_ids, n, self.n_jobs, unit(self.data_))
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -88,20 +80,90 @@ class RatingModel(Model):
         """These users' unclipped predictions for every item."""
         raise NotImplementedError
 
-    def _left_out(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Predictions for training ratings, each as if that one rating had never existed."""
-        raise NotImplementedError
+
+class Sweep(NamedTuple):
+    """A row per k and a column per pair: its prediction, and its user's coverage and candidates."""
+
+    predictions: np.ndarray
+    coverage: np.ndarray
+    candidates: np.ndarray
 
 
-def top_lists(scores: np.ndarray, n: int, users: pd.Index, items: pd.Index) -> pd.DataFrame:
+def overrides(model: Any, name: str, base: type) -> bool:
+    """Whether the model's method is another than the one that `base` has."""
+    return getattr(getattr(model, name), "__func__", None) is not getattr(base, name)
+
+
+def locate(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix rows and columns of a table of users and items."""
+    if not isinstance(pairs, pd.DataFrame) or not {"user", "item"} <= set(pairs.columns):
+        raise ValueError("pairs must be a DataFrame with the columns user and item.")
+    return data.user_rows(pairs["user"]), data.item_columns(pairs["item"])
+
+
+def unit(data: Dataset) -> float:
+    """What ties between ratings are relative to: 1 on ordinary scales, else a power of 1,000."""
+    size = max(map(abs, data.scale))
+    return 1000.0 ** math.floor(math.log10(size) / 3) if size else 1.0
+
+
+def middle(data: Dataset) -> float:
+    """The default threshold: the middle of the scale, free of rounding residue."""
+    return float(f"{sum(data.scale) / 2:.12g}")
+
+
+def user_blocks(data: Dataset, users: int) -> list[slice]:
+    """Blocks of users: small enough for the cache, but with rows enough for quick products."""
+    width = max(data.shape)
+    return blocks(users, width, min(max(64 * width, 2**17), 2**23))
+
+
+def predict_all(model: Any, data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """What a model's public `predict` gives these users for every item."""
+    ids = pd.MultiIndex.from_product([data.users.index[rows], data.items.index])
+    pairs = ids.to_frame(index=False, name=["user", "item"])
+    return predictions_of(model, pairs).reshape(len(rows), data.shape[1])
+
+
+def predictions_of(model: Any, pairs: pd.DataFrame) -> np.ndarray:
+    """What anyone's `predict` gives for these pairs, checked. It never sees their ratings."""
+    predictions = np.array(model.predict(pairs[["user", "item"]].reset_index(drop=True)), float)
+    if predictions.shape not in [(len(pairs),), (len(pairs), 1)] or np.isinf(predictions).any():
+        raise ValueError(
+            f"{type(model).__name__}.predict must give a finite number, or NaN, for each of the "
+            f"{len(pairs):,} pairs. It gave {predictions!r}, of shape {predictions.shape}."
+        )
+    return predictions.ravel()
+
+
+def best_unrated(
+    scores: Callable[[np.ndarray], np.ndarray],
+    data: Dataset,
+    user_ids: Iterable[Any],
+    n: int,
+    n_jobs: int | None = None,
+    unit: float = 1,
+) -> pd.DataFrame:
+    """Lists from `scores(rows)`, which gives those users a new array with a score for each item."""
+    checks.whole("n", n)
+    rows = pd.unique(data.user_rows(user_ids))
+
+    def best(block: slice) -> pd.DataFrame:
+        table = scores(rows[block])
+        table[data.matrix[rows[block]].tocoo().coords] = BARRED
+        return top_lists(table, n, data.users.index[rows[block]], data.items.index, unit)
+
+    tasks = user_blocks(data, len(rows)) or [slice(0)]
+    return pd.concat(spread(best, tasks, n_jobs, "Recommending"), ignore_index=True)
+
+
+def top_lists(
+    scores: np.ndarray, n: int, users: pd.Index, items: pd.Index, unit: float = 1
+) -> pd.DataFrame:
     """The `n` best finite scores of each row as user, item, score. Ties: the earlier column."""
-    rounded = np.where(np.isfinite(scores), scores.round(DECIMALS), -np.inf)
-    n = min(n, scores.shape[1])
-    cut = np.partition(rounded, -n, axis=1)[:, -n, None] if n else np.inf
-    row, column = ((rounded >= cut) & (rounded > -np.inf)).nonzero()
-    order = np.lexsort((-rounded[row, column], row))
-    order = order[np.arange(len(row)) - np.searchsorted(row, row) < n]
-    row, column = row[order], column[order]
+    columns = best_first(scores / unit, n)
+    row, place = np.nonzero(columns != NOBODY)
+    column = columns[row, place]
     return pd.DataFrame({"user": users[row], "item": items[column], "score": scores[row, column]})
 
 

@@ -31,13 +31,14 @@ def spread(
     """
     if n_jobs is not None:
         checks.whole("n_jobs", n_jobs, -math.inf)
-    n = min(effective_n_jobs(n_jobs), len(tasks))
+    workers = effective_n_jobs(n_jobs)  # for None, whatever `joblib.parallel_config` says
+    n = min(workers, len(tasks))
     # The products in a block are small. Their own threads gain little, and halve the speed
     # when the cores are busy, so `n_jobs` is the only parallelism.
     with _thread_pools().limit(limits=1, user_api="blas"):
         if n <= 1:
             return _batch(work, tasks, label)
-        done = Parallel(n_jobs, prefer="threads", batch_size=1)(
+        done = Parallel(workers, prefer="threads", batch_size=1)(
             delayed(_worker)(work, tasks[i::n], label if i == 0 else None) for i in range(n)
         )
     return [done[i % n][i // n] for i in range(len(tasks))]

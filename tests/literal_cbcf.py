@@ -1,12 +1,12 @@
-"""The CBCF paper's definitions, one dictionary at a time, and small inputs to compare them on."""
+"""Whole models out of the CBCF paper's definitions, and small inputs to compare them on."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 import roughlib as rl
+from roughlib.definitions import cbcf as paper
 
 
 def dataset(profiles, **tables):
@@ -39,73 +39,64 @@ def refitted(model, data, position):
 
 
 class Literal:
+    """A model's settings, applied through the definitions. It adds only what the paper has not."""
+
     def __init__(self, model, data):
         self.model, self.data = model, data
         self.r = {user: {} for user in data.users.index}
         for user, item, rating in data.ratings.itertuples(index=False):
             self.r[user][item] = rating
-        self.mean = {u: np.mean(list(own.values()) or data.values) for u, own in self.r.items()}
+        self.threshold = getattr(model, "threshold", None)
+        if self.threshold is None:
+            self.threshold = (min(data.values) + max(data.values)) / 2
 
     def similarity(self, u, v):
-        both = [i for i in self.r[u] if i in self.r[v]]
-        x, y = ([self.r[w][i] - self.mean[w] for i in both] for w in (u, v))
-        if min(math.hypot(*x), math.hypot(*y)) < 1e-9:
-            return 0
-        value = sum(a * b for a, b in zip(x, y)) / (math.hypot(*x) * math.hypot(*y))
-        if self.model.significance:
-            value *= min(len(both), self.model.significance) / self.model.significance
+        value = paper.similarity(self.r[u], self.r[v])
+        if significance := self.model.significance:
+            value *= min(len(self.r[u].keys() & self.r[v].keys()), significance) / significance
         return value if round(value, 9) else 0
-
-    def relevant(self, u):
-        threshold = self.model.threshold
-        if threshold is None:
-            threshold = (min(self.data.values) + max(self.data.values)) / 2
-        return {i for i, rating in self.r[u].items() if rating >= threshold}
 
     def decision_class(self, u):
         kind, items = self.model.decision_class or rl.TopAttributes(2), self.data.items
         if isinstance(kind, rl.TopRated):
-            return set(sorted(self.r[u], key=lambda i: (-self.r[u][i], i))[: kind.n])
-        has = {i: {a for a in items if items.at[i, a]} for i in items.index}
-        top = set(
-            sorted(items, key=lambda a: -sum(a in has[i] for i in self.relevant(u)))[: kind.l]
-        )
-        return {i for i in has if (has[i] == top if kind.exact else has[i] >= top)}
+            return paper.best_rated(self.r[u], kind.n)
+        genres = {name: set(items.index[has]) for name, has in items.items()}
+        top = paper.favourites(paper.relevant(self.r[u], self.threshold), genres, kind.l)
+        barred = [genres[name] for name in genres if kind.exact and name not in top]
+        return paper.decision_class(top, genres).difference(*barred)
 
     def covering(self, u):
-        inside = self.decision_class(u)
-        return {v: self.relevant(v) & inside for v in self.r if v != u}
+        return paper.covering(self.r, u, self.decision_class(u), self.threshold)
 
     def candidates(self, u):
         if isinstance(self.model, rl.UBCF):
             return [v for v in self.r if v != u]
         sets = self.covering(u)
-        return [
-            v
-            for v, own in sets.items()
-            if (not any(own < other for other in sets.values()) if own else self.model.keep_empty)
-        ]
+        kept = paper.candidates(sets, self.model.reduct)
+        return [v for v in sets if v in kept or (self.model.keep_empty and not sets[v])]
 
-    def ranking(self, u):
-        pool = {v: self.similarity(u, v) for v in self.candidates(u)}
-        return sorted(pool.items(), key=lambda each: (-round(each[1], 9), each[0]))
+    def pool(self, u):
+        return {v: self.similarity(u, v) for v in self.candidates(u)}
 
-    def voters(self, ranking, i):
-        pool = ranking if self.model.per_item else ranking[: self.model.k]
-        return [(v, s) for v, s in pool if i in self.r[v]][: self.model.k]
+    def voters(self, pool, i):
+        if not self.model.per_item:
+            pool = paper.neighbours(pool, self.model.k)
+        return paper.neighbours({v: pool[v] for v in pool if i in self.r[v]}, self.model.k)
+
+    def prediction(self, u, i, voters):
+        mean = paper.mean(self.r[u]) if self.r[u] else self.data.values.mean()
+        divisor = sum(voters.values() if self.model.signed else map(abs, voters.values()))
+        if not round(divisor, 9):
+            return mean if self.model.fallback == "mean" else np.nan
+        offset = paper.prediction(self.r, u, i, voters) - mean
+        return mean + offset * sum(map(abs, voters.values())) / divisor
 
     def predictions(self, u):
-        ranking, result = self.ranking(u), []
-        for i in self.data.items.index:
-            voters = self.voters(ranking, i)
-            above = sum(s * (self.r[v][i] - self.mean[v]) for v, s in voters)
-            below = sum(s if self.model.signed else abs(s) for _, s in voters)
-            if abs(below) > 5e-10:
-                result.append(self.mean[u] + above / below)
-            else:
-                result.append(self.mean[u] if self.model.fallback == "mean" else np.nan)
+        pool = self.pool(u)
+        result = [self.prediction(u, i, self.voters(pool, i)) for i in self.data.items.index]
         return np.clip(result, *self.data.scale) if self.model.clip else np.array(result)
 
     def coverage(self, u):
-        ranking, unrated = self.ranking(u), set(self.data.items.index) - set(self.r[u])
-        return 100 * np.mean([bool(self.voters(ranking, i)) for i in unrated])
+        pool, unrated = self.pool(u), set(self.data.items.index) - set(self.r[u])
+        asked = pool if self.model.per_item else paper.neighbours(pool, self.model.k)
+        return paper.coverage(self.r, unrated, list(asked))

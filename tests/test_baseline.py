@@ -49,7 +49,7 @@ def test_leave_one_out_equals_deleting_the_rating_and_refitting(seed, penalty, s
         rl.Baseline(penalty).fit(data.select(np.arange(n) != i)).predict(data.ratings[i : i + 1])
         for i in range(n)
     ]
-    fast = rl.Baseline(penalty).fit(data)._left_out(data.rows, data.columns, data.values)
+    fast = rl.Baseline(penalty).fit(data).predict_left_out(data.ratings)
     np.testing.assert_allclose(fast, np.ravel(refitted), atol=1e-6)
 
 
@@ -57,20 +57,17 @@ def test_leave_one_out_equals_refitting_on_movielens(movielens):
     only_rating = np.flatnonzero(np.bincount(movielens.columns)[movielens.columns] == 1)[0]
     chosen = np.array([0, 54_321, only_rating])
     model = rl.Baseline().fit(movielens)
-    fast = model._left_out(
-        *(a[chosen] for a in (movielens.rows, movielens.columns, movielens.values))
-    )
+    fast = model.predict_left_out(movielens.ratings.iloc[chosen])
     for i, prediction in zip(chosen, fast):
         refitted = rl.Baseline().fit(movielens.select(np.arange(100_000) != i))
         assert refitted.predict(movielens.ratings[i : i + 1])[0] == pytest.approx(prediction)
 
 
-def test_leave_one_out_is_refused_where_it_cannot_be_exact(monkeypatch):
+def test_leave_one_out_has_no_shortcut_where_that_would_not_be_exact(monkeypatch):
     data = literal.dataset(0)
     for model, limit in [(rl.Baseline(0), 99), (rl.Baseline(epochs=2), 99), (rl.Baseline(), 3)]:
         monkeypatch.setattr(baseline, "MAX_SIDE", limit)
-        with pytest.raises(ValueError, match="kfold"):
-            model.fit(data)._left_out(data.rows, data.columns, data.values)
+        assert model.fit(data).predict_left_out(data.ratings) is None
 
 
 @given(literal.seeds, penalties, st.sampled_from(["like", "dislike", "rated"]))

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from literal_cbcf import dataset
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array
 
 import roughlib as rl
-from roughlib.cbcf.covering import NOBODY, survivors
+from roughlib.cbcf.reduction import bitsets, reduce
+from roughlib.cbcf.similarity import rows_of
+from roughlib.definitions import cbcf as paper
 
 families = st.lists(st.frozensets(st.integers(0, 4)), max_size=9).map(lambda s: dict(enumerate(s)))
 
@@ -34,7 +36,8 @@ def test_a_reduct_follows_its_definition_still_covers_and_is_irreducible(definit
     assert kept == {
         name: s for name, s in sets.items() if s and not removable(s, distinct - {s}, definition)
     }
-    assert union(kept.values()) == union(sets.values())
+    assert list(kept) == paper.candidates(sets, definition)
+    assert paper.is_covering(list(kept.values()), union(sets.values()))
     assert rl.reduct(kept, definition) == kept
 
 
@@ -51,17 +54,28 @@ def test_the_three_reducts_differ_on_a_hand_worked_covering():
 
 
 @pytest.mark.parametrize(
-    ("width", "density"), [(0, 1), (6, 0.3), (12, 0.4), (64, 0.02), (150, 0.01)]
+    ("width", "density"), [(0, 1), (6, 0.3), (7, 0.6), (12, 0.4), (64, 0.02), (150, 0.01)]
 )
-def test_one_reduction_serves_whichever_user_is_left_out(width, density):
-    rng = np.random.default_rng(width)
-    matrix = rng.random((200, width)) < density
+@pytest.mark.parametrize("definition", [3, 4, 5])
+def test_one_reduction_serves_whichever_user_is_left_out(width, density, definition):
+    matrix = np.random.default_rng(width).random((60, width)) < density
     sets = {row: frozenset(np.flatnonzero(each)) for row, each in enumerate(matrix)}
-    active = np.argsort(-matrix.sum(axis=1))[:40:2]  # leaving out a large set matters most
-    kept, superset = survivors(csc_array(matrix.astype(np.uint64)), active)
-    for out in active:
-        fast = kept[np.isin(superset, [NOBODY, out]) & (kept != out)]
-        assert fast.tolist() == list(rl.reduct({v: s for v, s in sets.items() if v != out}))
+    bits = bitsets(rows_of(csr_array(matrix.T.astype(float))), np.arange(width), len(sets))
+    reduct = reduce(bits, definition, list(sets))
+    for out in sets:
+        expected = paper.candidates({v: s for v, s in sets.items() if v != out}, definition)
+        assert np.flatnonzero(reduct.candidates(out, len(sets))).tolist() == expected
+
+
+def test_a_covering_has_no_empty_set_and_leaves_nothing_out():
+    assert not paper.is_covering([{1}, set()], {1})
+    assert not paper.is_covering([{1}], {1, 2})
+
+
+def test_a_column_declared_a_number_is_no_genre():
+    profiles, items = {1: {1: 1, 2: 5}}, pd.DataFrame({"seasons": [0, 1]}, index=[1, 2])
+    declared = dataset(profiles, items=items, item_columns={"seasons": "number"})
+    assert rl.CBCF().fit(declared).decision_class_ == rl.TopRated(50)
 
 
 def test_the_six_user_example():

@@ -52,3 +52,29 @@ def test_too_few_pairs_give_no_interval_and_no_sign():
 
 def test_an_interval_prints_in_one_format():
     assert f"{Interval(0.01, -0.02, 0.04):+.0%}" == "+1% (−2% to +4%)"
+
+
+def test_an_interval_that_is_clear_never_prints_as_ending_at_zero():
+    assert f"{Interval(-0.2, -0.4, -0.004):+.1f}" == "−0.200 (−0.400 to −0.004)"
+    assert f"{Interval(0.2, -0.004, 0.4):+.1f}" == "+0.2 (−0.0 to +0.4)"
+
+
+def test_tables_are_paired_by_user_on_one_measure():
+    a = pd.DataFrame({"fold": [0, 1, 0], "user": [7, 7, 8], "mae": [1, 3, 5], "rmse": 9})
+    b = pd.DataFrame({"fold": 0, "user": [8, 7], "mae": [4, 1], "rmse": 6})
+    assert (rl.paired(a, b), rl.paired(a, b, measure="rmse")) == ((1, 1, 1), (3, 3, 3))
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "message"),
+    [
+        (pd.DataFrame({"k": [1, 2], "user": 7, "mae": 1}), 0, "several values of k"),
+        (pd.DataFrame({"k": [1], "mae": 1}), 0, "per_user=True"),
+        (np.ones((3, 2)), np.ones((3, 2)), "one number a pair"),
+        ([1, 2, 3], [1], "one number a pair"),
+        (pd.Series([1, 2], [7, 7]), pd.Series([1, 2], [7, 8]), "repeats a label"),
+    ],
+)
+def test_what_cannot_be_paired_is_refused(a, b, message):
+    with pytest.raises(ValueError, match=message):
+        rl.paired(a, b)

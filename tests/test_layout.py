@@ -8,7 +8,7 @@ import yaml
 
 from roughlib.paths import ROOT
 
-BELOW_METHODS = "checks paths data definitions model parallel"
+BELOW_METHODS = "checks paths data definitions model parallel ties compiling"
 MAY_IMPORT = {
     "definitions": "",
     "data": "checks paths data",

@@ -7,7 +7,8 @@ import pytest
 from literal_cbcf import Literal, all_pairs, dataset, generated, refitted
 
 import roughlib as rl
-from roughlib.cbcf import leave_one_out, prediction, similarity
+from roughlib.cbcf import leave_one_out, similarity
+from roughlib.definitions import cbcf as paper
 
 MODELS = [
     rl.UBCF(3),
@@ -20,6 +21,8 @@ MODELS = [
     rl.CBCF(3, 2, rl.TopAttributes(1), keep_empty=True),
     rl.CBCF(2, 2, rl.TopAttributes(2, exact=True), fallback="skip"),
     rl.CBCF(2, decision_class=rl.TopRated(50), per_item=True),
+    rl.CBCF(3, 2, rl.TopAttributes(1), reduct=3),
+    rl.CBCF(3, 2, rl.TopRated(4), reduct=5),
 ]
 SCALES = [(1, 2, 3, 4, 5), (-9.95, -0.1, 0, 0.1, 0.2, 0.3, 4.37, 7.7), (0, 5)]
 
@@ -28,7 +31,6 @@ SCALES = [(1, 2, 3, 4, 5), (-9.95, -0.1, 0, 0.1, 0.2, 0.3, 4.37, 7.7), (0, 5)]
 @pytest.mark.parametrize("seed", range(6))
 def test_the_fast_code_follows_the_literal_definitions(model, seed, monkeypatch):
     monkeypatch.setattr(similarity, "POPULAR", [0.3, 0, 1][seed // 2])  # mixed, dense, sparse
-    monkeypatch.setattr(similarity, "MEETINGS", [7, 1000][seed % 2])
     data = generated(seed, values=SCALES[seed % 3])
     model, literal = replace(model).fit(data), Literal(model, data)
     expected = np.concatenate([literal.predictions(user) for user in data.users.index])
@@ -36,7 +38,7 @@ def test_the_fast_code_follows_the_literal_definitions(model, seed, monkeypatch)
     for user in data.users.index:
         assert model.candidates(user).tolist() == literal.candidates(user)
         assert model.candidate_counts_[user] == len(literal.candidates(user))
-        nearest = dict(literal.ranking(user)[: model.k])
+        nearest = paper.neighbours(literal.pool(user), model.k)
         assert model.neighbours(user).index.tolist() == list(nearest)
         assert model.neighbours(user).to_dict() == pytest.approx(nearest)
         if isinstance(model, rl.CBCF):
@@ -44,6 +46,37 @@ def test_the_fast_code_follows_the_literal_definitions(model, seed, monkeypatch)
             assert model.class_sizes_[user] == len(literal.decision_class(user))
     rows = rl.evaluate(model, data, "in_sample", per_user=True)
     assert rows["coverage"].tolist() == pytest.approx([literal.coverage(u) for u in rows["user"]])
+    rates = [
+        paper.reduction_rate(data.users.index[1:], literal.candidates(u)) for u in rows["user"]
+    ]
+    assert (rows["reduction_rate"] / 100).tolist() == pytest.approx(rates)
+
+
+def test_the_errors_follow_their_definitions():
+    data, model = generated(0), rl.UBCF(3)
+    literal = Literal(model, data)
+    for row in rl.evaluate(model, data, "in_sample", per_user=True).itertuples():
+        both = dict(zip(data.items.index, literal.predictions(row.user))), literal.r[row.user]
+        assert (row.mae, row.rmse) == pytest.approx((paper.mae(*both), paper.rmse(*both)))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_an_explanation_names_the_voters_and_adds_up(model):
+    data = generated(1)
+    model = replace(model, clip=False, fallback="mean").fit(data)
+    literal = Literal(model, data)
+    for user, item in all_pairs(data).query("user < 2").itertuples(index=False):
+        table, voters = model.explain(user, item), literal.voters(literal.pool(user), item)
+        assert table.index.tolist() == list(voters)
+        assert table["rating"].tolist() == [literal.r[v][item] for v in voters]
+        total = paper.mean(literal.r[user]) + table["vote"].sum()
+        assert total == pytest.approx(literal.prediction(user, item, voters))
+
+
+def test_the_neighbour_matrix_holds_each_users_neighbours():
+    model = rl.CBCF(3).fit(data := generated(1))
+    for user, row in zip(data.users.index, model.neighbour_matrix(data.users.index)):
+        assert dict(zip(row.indices, row.data)) == pytest.approx(model.neighbours(user).to_dict())
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -55,10 +88,9 @@ def test_scores_for_every_item_are_the_unclipped_predictions(model):
 
 @pytest.mark.parametrize("model", [*MODELS, rl.RandomCandidates(2), rl.HeaviestRaters(2)])
 @pytest.mark.parametrize("seed", range(3))
-def test_leave_one_out_equals_deleting_and_refitting(model, seed, monkeypatch):
-    monkeypatch.setattr(leave_one_out, "BATCH", seed + 1)
+def test_leave_one_out_equals_deleting_and_refitting(model, seed):
     data = generated(seed, values=SCALES[seed])
-    fast = replace(model).fit(data)._left_out(data.rows, data.columns, data.values)
+    fast = replace(model).fit(data).predict_left_out(data.ratings)
     slow = [refitted(model, data, position) for position in range(len(data.values))]
     np.testing.assert_allclose(fast, slow, atol=1e-9)
 
@@ -69,20 +101,19 @@ def test_leave_one_out_equals_deleting_and_refitting(model, seed, monkeypatch):
 def test_leaving_out_a_lone_extreme_moves_the_scale_and_the_threshold(model, outlier, seed):
     data = generated(seed)
     data = rl.Dataset(data.ratings.assign(rating=[outlier, *data.values[1:]]), data.items)
-    fast = replace(model).fit(data)._left_out(data.rows, data.columns, data.values)[0]
+    fast = replace(model).fit(data).predict_left_out(data.ratings)[0]
     assert fast == pytest.approx(refitted(model, data, 0))
 
 
 @pytest.mark.parametrize("model", [rl.UBCF(20), rl.CBCF(20), rl.UBCF(20, per_item=True)])
 def test_leave_one_out_equals_refitting_on_movielens(movielens, model):
     chosen = np.random.default_rng(0).choice(100_000, 12)
-    pairs = movielens.rows[chosen], movielens.columns[chosen], movielens.values[chosen]
-    fast = replace(model).fit(movielens)._left_out(*pairs)
+    fast = replace(model).fit(movielens).predict_left_out(movielens.ratings.iloc[chosen])
     np.testing.assert_allclose(fast, [refitted(model, movielens, each) for each in chosen])
 
 
 def test_leave_one_out_refuses_what_would_not_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(prediction, "MAX_CELLS", 40)
+    monkeypatch.setattr(leave_one_out, "MAX_MEETINGS", 40)
     with pytest.raises(ValueError, match='protocol="kfold"'):
         rl.evaluate(rl.UBCF(), rl.load_toy(), "leave_one_out")
 
@@ -200,7 +231,7 @@ def test_the_controls_keep_as_many_candidates_as_cbcf():
     [
         *({"k": 0}, {"k": 2.5}, {"clip": "false"}, {"per_item": 1}, {"significance": 0}),
         *({"signed": "no"}, {"fallback": "zero"}, {"threshold": np.nan}, {"keep_empty": None}),
-        {"seed": -1},
+        *({"seed": -1}, {"reduct": 2}, {"prune": "cover"}),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(setting):

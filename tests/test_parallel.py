@@ -1,5 +1,6 @@
 import os
 import signal
+import threading
 import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -102,6 +103,12 @@ def test_results_keep_the_order_of_the_tasks(n_jobs):
 def test_a_bad_n_jobs_is_refused(n_jobs):
     with pytest.raises(ValueError, match="n_jobs"):
         spread(str, range(7), n_jobs, "Test")
+
+
+def test_joblibs_own_setting_is_obeyed():
+    both_at_once = threading.Barrier(2)
+    with joblib.parallel_config(n_jobs=2):
+        assert sorted(spread(lambda _: both_at_once.wait(10), range(2), None, "Test")) == [0, 1]
 
 
 def test_threads_give_identical_results(data, serial):

@@ -92,7 +92,7 @@ def test_list_measures_on_a_hand_worked_case():
         (lambda d: rl.evaluate(rl.UBCF(), d, k=[]), "at least one k"),
         (lambda d: rl.evaluate(rl.UBCF(), d, k=[5, 0]), "k must be"),
         (lambda d: rl.evaluate(rl.Baseline(), d, k=5), "no neighbours"),
-        (lambda d: rl.evaluate(rl.UBCF, d), "must predict ratings"),
+        (lambda d: rl.evaluate(rl.UBCF, d), "not its class"),
         (lambda d: rl.evaluate(rl.UBCF(), d.ratings), "must be a Dataset"),
         (lambda d: rl.evaluate(rl.UBCF(), d, users=["U9"]), "U9"),
         (lambda d: rl.evaluate(rl.UBCF(), d, users=[]), "no ratings"),

@@ -127,8 +127,7 @@ def test_changing_a_held_out_rating_never_changes_its_own_prediction(model, data
         for value in (-20, 1, 3, 5, 20):
             ratings = data.ratings.assign(rating=np.where(held_out, value, data.values))
             changed = rl.Dataset(ratings, data.items, data.users)
-            pair = changed.rows[[at]], changed.columns[[at]], changed.values[[at]]
-            seen.append(model.fit(changed)._left_out(*pair)[0])
+            seen.append(model.fit(changed).predict_left_out(ratings.iloc[[at]])[0])
             if abs(value) == 20:  # so far out that the error's sign is known
                 user = ratings["user"][[at]]
                 rows = rl.evaluate(model, changed, users=user, folds=held_out, per_user=True)

@@ -1,59 +1,72 @@
-"""Means and similarities as they would be without one rating, from updated sums."""
-
-from collections.abc import Iterator
+"""A user's means and votes as they would be without each of their ratings in turn."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from roughlib.cbcf.similarity import Profiles, pearson, user_means, with_values
+from roughlib.cbcf.prediction import bar
+from roughlib.cbcf.similarity import deviations, marks, pearson, significant, user_means
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
+from roughlib.ties import NOBODY, best_first
 
-BATCH = 48  # ratings left out at a time
-MAX_CELLS = 10**8  # one user's ratings times all users
+MAX_MEETINGS = 10**8  # one user's ratings times all users
 
 
-def means_without(data: Dataset, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The mean of each of these users without their rating in `values`."""
+def check(data: Dataset, rows: np.ndarray, columns: np.ndarray) -> None:
+    """Refuse pairs that have no rating to leave out, or that would not fit in memory."""
+    if not marks(data.matrix)[rows, columns].all():
+        raise ValueError("Only a rating that is in the training data can be left out.")
+    if np.diff(data.matrix.indptr)[rows].max(initial=0) * data.shape[0] > MAX_MEETINGS:
+        raise ValueError(
+            "Leave-one-out needs a user's ratings times the number of users to be at most "
+            f'{MAX_MEETINGS:,}. Choose lighter users, or protocol="kfold".'
+        )
+
+
+def means_without(data: Dataset, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The mean of each of these users without their rating of that item."""
+    values = data.matrix[rows, columns]
     others, means = np.diff(data.matrix.indptr)[rows] - 1, user_means(data)[rows]
     overall = (data.matrix.data.sum() - values) / (len(data.values) - 1)
     return np.where(others, means + (means - values) / np.maximum(others, 1), overall)
 
 
-def similarities_without(
-    profiles: Profiles, row: int, columns: np.ndarray, others: np.ndarray, significance: int | None
-) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
-    """A user's similarities to `others` (which include the user), without each rating in turn.
+def votes_without(
+    data: Dataset,
+    ratings: np.ndarray,
+    by_item: csr_array,
+    out: np.ndarray,
+    eligible: np.ndarray,
+    ks: list[int],
+    *,
+    per_item: bool,
+    signed: bool,
+    significance: int | None,
+) -> np.ndarray:
+    """The sums above and below the line in equation 3, for each k and each rating left `out`.
 
-    `columns` are all the user's items. For a batch of them at a time, it yields the batch and
-    three tables of items by others: the similarities, the deviations, and who rated the item.
-
-    Deleting a rating shifts all the user's deviations alike. Sums over the items outside the batch
-    are updated for that shift, and the terms inside it are added afresh. Subtracting the deleted
-    term would be shorter, but loses the digits on which ties depend.
+    `by_item` has everyone's deviations on the items of the user's `ratings`, and `eligible` has
+    the user's candidates without each rating in `out`. Nobody else's mean or rating changes.
     """
-    ratings = profiles.by_item[columns]
-    deviations = ratings.toarray().take(others, axis=1)
-    rated = with_values(ratings, np.ones(ratings.nnz)).toarray().take(others, axis=1)
-    squares, own = deviations**2, deviations[:, np.searchsorted(others, row)]
+    sums, others = np.zeros((2, len(ks), len(out))), np.flatnonzero(eligible.any(axis=0))
+    if not len(others):
+        return sums
+    y, rated = (table.toarray().take(others, axis=1) for table in (by_item, marks(by_item)))
+    squares, eligible = y**2, eligible.take(others, axis=1)
+    for block in blocks(len(out), max(y.shape)):
+        # A row for each rating left out: the user as they would then be.
+        kept = np.where(out[block, None] == np.arange(len(ratings)), 0.0, 1.0)
+        means = kept @ ratings / max(len(ratings) - 1, 1)
+        x = np.where(kept, deviations(ratings, means[:, None], data), 0)
+        similarities = pearson(x @ y, x**2 @ rated, kept @ squares)
+        if significance:
+            similarities = significant(similarities, kept @ rated, significance)
+        can_vote = rated[out[block]] > 0
+        weights = bar(similarities, eligible[block] & can_vote if per_item else eligible[block])
 
-    for batch in blocks(len(columns), 1, BATCH):
-        shift = own[batch, None] / max(len(columns) - 1, 1)
-        one, kept = np.ones_like(shift), 1 - np.eye(len(shift))
-        shifted = own[batch] + shift
-        shifted *= kept * (abs(shifted) > profiles.residue)
-        outside = np.vander(own, 3, increasing=True).T  # the deviations to the power 0, 1 and 2
-        outside[:, batch] = 0
-
-        def total(table: np.ndarray, *weights: np.ndarray) -> np.ndarray:
-            """A sum over items: weights for those in the batch, then for each outside power."""
-            powers = outside[: len(weights) - 1] @ table  # noqa: B023
-            return np.hstack(weights) @ np.vstack([table[batch], powers])  # noqa: B023
-
-        products = total(deviations, shifted, shift, one)
-        own_squares = total(rated, shifted**2, shift**2, 2 * shift, one)
-        real = own_squares > 1e-14 * len(columns) * shift**2  # not what is left of a cancellation
-        products *= real
-        own_squares *= real
-        support = total(rated, kept, one) / significance if significance else None
-        similarities = pearson(products, own_squares, total(squares, kept, one), support)
-        yield batch, similarities, deviations[batch], rated[batch]
+        nearest, row = best_first(weights, max(ks)), np.arange(len(weights))[:, None]
+        weight = np.where(can_vote[row, nearest] & (nearest != NOBODY), weights[row, nearest], 0)
+        terms = weight * y[out[block, None], nearest], weight if signed else abs(weight)
+        last = [min(k, nearest.shape[1]) - 1 for k in ks]
+        sums[:, :, block] = [term.cumsum(axis=1)[:, last].T for term in terms]
+    return sums

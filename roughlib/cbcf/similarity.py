@@ -1,130 +1,169 @@
-"""Pearson similarity (the CBCF paper's equation 1) by matrix products, and its ranking."""
+"""Similarities of users (the CBCF paper's equation 1), from sums over co-rated items."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, safely_cast_index_arrays
+from scipy.sparse import csr_array, issparse
 
+from roughlib.compiling import compiled
 from roughlib.data.dataset import Dataset
-from roughlib.model import DECIMALS
 
-POPULAR = 0.15  # for an item that this share of the users rated, a dense product is the quicker
-MEETINGS = 2**17  # the terms that `sparse_sums` holds at once, which should fit a processor's cache
+POPULAR = 0.2  # for an item that this share of the users rated, a dense product is the quicker
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
-BARRED = -(2**31)  # the rank of someone who may not be a neighbour
-PLACE = 2**32 - 1  # the lower half of a rank key
+RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
 
-class Profiles:
-    """Every user's ratings as deviations from their own mean, by user and by item.
+class Rows(NamedTuple):
+    """A sparse matrix for a compiled loop. Row r has the cells from `starts[r]` to the next."""
 
-    For similarities, the few popular items are held densely and the long tail sparsely.
-    """
-
-    def __init__(self, data: Dataset) -> None:
-        matrix = data.matrix
-        self.means, self.residue = user_means(data), RESIDUE * max(map(abs, data.scale))
-        deviations = matrix.data - np.repeat(self.means, np.diff(matrix.indptr))
-        deviations[abs(deviations) <= self.residue] = 0
-        self.by_user = with_values(matrix, deviations)
-        self.by_item = self.by_user.T.tocsr()
-        popular = np.diff(self.by_item.indptr) > POPULAR * data.shape[0]
-        head = self.by_item[popular]
-        self.rated = with_values(head, np.ones(head.nnz)).toarray()
-        self.deviations = head.toarray()
-        self.squares = self.deviations**2
-        self.tail_by_item = self.by_item[~popular]
-        self.tail = self.tail_by_item.T.tocsr()
-
-    def similarities(self, rows: np.ndarray, significance: int | None) -> np.ndarray:
-        """These users' similarities to every user."""
-        terms: list[tuple[np.ndarray, np.ndarray, Callable]] = [
-            (self.deviations, self.deviations, np.multiply),
-            (self.squares, self.rated, lambda own, _: own**2),
-            (self.rated, self.squares, lambda _, theirs: theirs**2),
-            (self.rated, self.rated, lambda own, _: np.ones(len(own))),
-        ]
-        terms = terms[: 4 if significance else 3]
-        sums = sparse_sums(self.tail[rows], self.tail_by_item, *(term for _, _, term in terms))
-        for total, (own, theirs, _) in zip(sums, terms):
-            total += own[:, rows].T @ theirs
-        return pearson(sums[0], sums[1], sums[2], sums[3] / significance if significance else None)
+    starts: np.ndarray
+    places: np.ndarray
+    values: np.ndarray
 
 
-def sparse_sums(left: csr_array, right: csr_array, *terms: Callable) -> np.ndarray:
-    """For each term, the dense product `left @ right` with `term(x, y)` in the place of `x * y`.
-
-    The pairs of stored cells that meet are found once for all the terms. Making a sparse array
-    dense then adds up those that share a place.
-    """
-    sums = np.empty((len(terms), left.shape[0], right.shape[1]))
-    counts = np.diff(right.indptr)[left.indices]
-    before = np.append(0, counts.cumsum())[left.indptr]  # the pairs before each row
-    cuts = np.flatnonzero(np.diff(before[:-1] // MEETINGS, prepend=-1))
-    for start, stop in pairwise([*cuts, left.shape[0]]):
-        cells = slice(left.indptr[start], left.indptr[stop])
-        x, y = np.repeat(left.data[cells], counts[cells]), right[left.indices[cells]]
-        starts = (before[start : stop + 1] - before[start]).astype(y.indptr.dtype)
-        pairs = csr_array((x, y.indices, starts), (stop - start, right.shape[1]))
-        for total, term in zip(sums[:, start:stop], terms):
-            pairs.data = term(x, y.data)
-            pairs.toarray(out=total)
-    return sums
+def rows_of(matrix: csr_array) -> Rows:
+    """The matrix's arrays. Unsigned places spare the loops a check for negative ones."""
+    return Rows(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
 
 
-def pearson(
-    products: np.ndarray, own: np.ndarray, theirs: np.ndarray, support: np.ndarray | None
-) -> np.ndarray:
-    """Equation 1 from its three sums over co-rated items, which it overwrites.
-
-    The result shrinks in proportion where `support` is below 1.
-    """
-    own *= theirs
-    own += np.finfo(float).tiny  # where a sum of squares is 0, so is the sum of products
-    products /= np.sqrt(own, out=own)
-    if support is not None:
-        products *= np.minimum(support, 1)
-    return products.clip(-1, 1, out=products)
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """The same cells with other values. A 0 stays stored, so it still marks a rating."""
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def rank(similarities: np.ndarray, eligible: np.ndarray) -> np.ndarray:
-    """Rank keys: integers whose upper half is the rounded similarity, or `BARRED`.
-
-    It also sets to 0 the similarities that are barred or round to 0, so that they weigh nothing.
-    """
-    keys = np.rint(similarities * 10.0**DECIMALS).astype(np.int64)
-    similarities *= eligible & (keys != 0)
-    keys -= BARRED
-    keys *= eligible
-    keys += BARRED
-    keys <<= 32
-    return keys
-
-
-def nearest(keys: np.ndarray, k: int, ordered: bool = True) -> np.ndarray:
-    """Where the `k` highest rank keys of each row are. Ties go to the earlier place.
-
-    The place is written into the key's lower half, as partitioning plain integers is several
-    times quicker than `argpartition`. This overwrites `keys`.
-    """
-    keys |= PLACE - np.arange(keys.shape[-1])
-    if k < keys.shape[-1]:
-        keys.partition(-k)
-        keys = keys[..., -k:]
-    if ordered:
-        keys = np.sort(keys)[..., ::-1]
-    return ~keys & PLACE
+def marks(matrix: csr_array) -> csr_array:
+    """A 1 for every rating."""
+    return with_values(matrix, np.ones(matrix.nnz))
 
 
 def user_means(data: Dataset) -> np.ndarray:
-    """Each user's mean rating, or the mean of all ratings for a user who has none."""
+    """Equation 2: each user's mean rating, or the mean of all ratings for a user who has none."""
     matrix = data.matrix
     counts = np.diff(matrix.indptr)
     return np.where(counts, matrix.sum(axis=1) / np.maximum(counts, 1), matrix.data.mean())
 
 
-def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
-    """The same cells with other values. A 0 stays stored, so it still marks a rating."""
-    narrow = safely_cast_index_arrays(matrix, np.int32)  # less to copy, so quicker
-    return csr_array((values, *narrow), matrix.shape)
+def deviations(ratings: np.ndarray, means: np.ndarray, data: Dataset) -> np.ndarray:
+    """Ratings less their means, with 0 where only rounding keeps the two apart."""
+    differences = ratings - means
+    differences[abs(differences) <= RESIDUE * max(map(abs, data.scale))] = 0
+    return differences
+
+
+class Profiles:
+    """Every user's ratings less their mean, by user and by item, and the users' similarities."""
+
+    def __init__(self, data: Dataset, similarity: str | RowFunction, significance: int | None):
+        self.data, self.similarity, self.significance = data, similarity, significance
+        matrix, self.means = data.matrix, user_means(data)
+        own_means = np.repeat(self.means, np.diff(matrix.indptr))
+        by_user = with_values(matrix, deviations(matrix.data, own_means, data))
+        self.deviations_by_item = by_item = by_user.T.tocsr()
+        self.by_user, self.by_item = rows_of(by_user), rows_of(by_item)
+        if similarity == "pearson":
+            self.co_rated = CoRated(by_item)
+        elif similarity == "cosine":
+            self.co_rated = CoRated(matrix.T.tocsr())
+            self.lengths = np.sqrt((matrix * matrix).sum(axis=1))
+        if significance:
+            self.shared = CoRated(marks(by_item))
+
+    def similarities(self, rows: np.ndarray) -> np.ndarray:
+        """These users' similarities to every user."""
+        if callable(self.similarity):
+            values = called("similarity", self.similarity, self.data, rows, len(self.means), float)
+        elif self.similarity == "cosine":
+            values = cosine(self.co_rated.sums(rows)[0], self.lengths, rows)
+        else:
+            values = pearson(*self.co_rated.sums(rows))
+        if self.significance:
+            return significant(values, self.shared.sums(rows)[0], self.significance)
+        return values
+
+    def ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """The columns that a user rated, and the ratings."""
+        matrix = self.data.matrix
+        own = slice(*matrix.indptr[row : row + 2])
+        return matrix.indices[own], matrix.data[own]
+
+    def raters_among(self, groups: np.ndarray) -> np.ndarray:
+        """For each row of a mask of users, how many of them rated each item."""
+        by_item = self.deviations_by_item
+        counts = with_values(by_item, np.ones(by_item.nnz, np.float32)) @ groups.T
+        return np.ascontiguousarray(counts.T, np.int32)
+
+
+def called(
+    name: str, function: RowFunction, data: Dataset, rows: np.ndarray, width: int, kind: type
+) -> np.ndarray:
+    """A checked copy of what a user's own function gives for these rows."""
+    given = function(data, rows.copy()) if len(rows) else np.empty((0, width), kind)
+    table = np.asarray(given.toarray() if issparse(given) else given)  # type: ignore[attr-defined]
+    if table.shape != (len(rows), width) or table.dtype.kind not in (
+        "b" if kind is bool else "biuf"
+    ):
+        raise ValueError(
+            f"{name} must give {len(rows):,} by {width:,} values of type {kind.__name__}, a row "
+            f"for each of the rows. It gave the shape {table.shape} and the type {table.dtype}."
+        )
+    if not np.isfinite(table).all():
+        raise ValueError(f"{name} gave NaN or an infinity. Give 0 where it is undefined.")
+    return np.array(table, kind, order="C")
+
+
+class CoRated:
+    """Sums over the items that two users both rated, of a users-by-items matrix.
+
+    The few popular items go through dense products, and the long tail through a loop.
+    """
+
+    def __init__(self, by_item: csr_array) -> None:
+        popular = np.diff(by_item.indptr) > POPULAR * by_item.shape[1]
+        head, tail = by_item[popular], by_item[~popular]
+        self.values, self.rated = head.toarray(), marks(head).toarray()
+        self.squares = self.values**2
+        self.by_item, self.by_user = rows_of(tail), rows_of(tail.T.tocsr())
+
+    def sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sums of xy, x² and y², where x is from these users and y from every user."""
+        xy = self.values[:, rows].T @ self.values
+        xx = self.squares[:, rows].T @ self.rated
+        yy = self.rated[:, rows].T @ self.squares
+        _add_co_rated(rows, self.by_user, self.by_item, xy, xx, yy)
+        return xy, xx, yy
+
+
+@compiled
+def _add_co_rated(
+    rows: np.ndarray, by_user: Rows, by_item: Rows, xy: np.ndarray, xx: np.ndarray, yy: np.ndarray
+) -> None:
+    for row, u in enumerate(rows):
+        for own in range(by_user.starts[u], by_user.starts[u + 1]):
+            item, x = by_user.places[own], by_user.values[own]
+            for theirs in range(by_item.starts[item], by_item.starts[item + 1]):
+                v, y = by_item.places[theirs], by_item.values[theirs]
+                xy[row, v] += x * y
+                xx[row, v] += x * x
+                yy[row, v] += y * y
+
+
+@compiled
+def pearson(xy: np.ndarray, xx: np.ndarray, yy: np.ndarray) -> np.ndarray:
+    """Equation 1 from its three sums, and 0 where it is undefined. It takes the place of `xy`."""
+    for u in range(xy.shape[0]):
+        for v in range(xy.shape[1]):
+            lengths = np.sqrt(xx[u, v] * yy[u, v])
+            xy[u, v] = max(-1.0, min(1.0, xy[u, v] / lengths)) if lengths > 0 else 0.0
+    return xy
+
+
+def cosine(xy: np.ndarray, lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The cosine of whole rows of ratings, in which an unrated item counts as 0."""
+    both = np.outer(lengths[rows], lengths)
+    return np.divide(xy, both, out=np.zeros_like(xy), where=both > 0).clip(-1, 1)
+
+
+def significant(similarities: np.ndarray, shared: np.ndarray, significance: int) -> np.ndarray:
+    """Similarities, shrunk in proportion where fewer than `significance` items are shared."""
+    return similarities * np.minimum(shared / significance, 1)

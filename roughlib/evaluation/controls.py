@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from roughlib import checks
-from roughlib.cbcf.leave_one_out import means_without
-from roughlib.cbcf.neighbours import CBCF
+from roughlib.cbcf import leave_one_out
+from roughlib.cbcf.models import CBCF
+from roughlib.cbcf.reduction import Reduct
 from roughlib.cbcf.similarity import user_means
 from roughlib.data.dataset import Dataset
-from roughlib.model import RatingModel
+from roughlib.model import RatingModel, locate
 
 
 @dataclass(eq=False)
@@ -30,8 +32,9 @@ class UserMean(RatingModel):
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return np.repeat(self.means_[rows, None], self.data_.shape[1], axis=1)
 
-    def _left_out(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return means_without(self.data_, rows, values)
+    def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray:
+        """Each of these training ratings' prediction without itself."""
+        return leave_one_out.means_without(self.data_, *locate(self.data_, pairs))
 
 
 @dataclass(eq=False)
@@ -48,10 +51,12 @@ class RandomCandidates(CBCF):
         super()._check()
         checks.whole("seed", self.seed, 0)
 
-    def _admit(self, row: int, reduct: np.ndarray) -> np.ndarray:
-        rng = np.random.default_rng([self.seed, row])
-        drawn = rng.choice(self.data_.shape[0] - 1, len(reduct), replace=False, shuffle=False)
-        return drawn + (drawn >= row)
+    def _admit(self, row: int, reduct: Reduct) -> np.ndarray:
+        mask, rng = super()._admit(row, reduct), np.random.default_rng([self.seed, row])
+        drawn = rng.choice(len(mask) - 1, np.count_nonzero(mask), replace=False, shuffle=False)
+        mask[:] = False
+        mask[np.where(drawn < row, drawn, drawn + 1)] = True  # never the user themself
+        return mask
 
 
 @dataclass(eq=False)
@@ -66,8 +71,11 @@ class HeaviestRaters(CBCF):
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
-        self.heaviest_ = np.argsort(-np.diff(data.matrix.indptr), kind="stable")
+        heaviest_first = np.argsort(-np.diff(data.matrix.indptr), kind="stable")
+        self.ranks_ = np.argsort(heaviest_first)
 
-    def _admit(self, row: int, reduct: np.ndarray) -> np.ndarray:
-        first = self.heaviest_[: len(reduct) + 1]
-        return first[first != row][: len(reduct)]
+    def _admit(self, row: int, reduct: Reduct) -> np.ndarray:
+        count = np.count_nonzero(super()._admit(row, reduct))
+        mask = self.ranks_ < (count + 1 if self.ranks_[row] < count else count)
+        mask[row] = False
+        return mask

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.model import TOLERANCE, RatingModel
+from roughlib.model import TOLERANCE, RatingModel, locate
 from roughlib.parallel import blocks
 
 MAX_SIDE = 20_000  # leave-one-out inverts a square matrix as wide as the smaller side
@@ -84,13 +84,13 @@ class Baseline(RatingModel):
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self._predict(rows[:, None], np.arange(len(self.item_bias_)))
 
-    def _left_out(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray | None:
+        """Each of these training ratings' prediction without itself, or None: refit for each."""
         data = self.data_
         if self.epochs or not self.regularization or min(data.shape) > MAX_SIDE:
-            raise ValueError(
-                "Leave-one-out needs the exact baseline, a regularization above 0 and at most "
-                f'{MAX_SIDE:,} users or items. Use protocol="kfold".'
-            )
+            return None
+        rows, columns = locate(data, pairs)
+        values = data.matrix[rows, columns]
         # The fit is linear in the ratings: first move the mean, then take the rating's own
         # leverage out, as in ridge regression.
         shift = (self.mean_ - values) / (len(data.values) - 1)

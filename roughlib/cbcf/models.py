@@ -1,0 +1,175 @@
+"""User-based collaborative filtering (UBCF), and its covering-based form (CBCF)."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughlib import checks
+from roughlib.cbcf.decision_classes import Key, TopAttributes, TopRated
+from roughlib.cbcf.neighbourhood import Neighbourhood
+from roughlib.cbcf.reduction import Reduct, bitsets, reduce
+from roughlib.cbcf.similarity import RowFunction, called, rows_of, with_values
+from roughlib.data import attributes
+from roughlib.data.dataset import Dataset
+from roughlib.model import middle, user_blocks
+from roughlib.parallel import blocks, spread
+
+
+@dataclass(eq=False)
+class UBCF(Neighbourhood):
+    """User-based collaborative filtering, by default as in the CBCF paper.
+
+    The similarity of two users is Pearson's over their co-rated items, centred on each user's
+    mean over all their ratings, and 0 where it is undefined. The neighbours are the `k` most
+    similar other users; similarities equal to nine decimals tie, and the lower id wins. The
+    prediction is `mean(u) + sum(sim * (rating - mean(v))) / sum(|sim|)` over the neighbours `v`
+    who rated the item. A user with no ratings has the mean of all ratings.
+
+    - `per_item`: choose the neighbours for each item among its raters, as most libraries do.
+    - `similarity`: "pearson", "cosine" (of whole rows of ratings, unrated items being 0), or your
+      own `f(data, rows)`. `rows` index `data.matrix`, and `f` gives each of them a row of numbers,
+      one for every user.
+    - `prune`: your own `g(data, rows)`, which gives booleans of that shape: who may be a neighbour.
+    - `clip`: keep predictions within the observed scale. Lists rank on unclipped scores.
+    - `significance`: multiply similarities by `min(co-rated items, significance) / significance`.
+    - `signed`: divide by the sum of the similarities, not of their absolute values.
+    - `fallback`: where that divisor is 0, as when no neighbour rated the item, "mean" predicts
+      the user's mean. "skip" predicts NaN, and errors and lists leave the item out.
+    - `n_jobs`: how many blocks of users joblib works on at once.
+
+    On unseen ratings, `per_item=True` and `significance=50` each predict far better than the
+    defaults.
+
+    >>> model = rl.UBCF(k=3).fit(rl.load_toy())
+    >>> model.neighbours("active").round(3).to_dict()
+    {'U2': 0.886, 'U1': 0.809, 'U3': 0.452}
+    """
+
+    per_item: bool = False
+    clip: bool = True
+
+
+@dataclass(eq=False)
+class CBCF(Neighbourhood):
+    """Covering-based collaborative filtering: `UBCF` among the users whom a reduction keeps.
+
+    Each other user has a set: their relevant items inside the active user's decision class.
+    The candidates are those whose set is neither empty nor a proper subset of another's. With no
+    candidate, every prediction is the fallback.
+
+    - `threshold`: the lowest relevant rating. The default is the middle of the observed scale.
+    - `decision_class`: the default is `TopAttributes(2)` where items have yes/no attributes, and
+      `TopRated(50)` otherwise. Your own `h(data, rows)` gives each of the rows a boolean for every
+      item.
+    - `reduct`: remove sets by Definition 3, 4 or 5, as `rl.reduct` does.
+    - `keep_empty`: users whose set is empty stay candidates.
+
+    The other settings are those of `UBCF`, and `prune` removes further candidates.
+    Learns `threshold_`, `decision_class_`, and by user `candidate_counts_` and
+    `class_sizes_`.
+
+    >>> model = rl.CBCF(k=3, threshold=3).fit(rl.load_toy())
+    >>> model.predict(pd.DataFrame({"user": "active", "item": [7, 8]})).round(3)
+    array([3.284, 2.588])
+    """
+
+    threshold: float | None = None
+    decision_class: TopAttributes | TopRated | RowFunction | None = None
+    clip: bool = True
+    _: KW_ONLY
+    reduct: int = 4
+    keep_empty: bool = False
+
+    def class_of(self, user: Any) -> pd.Index:
+        """The ids of the items in the user's decision class."""
+        return self.data_.items.index[self._items(self.keys_[self.data_.user_rows([user])[0]])]
+
+    def covering(self, user: Any) -> dict[Any, set]:
+        """Each other user's relevant items inside this user's decision class, even if none."""
+        items = self.class_of(user)
+        sets = self.relevant_[self.data_.item_columns(items)].T.tocsr()
+        members = np.split(items.to_numpy()[sets.indices], sets.indptr[1:-1])
+        named = zip(self.data_.users.index, members)
+        return {name: set(each.tolist()) for name, each in named if name != user}
+
+    @cached_property
+    def class_sizes_(self) -> pd.Series:
+        """How many items each user's decision class holds."""
+        sizes = {key: len(self._items(key)) for key in self.reducts_}
+        return pd.Series([sizes[key] for key in self.keys_], self.data_.users.index, name="items")
+
+    def _check(self) -> None:
+        super()._check()
+        checks.whole("reduct", self.reduct, 3, 5)
+        checks.flag("keep_empty", self.keep_empty)
+        if self.threshold is not None:
+            checks.number("threshold", self.threshold)
+        given = self.decision_class
+        is_known = isinstance(given, TopAttributes | TopRated | None)
+        if isinstance(given, type) or not (is_known or callable(given)):
+            raise ValueError(
+                "decision_class must be rl.TopAttributes(l), rl.TopRated(n) or a function of "
+                f"(data, rows), not {given!r}."
+            )
+
+    def _learn(self, data: Dataset) -> None:
+        super()._learn(data)
+        self.flags_ = flags = attributes.flags(data.items).to_numpy(bool, na_value=False)
+        usual = TopAttributes(min(2, flags.shape[1])) if flags.size else TopRated(50)
+        self.decision_class_: Any = self.decision_class or usual
+        self.threshold_ = middle(data) if self.threshold is None else self.threshold
+        self.relevant_ = with_values(data.matrix, data.matrix.data >= self.threshold_).T.tocsr()
+        self.relevant_.eliminate_zeros()
+        self.relevant_by_item_ = rows_of(self.relevant_)
+
+        rows = np.arange(data.shape[0])
+        self.keys_ = [k for b in user_blocks(data, len(rows)) for k in self._keys(data, rows[b])]
+        sharing: dict[Key, list[int]] = {}  # one reduction serves all who share a class
+        for row, key in enumerate(self.keys_):
+            sharing.setdefault(key, []).append(row)
+        done = spread(lambda each: self._reduce(*each), [*sharing.items()], self.n_jobs, "Reducing")
+        self.reducts_ = dict(zip(sharing, done))
+
+    def _functions(self) -> list[Any]:
+        return [*super()._functions(), self.decision_class]
+
+    def _keys(self, data: Dataset, rows: np.ndarray) -> list[Key]:
+        """What fixes each of these users' decision classes."""
+        if callable(self.decision_class_):
+            own = called("decision_class", self.decision_class_, data, rows, data.shape[1], bool)
+            return [tuple(np.flatnonzero(items).tolist()) for items in own]
+        part = data.matrix[rows].tocoo()
+        columns = np.flatnonzero(np.bincount(part.col))
+        ratings = np.full((len(rows), len(columns)), -np.inf)
+        ratings[part.row, np.searchsorted(columns, part.col)] = part.data
+        return self.decision_class_._describe(ratings, columns, self.flags_, self.threshold_)
+
+    def _items(self, key: Key) -> np.ndarray:
+        if callable(self.decision_class_):
+            return np.array(key, int)
+        return self.decision_class_._items(key, self.flags_)
+
+    def _reduce(self, key: Key, active: list[int]) -> Reduct:
+        bits = bitsets(self.relevant_by_item_, self._items(key), self.relevant_.shape[1])
+        return reduce(bits, self.reduct, active, self.keep_empty)
+
+    def _admit(self, row: int, reduct: Reduct) -> np.ndarray:
+        """A user's candidates, given the reduct. The controls put other users in their place."""
+        return reduct.candidates(row, self.data_.shape[0])
+
+    def _eligible(self, rows: np.ndarray) -> np.ndarray:
+        eligible = super()._eligible(rows)
+        for mask, row in zip(eligible, rows.tolist()):
+            mask &= self._admit(row, self.reducts_[self.keys_[row]])
+        return eligible
+
+    def _eligible_without(self, row: int, out: np.ndarray) -> np.ndarray:
+        (columns, ratings), keys = self.profiles_.ratings(row), []
+        for block in blocks(len(out), len(ratings)):
+            rest = np.where(out[block, None] == np.arange(len(ratings)), -np.inf, ratings)
+            keys += self.decision_class_._describe(rest, columns, self.flags_, self.threshold_)
+        masks = {key: self._admit(row, self._reduce(key, [row])) for key in set(keys)}
+        return np.array([masks[key] for key in keys])

@@ -1,0 +1,179 @@
+"""Which ratings to hold out: folds, the official ones, a split by time, and new users."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughlib import checks
+from roughlib.data.dataset import Dataset
+from roughlib.paths import replacing
+
+Ids = Iterable[Any] | None
+OFFICIAL_ORDER = 0x75697D99  # the CRC-32 of the users and items of MovieLens 100K, line by line
+
+
+def rating_folds(data: Dataset, folds: int = 5, seed: int = 0) -> np.ndarray:
+    """A fold, numbered from 0, for each rating, whatever the order of the rows.
+
+    Each user's ratings are shuffled and dealt out in turn, so no fold takes all the ratings of a
+    user who has more than one.
+
+    >>> np.bincount(rl.rating_folds(rl.load_toy(), 2)).tolist()
+    [23, 23]
+    """
+    checks.whole("folds", folds, 2, len(data.values))
+    return _shuffled_places(data, seed) % folds
+
+
+def official_folds(data: Dataset) -> np.ndarray:
+    """The folds u1 to u5 of MovieLens 100K, numbered 0 to 4. Any other data is refused.
+
+    >>> np.bincount(rl.official_folds(rl.load_movielens())).tolist()
+    [20000, 20000, 20000, 20000, 20000]
+    """
+    if zlib.crc32(np.array([data.rows, data.columns], "<i4").tobytes()) != OFFICIAL_ORDER:
+        raise ValueError(
+            "Only all of MovieLens 100K, in its own order, has official folds. "
+            "For other data, use rl.rating_folds(data)."
+        )
+    return np.arange(len(data.values)) // 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class TimeSplit:
+    """A test mask, and how many of its ratings have a user, an item, or either with no history."""
+
+    test: np.ndarray = field(repr=False)
+    held_out: int
+    new_user: int
+    new_item: int
+    no_history: int
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.test, dtype, copy=copy)
+
+
+def time_split(data: Dataset, share: float = 0.2) -> TimeSplit:
+    """Hold out the latest `share` of the ratings. Those of one instant stay together.
+
+    Pass the result as `folds` or `test_mask`; the mask itself is its `test`. It counts the ratings
+    `held_out`, those by a `new_user` or of a `new_item`, and those with `no_history` either way.
+
+    >>> split = rl.time_split(rl.load_movielens())
+    >>> split.no_history > split.held_out / 2
+    True
+    """
+    checks.number("share", share, 0, 1)
+    if data.times is None or np.isnan(data.times).any():
+        raise ValueError(
+            "A split by time needs a time for every rating, in a form that has one reading, such "
+            'as 2024-02-01. Name its column with timestamp="...".'
+        )
+    test = data.times > np.quantile(data.times, 1 - share, method="lower")
+    if not test.any():
+        raise ValueError(f"No rating is later than the first {1 - share:.0%}. Raise the share.")
+    user, item = (~np.isin(ids[test], ids[~test]) for ids in (data.rows, data.columns))
+    return TimeSplit(test, *(int(mask.sum()) for mask in (test, user, item, user | item)))
+
+
+def hide_all_but(data: Dataset, n: int, users: Ids = None, seed: int = 0) -> np.ndarray:
+    """A test mask that leaves each of `users` (or everyone) only `n` known ratings, at random.
+
+    Under one `seed`, the ratings known for a smaller `n` are among those known for a larger.
+
+    >>> int(rl.hide_all_but(rl.load_toy(), 2, ["active"]).sum())
+    4
+    """
+    checks.whole("n", n, 0)
+    judged = ratings_by(data, users)
+    return judged & (_shuffled_places(data, seed) - data.matrix.indptr[data.rows] >= n)
+
+
+def save_folds(path: str | PathLike[str], data: Dataset, folds: Any) -> None:
+    """Write folds or a test mask as JSON, with each rating's user and item but not the rating.
+
+    >>> data = rl.load_toy()
+    >>> rl.save_folds("folds.json", data, rl.rating_folds(data))
+    """
+    saved = {side: data.ratings[side].astype(str).tolist() for side in ("user", "item")}
+    saved["fold"] = _labels(data, folds).tolist()
+    with replacing(Path(path)) as draft:
+        draft.write_text(json.dumps(saved), encoding="utf-8")
+
+
+def load_folds(path: str | PathLike[str], data: Dataset) -> np.ndarray:
+    """What `save_folds` wrote, in the order of `data`, which must hold the same users and items.
+
+    >>> data = rl.load_toy()
+    >>> rl.save_folds("folds.json", data, 2)
+    >>> np.bincount(rl.load_folds("folds.json", data)).tolist()
+    [23, 23]
+    """
+    try:
+        saved = pd.DataFrame(json.loads(Path(path).read_bytes()))[["user", "item", "fold"]]
+    except (ValueError, KeyError) as error:
+        raise ValueError(f"{path} was not written by rl.save_folds ({error}).") from None
+    found = data.ratings[["user", "item"]].astype(str).merge(saved, how="left")["fold"]
+    if not len(saved) == len(found) == found.count() == len(data.values):
+        raise ValueError(
+            f"{path} has folds for {len(saved):,} ratings, and for {found.count():,} of this "
+            f"data's {len(data.values):,}. Load the data that they were made for."
+        )
+    return np.array(found.tolist())
+
+
+def tests_of(data: Dataset, folds: Any, seed: int, users: Ids) -> dict[Any, tuple]:
+    """For each fold, the ratings to hold out and those of them to judge. A mask is one fold."""
+    judged, labels = ratings_by(data, users), _labels(data, folds, seed)
+    if labels.dtype == bool:
+        return {True: one_test(data, labels, users)}
+    return {f: (labels == f, (labels == f) & judged) for f in np.unique(labels[judged]).tolist()}
+
+
+def one_test(data: Dataset, test_mask: Any, users: Ids) -> tuple[np.ndarray, np.ndarray]:
+    """The ratings to hold out, and those of them to judge."""
+    judged, test = ratings_by(data, users), np.asarray(test_mask)
+    if test.dtype != bool or test.shape != judged.shape:
+        raise ValueError(f"test_mask must be True or False for each of {len(judged):,} ratings.")
+    if test.all() or not (test & judged).any():
+        raise ValueError("test_mask must leave some ratings to learn from, and some to judge.")
+    return test, test & judged
+
+
+def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
+    """Which ratings belong to `users`."""
+    if not isinstance(data, Dataset):
+        raise TypeError(f"data must be a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
+    if users is None:
+        return np.ones(len(data.values), bool)
+    if not (judged := np.isin(data.rows, data.user_rows(users))).any():
+        raise ValueError("These users have no ratings.")
+    return judged
+
+
+def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
+    labels = rating_folds(data, folds, seed) if np.ndim(folds) == 0 else np.asarray(folds)
+    if labels.shape != data.values.shape or pd.isna(labels).any() or (labels == labels[0]).all():
+        raise ValueError(
+            f"folds must be a number, or a label for each of the {len(data.values):,} ratings "
+            "with at least two different labels."
+        )
+    return labels
+
+
+def _shuffled_places(data: Dataset, seed: int) -> np.ndarray:
+    """Each rating's place when they are sorted by user, and shuffled within each user."""
+    checks.whole("seed", seed, 0)
+    order = np.argsort(np.ravel_multi_index((data.rows, data.columns), data.shape))
+    draw = np.random.default_rng(seed).permutation(len(order))
+    order = order[np.argsort(data.rows[order].astype(np.int64) * len(order) + draw)]
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
