@@ -1,5 +1,8 @@
 import os
 
+# The tests run on every core. Set before NumPy starts its threads, which would not survive a fork.
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
 import pytest
 from hypothesis import settings
 

@@ -74,6 +74,10 @@ def _run(options: argparse.Namespace) -> int:
     from roughlib.book.page import words
     from roughlib.book.rerun import run_and_save
 
+    names = [name for name, _ in options.p]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"{name} is given twice. Keep one value.")
     notebook = run_and_save(options.chapter, options.out, dict(options.p))
     print(textwrap.fill(words(results.content(results.find(notebook, "answer"))), 100))
     for path in [options.out, *side_files.written(notebook, options.out.parent)]:
@@ -88,10 +92,11 @@ def _full(options: argparse.Namespace) -> int:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    from roughlib.book.verify import verify, verify_full
+    from roughlib.book.verify import verify
 
-    check = verify_full if options.full else verify
-    return 0 if check(options.names, options.timeout) else 1
+    return (
+        0 if verify(options.names, options.full, options.skip_missing_data, options.timeout) else 1
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -147,6 +152,7 @@ def _parser() -> argparse.ArgumentParser:
     add = verify.add_argument
     add("names", nargs="*", help="the chapters, or studies, to check (default: all)")
     add("--full", action="store_true", help="check the long studies (needs the rivals extra)")
+    add("--skip-missing-data", action="store_true", help="pass even if some data cannot be had")
 
     for command in (build, full, verify):
         words = "stop a cell that runs longer (default: %(default)s)"

@@ -47,7 +47,7 @@ class Parameter(NamedTuple):
 def chapters(root: Path = ROOT) -> dict[str, Path]:
     """Each chapter's notebook, in the order of the table of contents."""
     found: dict[str, Path] = {}
-    for path in _pages(yaml.load((root / "_toc.yml").read_bytes(), yaml.BaseLoader), root):
+    for path in _pages(read_yaml(root / "_toc.yml"), root):
         if path.exists():
             if path.parent != root / "chapters":
                 raise ValueError(f"_toc.yml lists {path}. Move that notebook into chapters/.")
@@ -84,6 +84,24 @@ def read(path: Path) -> Notebook:
     """A notebook as plain data."""
     notebook: Notebook = json.loads(path.read_bytes())
     return notebook
+
+
+def read_yaml(path: Path) -> Any:
+    """A YAML file with every value as text, so that only its declared type says what it means."""
+    try:
+        return yaml.load(path.read_bytes(), _Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {error}") from None
+
+
+class _Loader(yaml.BaseLoader):
+    """Refuses a repeated key, of which PyYAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"{repeated[0]!r} appears twice. Merge the two entries.")
+        return super().construct_mapping(node, deep)
 
 
 def title(notebook: Notebook) -> str:

@@ -86,7 +86,7 @@ def execute(
                 execution_timeout=timeout,
                 resources={"metadata": {"path": str(folder)}},
                 kernel_manager_class=_Kernel,
-                config=Config({_Kernel.__name__: kernel}),
+                config=Config(KernelManager=kernel),
                 extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
             )
         except papermill.PapermillExecutionError as error:

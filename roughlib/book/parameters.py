@@ -9,23 +9,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from roughlib import checks
 from roughlib.book import contents
 from roughlib.book.contents import Parameter
 
 Settings = dict[str, Any]
-
-
-class _Loader(yaml.BaseLoader):
-    """Refuses a repeated key, of which PyYAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
-            raise yaml.YAMLError(f"{repeated[0]!r} appears twice. Merge the two entries.")
-        return super().construct_mapping(node, deep)
 
 
 def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Settings:
@@ -59,20 +47,12 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
     return checked(declared, {name: namespace.get(name) for name in names})
 
 
-def read_yaml(path: Path) -> Any:
-    """A YAML file with every value as text, so that only its declared type says what it means."""
-    try:
-        return yaml.load(path.read_bytes(), _Loader)
-    except yaml.YAMLError as error:
-        raise ValueError(f"{path} is not valid YAML: {error}") from None
-
-
 def from_file(path: Path) -> dict[str, Settings]:
     """Checked settings by chapter, from a YAML file.
 
     A key is a chapter with its own settings, or a parameter, set in every chapter that has it.
     """
-    entries = read_yaml(path)
+    entries = contents.read_yaml(path)
     if not isinstance(entries, dict):
         raise ValueError(f"{path} should hold lines such as `cbcf_movielens: {{threshold: 4}}`.")
     declared = {n: contents.parameters(contents.read(p)) for n, p in contents.chapters().items()}

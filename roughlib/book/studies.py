@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,8 +45,8 @@ class Study(NamedTuple):
 
 def register() -> dict[str, Study]:
     """Every study, by name, with its parameters checked."""
-    entries = parameters.read_yaml(REGISTER) if REGISTER.exists() else None
-    return {name: _study(name, **entry) for name, entry in (entries or {}).items()}
+    entries = contents.read_yaml(REGISTER) if REGISTER.exists() else None
+    return {name: _study(name, entry) for name, entry in (entries or {}).items()}
 
 
 def chosen(names: Sequence[str]) -> dict[str, Study]:
@@ -93,12 +94,20 @@ def used_by(notebook: Notebook) -> list[str]:
     return notebook["metadata"].get("studies", [])
 
 
-def _study(name: str, chapter: str, tolerance: str = "0", **rest: Any) -> Study:
-    given, unchecked = rest.pop("parameters", {}), rest.pop("unchecked", [])
+def _study(name: str, entry: Any) -> Study:
     try:
-        if rest:
-            raise ValueError(f"Unknown field {next(iter(rest))!r}.")
-        declared = contents.parameters(contents.read(contents.locate(chapter)))
-        return Study(chapter, parameters.checked(declared, given), float(tolerance), unchecked)
+        if not re.fullmatch(r"\w[\w.-]*", name):  # it names a file
+            raise ValueError("A study's name has letters, digits and hyphens.")
+        if not isinstance(entry, dict) or "chapter" not in entry:
+            raise ValueError("Give the study as {chapter: ..., parameters: {name: value}}.")
+        for field in entry.keys() - Study._fields:
+            raise ValueError(f"Unknown field {field!r}.")
+        declared = contents.parameters(contents.read(contents.locate(entry["chapter"])))
+        return Study(
+            entry["chapter"],
+            parameters.checked(declared, entry.get("parameters", {})),
+            float(entry.get("tolerance", 0)),
+            entry.get("unchecked", []),
+        )
     except ValueError as error:
         raise ValueError(f"{REGISTER.name}, {name}: {error}") from None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from roughlib.book import contents, results, studies
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import Job, Run, chapter_jobs, execute_all
+from roughlib.book.execution import ChapterFailed, DataMissing, Job, Run, chapter_jobs, execute_all
 
 _NUMBER = re.compile(r"([-+−]?\d+(?:\.\d+)?)")
 Lines = list[tuple[str, str]]  # each line that a run reports, after the name of its result
@@ -30,18 +30,24 @@ class Released(NamedTuple):
         ]
 
 
-def verify(names: Sequence[str] = (), timeout: int | None = None) -> bool:
-    """Print a line for each chapter. True if all of them ran and agree with the release."""
-    paths = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
-    released = {name: of_chapter(contents.read(path)) for name, path in paths.items()}
-    return _check("Chapter", released, chapter_jobs(paths, {}), timeout)
-
-
-def verify_full(names: Sequence[str] = (), timeout: int | None = None) -> bool:
-    """The same for the long studies, against their stored results."""
-    chosen = studies.chosen(names)
-    jobs = [Job(name, study.notebook(), study.parameters) for name, study in chosen.items()]
-    return _check("Study", {name: of_study(name) for name in chosen}, jobs, timeout)
+def verify(
+    names: Sequence[str] = (),
+    full: bool = False,
+    skip_missing_data: bool = False,
+    timeout: int | None = None,
+) -> bool:
+    """Print a line for each chapter, or each long study. True if all ran, and agree."""
+    if full:
+        chosen = studies.chosen(names)
+        jobs = [Job(name, study.notebook(), study.parameters) for name, study in chosen.items()]
+        released = {name: of_study(name) for name in chosen}
+    else:
+        paths = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
+        jobs = chapter_jobs(paths, {})
+        released = {name: of_chapter(contents.read(path)) for name, path in paths.items()}
+    runs = dict(execute_all(jobs, timeout))
+    problems = _report("Study" if full else "Chapter", released, runs)
+    return all(skip_missing_data and isinstance(runs[name], DataMissing) for name in problems)
 
 
 def of_chapter(notebook: Notebook) -> Released:
@@ -67,11 +73,11 @@ def of_study(name: str) -> Released:
     return Released(stored, study.tolerance, lambda fresh: lines(results.tables(fresh)))
 
 
-def _check(
-    heading: str, released: Mapping[str, Released], jobs: list[Job], timeout: int | None
-) -> bool:
-    runs = dict(execute_all(jobs, timeout))
-    rows, problems = [(heading, "Numbers", "Result")], []
+def _report(
+    heading: str, released: Mapping[str, Released], runs: Mapping[str, Run | ChapterFailed]
+) -> list[str]:
+    """Print how each rerun went. Returns the names of those that failed or differ."""
+    rows, problems = [(heading, "Numbers", "Result")], {}
     for name, expected in released.items():
         if isinstance(run := runs[name], Run):
             found = [f"{name}, {difference}" for difference in expected.differences(run.notebook)]
@@ -82,13 +88,14 @@ def _check(
             result += f" (tolerance {expected.tolerance:g})"
         count = sum(len(_NUMBER.findall(line)) for _, line in expected.lines)
         rows.append((name, f"{count:,}", result))
-        problems += found[:3]
-    print("", *("{:<28}{:>8}  {}".format(*row) for row in rows), "", *problems, sep="\n")
+        if found:
+            problems[name] = "\n".join(found[:3])
+    print("", *("{:<28}{:>8}  {}".format(*row) for row in rows), "", *problems.values(), sep="\n")
     print(
         "Words and whole numbers must be equal. A decimal may differ by one unit in its last "
         "printed place,\nwhich is 0.000001 for the data behind every table and figure."
     )
-    return not problems
+    return list(problems)
 
 
 def _reported(notebook: Notebook) -> Lines:

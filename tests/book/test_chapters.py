@@ -2,20 +2,22 @@
 
 import ast
 import base64
+import math
 import re
 import shlex
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
-from joblib import cpu_count
+from conftest import missing
+from nbformat.v4 import new_code_cell, new_notebook
+from probe import probe
 
 from roughlib.book import contents, parameters, results
 from roughlib.book.claims import claims
-from roughlib.book.execution import Job, execute
 from roughlib.book.verify import of_chapter
+from roughlib.data.sources import DataUnavailable
 from roughlib.paths import ROOT
 
 CHAPTERS = contents.chapters()
@@ -23,7 +25,7 @@ PAGES = [ROOT / "README.md", ROOT / "index.md", *sorted(ROOT.glob("chapters/*.*"
 
 
 def text_of(path):
-    if path.suffix == ".md":
+    if path.suffix != ".ipynb":
         return path.read_text(encoding="utf-8")
     return "\n".join("".join(cell["source"]) for cell in contents.read(path)["cells"])
 
@@ -62,26 +64,57 @@ def test_every_suggested_command_is_valid():
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_every_parameter_changes_the_result(name, request, tmp_path, monkeypatch):
-    for data in re.findall(r"load_(movielens|jester)", text_of(CHAPTERS[name])):
-        request.getfixturevalue(data)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+def test_every_parameter_states_a_range_that_is_enforced(name):
+    """Ranges are read from the comments, so one that is reworded must not just vanish."""
+    declared = contents.parameters(contents.read(CHAPTERS[name]))
+    for key, parameter in declared.items():
+        parameters.checked(declared, {key: parameter.default})
+        if re.search("int|float", parameter.kind):
+            assert parameter.limits, f"End the comment on {key} with (1 to 5) or (at least 1)."
+            with pytest.raises(ValueError, match=f"{key} must be"):
+                parameters.checked(declared, {key: math.ceil(parameter.limits[0]) - 1})
+        elif "str" in parameter.kind and parameter.default:  # free text is empty by default
+            assert parameter.choices, f"End the comment on {key} with (one of: a, b)."
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_cell_that_reads_stored_results_is_tagged(name):
+    for cell in contents.code_cells(contents.read(CHAPTERS[name])):
+        if re.search(r"\bstored\(", "".join(cell["source"])):
+            assert contents.STORED in contents.tags(cell)
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_every_parameter_changes_the_result(name, tmp_path):
     plan = yaml.safe_load((ROOT / f"tests/parameters/{name}.yml").read_bytes())
-    assert plan["changes"].keys() == contents.parameters(contents.read(CHAPTERS[name])).keys()
+    notebook = contents.read(CHAPTERS[name])
+    declared = contents.parameters(notebook)
+    assert plan["changes"].keys() == declared.keys()
+    (folder := tmp_path / "as-planned").mkdir()
+    for file, text in plan.get("files", {}).items():
+        (folder / file).write_text(text)
+    quick, changes = (parameters.checked(declared, plan[part]) for part in ("quick", "changes"))
+    found = probe(notebook, quick, changes, folder)
+    outcomes = found if isinstance(found, dict) else {"quick": found}
+    lacking = [o for o in outcomes.values() if isinstance(o, DataUnavailable | ModuleNotFoundError)]
+    assert {key: o for key, o in outcomes.items() if o is not True and o not in lacking} == {}
+    if lacking:
+        missing(str(lacking[0]))
 
-    def numbers(change):
-        """The data behind the tables and figures. Prose could differ just by naming the value."""
-        (folder := tmp_path / "-".join(["run", *change])).mkdir()
-        for file, text in plan.get("files", {}).items():
-            (folder / file).write_text(text)
-        run = execute(Job(name, contents.read(CHAPTERS[name]), plan["quick"] | change), folder, {})
-        records = map(results.record, results.outputs(run.notebook))
-        return [record["csv"] for record in records if "csv" in record and "judged" not in record]
 
-    changes = [{key: value} for key, value in plan["changes"].items()]
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        before, *after = pool.map(numbers, [{}, *changes])
-    assert [change for change, result in zip(changes, after) if result == before] == []
+def test_the_probe_tells_a_parameter_that_matters_from_one_that_does_not(tmp_path):
+    cells = [
+        "import pandas as pd, roughlib.book as book; chapter = book.Chapter('new')",
+        "used = named = unused = fatal = 1",
+        "late = used; chapter.say(str(named)); 1 / fatal",
+        "chapter.table('t', pd.DataFrame({'late': [late]}), f'With {named}.')",
+    ]
+    notebook = new_notebook(cells=[new_code_cell(cell) for cell in cells])
+    notebook.cells[1].metadata.tags = ["parameters"]
+    (folder := tmp_path / "as-planned").mkdir()
+    found = probe(notebook, {}, dict.fromkeys(["used", "named", "unused", "fatal"], 0), folder)
+    assert isinstance(found.pop("fatal"), ZeroDivisionError)
+    assert found == {"used": True, "named": False, "unused": False}
 
 
 def papermill(folder, *arguments):

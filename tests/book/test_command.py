@@ -1,82 +1,18 @@
-"""The command end to end, on a copy of the library with a book of one small chapter."""
+"""`roughlib build` and `verify` end to end, on a book of one small chapter."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-
-import nbformat
-import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-
-from roughlib.book import table_of
-from roughlib.paths import ROOT
-
-CELLS = [
-    """
+import signal
 import time
-import pandas as pd
-import roughlib as rl
-from roughlib.book import Chapter, panels, plain
-from roughlib.constant import VALUE
-chapter = Chapter("small")
-""",
-    "factor: int = 2  # a factor (1 to 9)",
-    "chapter.check()",
-    """
-if trouble := __import__("os").environ.get("TROUBLE"):
-    exec(trouble)
-title = "<script>alert(1)</script> $5 *off* $6"
-frame = pd.DataFrame({"title": [title, "=1+1"], "value": VALUE * factor})
-chapter.table("values", frame, "Values.")
-figure, axes = panels()
-axes.barh([r"$\\nonsense$", title], frame["value"])
-chapter.figure("bars", figure, frame, "Bars.", 'Two bars: "equal"')
-chapter.answer(f"The value of {plain(title)} is {VALUE * factor}.")
-""",
-]
 
-
-class Book:
-    def __init__(self, root):
-        self.root, self.chapter = root, root / "chapters/small.ipynb"
-
-    def __call__(self, *arguments, trouble="", repository=""):
-        main = "import sys; from roughlib.book.command import main; sys.exit(main())"
-        return subprocess.run(
-            [sys.executable, "-c", main, *arguments],
-            cwd=self.root,
-            env=os.environ
-            | {"PYTHONPATH": str(self.root), "TROUBLE": trouble, "ROUGHLIB_REPOSITORY": repository},
-            capture_output=True,
-            text=True,
-        )
-
-    def page(self, out="_build", name="chapters/small"):
-        return (self.root / out / f"html/{name}.html").read_text(encoding="utf-8")
+import psutil
+import pytest
+from small_book import Book
 
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    book = Book(root := tmp_path_factory.mktemp("released"))
-    for folder in ("roughlib", "_static"):
-        shutil.copytree(ROOT / folder, root / folder)
-    shutil.copy(ROOT / "_config.yml", root)
-    (root / "chapters").mkdir()
-    files = {
-        "roughlib/constant.py": "VALUE = 111",
-        "_toc.yml": "format: jb-book\nroot: index\nchapters:\n"
-        "- file: chapters/small\n- file: chapters/data",
-        "index.md": "# Front\n\n{{ answer small }}\n\n{{ runs }}",
-        "chapters/data.md": "# Data",
-    }
-    for name, text in files.items():
-        (root / name).write_text(text)
-    notebook = new_notebook(cells=[new_markdown_cell("# Small"), *map(new_code_cell, CELLS)])
-    notebook.cells[2].metadata.tags = ["parameters"]
-    notebook.metadata.kernelspec = {"name": "python3", "language": "python", "display_name": "3"}
-    nbformat.write(notebook, book.chapter)
+    book = Book(tmp_path_factory.mktemp("released")).create()
     done = book("build", "--save")
     assert done.returncode == 0, done.stderr
     return book
@@ -100,7 +36,7 @@ def test_a_library_change_shows_on_the_page_and_fails_verify(book):
     (book.root / "roughlib/constant.py").write_text("VALUE = 1234")
     assert book("build").returncode == 0
     assert "is 2468." in book.page()
-    checked = book("verify")  # the build must not have replaced the released numbers
+    checked = book("verify", "--skip-missing-data")  # the build must have kept the released numbers
     assert checked.returncode == 1
     assert "DIFFERS" in checked.stdout
 
@@ -113,7 +49,7 @@ def test_a_rerun_changes_no_byte(book):
 @pytest.mark.parametrize(
     ("trouble", "options", "message"),
     [
-        ("1 / 0", [], "small, cell 4: ZeroDivisionError"),
+        ("1 / 0", [], r"small, cell \d: ZeroDivisionError"),
         ("time.sleep(99)", ["--timeout", "12"], "small: A cell timed out"),
         ("raise rl.DataUnavailable('Get it there')", ["--strict"], "small.*Get it there"),
         ("chapter.say('[broken](nowhere.md)')", [], "Sphinx reported"),
@@ -138,6 +74,8 @@ def test_a_chapter_without_data_keeps_its_outputs_and_says_so(book):
     assert "no: released outputs" in book.page(name="index")
     checked = book("verify", trouble=trouble)
     assert (checked.returncode, "NOT RUN" in checked.stdout) == (1, True)
+    excused = book("verify", "--skip-missing-data", trouble=trouble)
+    assert (excused.returncode, "NOT RUN" in excused.stdout) == (0, True)
 
 
 def test_a_variant_is_marked_and_leaves_the_book_alone(book):
@@ -158,38 +96,43 @@ def test_a_build_does_not_replace_someone_elses_folder(book):
     assert mine.read_text() == "mine"
 
 
-def test_run_checks_first_and_keeps_an_earlier_output(book):
-    assert "is 444." in book("run", "small", "-p", "factor", "4", "-o", "out.ipynb").stdout
-    refused = book("run", "small", "-p", "factr", "5", "-o", "out.ipynb")
-    assert refused.returncode == 2
-    assert "The parameters are factor." in refused.stderr
-    assert book("run", "small", "-o", "out.ipynb", trouble="1 / 0").returncode == 1
-    assert table_of(book.root / "out.ipynb", "values")["value"].tolist() == [444, 444]
-
-
-def test_run_neither_ignores_nor_replaces_an_edited_notebook(book):
-    shutil.copy(book.chapter, book.root / "small.ipynb")
-    assert "Run a copy with papermill" in book("run", "small.ipynb", "-o", "small.ipynb").stderr
-    assert "own chapters" in book("run", "small", "-o", "chapters/small.ipynb").stderr
-
-
-def test_the_kernel_is_the_callers_even_if_the_user_has_another(book, monkeypatch):
-    (rival := book.root / "jupyter/kernels/python3").mkdir(parents=True)
-    (rival / "kernel.json").write_text('{"argv": ["false"], "display_name": "Rival"}')
-    monkeypatch.setenv("JUPYTER_DATA_DIR", str(book.root / "jupyter"))
-    monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "0")
-    check = f"assert __import__('sys').prefix == {sys.prefix!r}"
-    assert book("run", "small", "-o", "out.ipynb", trouble=check).returncode == 0
-
-
-def test_help_lists_the_notebooks_parameters(released):
-    assert re.search(r"small +factor", released("--help").stdout)
-    assert "a factor (1 to 9)" in released("run", "--help").stdout
-
-
 def test_buttons_appear_once_a_repository_is_configured(book):
     assert "mybinder.org" not in book.page()
     assert "github.com" not in book.page()
     assert book("build", repository="https://github.com/example/example").returncode == 0
     assert "mybinder.org/v2/gh/example/example/main" in book.page()
     assert "colab.research.google.com/github/example/example/blob/main/chapters" in book.page()
+
+
+@pytest.mark.parametrize(
+    ("command", "number"),
+    [
+        ("build --save", signal.SIGINT),
+        ("build --save", signal.SIGTERM),
+        ("verify", signal.SIGINT),
+        ("run small -o chapters/out.html", signal.SIGTERM),
+    ],
+)
+def test_a_signal_stops_the_kernels_with_one_line_and_leaves_nothing(book, command, number):
+    def files():
+        return [
+            path for part in ("_build", "chapters", "tmp") for path in book.root.glob(f"{part}/*")
+        ]
+
+    (book.root / "tmp").mkdir()
+    before, started = files(), book.root / "started"
+    process = book.start(
+        *command.split(),
+        trouble=f"open({str(started)!r}, 'w'); time.sleep(600)",
+        first="import signal; signal.signal(signal.SIGINT, signal.default_int_handler)",
+        TMPDIR=str(book.root / "tmp"),
+    )
+    while not started.exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    (kernel,) = psutil.Process(process.pid).children()
+    process.send_signal(number)
+    _, said = process.communicate(timeout=60)
+    assert (process.returncode, len(said.splitlines())) == (128 + number, 1)
+    assert not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE
+    assert files() == before

@@ -1,0 +1,93 @@
+"""Finding out cheaply whether each of a chapter's parameters changes its numbers.
+
+The chapter runs once. Before the first cell that names a parameter, the process forks. The copy
+takes the other value, and runs only as far as the first cell whose numbers differ.
+"""
+
+import multiprocessing
+import os
+import re
+import shutil
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from traitlets.config import Config
+
+from roughlib.book import contents, results
+
+# Imported once, by the process from which every chapter's own is forked.
+WARM = ["roughlib.book.chapter", "roughlib.book.style", "roughlib.data.loaders", "sklearn.base"]
+WARM += ["numba", "pytest", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"]
+
+
+def probe(notebook, settings, changes, folder):
+    """Whether each change changed the numbers. An error stands in place of what it prevented."""
+    server = multiprocessing.get_context("forkserver")
+    server.set_forkserver_preload(WARM)
+    return finish(start(server, walk, notebook, settings, changes, folder), None)
+
+
+def walk(_, notebook, settings, changes, folder):
+    os.chdir(folder)
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    cells = contents.code_cells(notebook)
+    sources = ["".join(cell["source"]) for cell in cells]
+    at = 1 + next(i for i, cell in enumerate(cells) if "parameters" in contents.tags(cell))
+    for source in sources[:at]:
+        numbers(shell, source)
+    shell.user_ns.update(settings)
+    fork, copies, expected = multiprocessing.get_context("fork"), {}, []
+    try:
+        for place, source in enumerate(sources[at:], at):
+            for name in changes.keys() - copies.keys():
+                if re.search(rf"\b{name}\b", source):
+                    own = shutil.copytree(folder, folder.with_name(name))
+                    work = (shell, {name: changes[name]}, sources[place:], own)
+                    copies[name] = start(fork, differs, *work)
+            expected.append(numbers(shell, source))
+        return {name: name in copies and finish(copies[name], expected) for name in changes}
+    finally:
+        for process, _ in copies.values():
+            process.kill()
+
+
+def differs(expected, shell, change, sources, folder):
+    os.chdir(folder)
+    shell.user_ns.update(change)
+    shell.user_ns["chapter"].settings.update(change)
+    pairs = zip(sources, expected[-len(sources) :])
+    return any(numbers(shell, source) != before for source, before in pairs)
+
+
+def numbers(shell, source):
+    """The data that a cell reports. Prose could differ just by naming the value."""
+    with capture_output() as shown:
+        shell.run_cell(source, store_history=True).raise_error()
+    notes = [results.record({"metadata": output.metadata}) for output in shown.outputs]
+    return [
+        n.get("csv") or n["file"] for n in notes if {"csv", "file"} & {*n} and "judged" not in n
+    ]
+
+
+def start(context, work, *arguments):
+    """A process that will call `work(message, *arguments)` once `finish` sends the message."""
+    ours, theirs = context.Pipe()
+    process = context.Process(target=serve, args=(theirs, work, arguments))
+    process.start()
+    theirs.close()
+    return process, ours
+
+
+def serve(pipe, work, arguments):
+    try:
+        pipe.send(work(pipe.recv(), *arguments))
+    except Exception as error:
+        pipe.send(error)
+
+
+def finish(started, message):
+    process, pipe = started
+    pipe.send(message)
+    result = pipe.recv()
+    process.join()
+    return result

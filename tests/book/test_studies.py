@@ -1,0 +1,106 @@
+"""The long studies: running, resuming, checking and reading them."""
+
+import json
+import os
+
+import joblib
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+from small_book import KERNEL, Book
+from test_parallel import client  # noqa: F401
+
+from roughlib.book import contents, results, studies
+from roughlib.book.execution import Job, execute_all
+
+REGISTER = """
+three: {chapter: small, parameters: {factor: 3}, unchecked: [times]}
+four: {chapter: small, parameters: {factor: 4}, unchecked: [times]}
+"""
+
+
+def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
+    book = Book(tmp_path).create()
+    (folder := tmp_path / "data/full").mkdir(parents=True)
+    (folder / "studies.yml").write_text(REGISTER)
+    shown = "chapter.table('other', stored('three', 'values'), 'From a study.')"
+    book.add(
+        new_code_cell("chapter.table('times', pd.DataFrame({'now': [time.time()]}), 'Times.')"),
+        new_code_cell(shown, metadata={"tags": ["stored"]}),
+    )
+
+    failed = book("full", trouble="assert factor == 3")
+    assert (failed.returncode, "four, cell" in failed.stdout) == (1, True)
+    assert sorted(path.name for path in folder.iterdir()) == ["studies.yml", "three.json"]
+    three = json.loads((folder / "three.json").read_bytes())
+    assert (three["settings"], list(three["tables"])) == (
+        {"factor": 3},
+        ["values", "bars", "times"],
+    )
+    assert {"date", "commit", "seconds", "data"} <= three.keys()
+    assert "numpy" in three["versions"]
+
+    resumed = book("full").stdout
+    assert ("Skipped three" in resumed, "Running four" in resumed) == (True, True)
+
+    assert book("run", "small", "-o", "out.ipynb").returncode == 0
+    notebook = contents.read(tmp_path / "out.ipynb")
+    notes = map(results.record, results.outputs(notebook))
+    assert [note["name"] for note in notes if note.get("stored")] == ["other"]
+    assert results.table_of(tmp_path / "out.ipynb", "other")["value"].tolist() == [333, 333]
+    assert studies.used_by(notebook) == ["three"]
+
+    checked = book("verify", "--full", trouble="VALUE += factor == 4")
+    assert checked.returncode == 1
+    assert [line.split()[2] for line in checked.stdout.splitlines()[6:8]] == ["agrees", "DIFFERS"]
+
+    (tmp_path / "_build/full/three.json").unlink()  # as in a fresh clone
+    assert "three: agrees with the results that it replaces" in book("full", "three").stdout
+    (tmp_path / "roughlib/constant.py").write_text("VALUE = 1234")
+    assert "three: DIFFERS" in book("full", "three").stdout
+
+
+def test_the_fingerprint_follows_the_parameters_and_the_code_but_not_the_prose(monkeypatch):
+    notebook = contents.read(contents.locate("toy_covering"))
+    monkeypatch.setattr(contents, "read", lambda _: notebook)
+    study = studies.Study("toy_covering", {"l": 1}, 0, [])
+    before = study.fingerprint()
+    notebook["cells"][0]["source"] += ["More words."]
+    assert study.fingerprint() == before != study._replace(parameters={"l": 2}).fingerprint()
+    notebook["cells"].append(new_code_cell("more = 1"))
+    assert study.fingerprint() != before
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("a: {chapter: toy}", "a: There is no chapter 'toy'"),
+        ("a: {chapter: toy_covering, parameters: {l: 99}}", "a: l must be"),
+        ("a: {chapter: toy_covering, parametres: {l: 1}}", "a: Unknown field 'parametres'"),
+        ("a: {parameters: {l: 1}}", "a: Give"),
+        ("a: toy_covering", "a: Give"),
+        ("../a: {chapter: toy_covering}", "letters, digits"),
+    ],
+)
+def test_a_bad_entry_is_refused(entry, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(studies, "REGISTER", tmp_path / "studies.yml")
+    studies.REGISTER.write_text(entry)
+    with pytest.raises(ValueError, match=message):
+        studies.register()
+
+
+def test_every_study_of_the_book_is_stored_as_it_is_registered():
+    register = studies.register()
+    assert {path.stem for path in studies.FOLDER.glob("*.json")} == register.keys()
+    for name, study in register.items():
+        stored = studies.load(name)
+        assert (stored["chapter"], stored["settings"]) == (study.chapter, study.parameters)
+        assert {*study.unchecked} <= stored["tables"].keys()
+
+
+def test_notebooks_run_on_a_cluster(client):  # noqa: F811
+    cell = new_code_cell("import os; os.getppid()")
+    notebook = new_notebook(cells=[cell], metadata={"kernelspec": KERNEL})
+    with joblib.parallel_config("dask"):
+        ((_, run),) = execute_all([Job("one", notebook, {})])
+    (output,) = results.outputs(run.notebook)
+    assert int(results.content(output, "text/plain")) in client.run(os.getpid).values()
