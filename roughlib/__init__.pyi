@@ -9,14 +9,14 @@ from .data.loaders import load_jester as load_jester
 from .data.loaders import load_movielens as load_movielens
 from .data.loaders import load_toy as load_toy
 from .data.sources import DataUnavailable as DataUnavailable
-from .evaluation.cold_start import accuracy_gains as accuracy_gains
-from .evaluation.cold_start import cold_start_folds as cold_start_folds
+from .evaluation.cold_folds import cold_start_folds as cold_start_folds
 from .evaluation.cold_start import evaluate_random as evaluate_random
 from .evaluation.cold_start import evaluate_rules as evaluate_rules
 from .evaluation.comparison import compare as compare
 from .evaluation.controls import HeaviestRaters as HeaviestRaters
 from .evaluation.controls import RandomCandidates as RandomCandidates
 from .evaluation.controls import UserMean as UserMean
+from .evaluation.gains import accuracy_gains as accuracy_gains
 from .evaluation.intervals import paired as paired
 from .evaluation.metrics import summarise as summarise
 from .evaluation.protocols import evaluate as evaluate

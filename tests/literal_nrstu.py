@@ -2,6 +2,7 @@
 
 import math
 import tracemalloc
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,19 @@ def rules(data, model):
         for pair, value in confidences(model.mapping).items()
         if not (model.veto and negative.get(pair, -1) >= value - EPS)
     }
+
+
+def partial_granules(frame, radius, support):
+    """{(first id, attributes): granule}, for every row seen through some of its attributes."""
+    table, found = rows(frame), {}
+    varying = [name for name in frame if frame[name].nunique(dropna=False) > 1]
+    for names in (c for size in range(len(varying)) for c in combinations(varying, size + 1)):
+        for x, row in table.items():
+            centre = {name: row[name] for name in names}
+            stated = all(value is not None and value is not False for value in centre.values())
+            if stated and x == min(paper.equivalence_class(centre, table)):
+                found[x, ", ".join(names)] = paper.neighbourhood(centre, table, table, radius)
+    return {x: n for x, n in found.items() if paper.support(n, table) >= support}
 
 
 def recommendations(data, model, users, items):

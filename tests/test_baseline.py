@@ -131,3 +131,11 @@ def test_gradient_descent_is_stable_at_the_largest_step(movielens):
 def test_a_bad_setting_is_refused_by_name(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         rl.Baseline(**setting).fit(literal.dataset(0))
+
+
+@pytest.mark.parametrize("size", [1e-10, 1e-200, 1e200])
+def test_likes_do_not_depend_on_the_size_of_the_scale(size):
+    data = literal.dataset(0)
+    scaled = rl.Dataset(data.ratings.assign(rating=size * data.values), data.items, data.users)
+    assert rl.mapping(data).nnz
+    assert (rl.mapping(scaled) != rl.mapping(data)).nnz == 0

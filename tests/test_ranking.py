@@ -12,7 +12,7 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 import roughlib as rl
 from roughlib import parallel
 from roughlib.evaluation import ranking_metrics
-from roughlib.evaluation.cold_start import Fold
+from roughlib.evaluation.cold_folds import Fold
 from roughlib.kernels import granules as kernels
 from roughlib.kernels import ranking, ridge
 
@@ -393,7 +393,7 @@ def test_bad_input_is_named(monkeypatch):
         (lambda: rl.RidgeRanker().fit(data), ValueError, "Use KernelRanker"),
         (lambda: rl.evaluate_ranking(model, data), TypeError, "cold_start_folds"),
         (lambda: rl.evaluate_ranking(model, folds, n=0), ValueError, "n must be"),
-        (lambda: rl.evaluate_ranking(rl.UBCF(), folds), TypeError, "UBCF cannot rank"),
+        (lambda: rl.evaluate_ranking(object(), folds), TypeError, "no method fit"),
         (lambda: rl.evaluate_ranking(rl.KernelRanker, folds), TypeError, r"KernelRanker\(\)"),
     ]:
         with pytest.raises(error, match=message):

@@ -2,17 +2,18 @@ import literal_nrstu as literal
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roughlib as rl
-from roughlib.nrstu import rules
+from roughlib.definitions import nrstu as paper
+from roughlib.nrstu import large, rules
 
 shares = st.sampled_from([0, 0.2, 0.3, 0.5])
 
 
 def models(**fixed):
-    settings = {
+    drawn = {
         "radius": literal.radii,
         "user_support": shares,
         "item_support": shares,
@@ -22,7 +23,7 @@ def models(**fixed):
         "regularization": st.sampled_from([0.1, 5]),
         "veto": st.booleans(),
     }
-    return st.builds(rl.NRSTU, **settings | {name: st.just(x) for name, x in fixed.items()})
+    return st.builds(rl.NRSTU, **drawn | {name: st.just(x) for name, x in fixed.items()})
 
 
 @pytest.fixture
@@ -230,3 +231,42 @@ def test_too_many_possible_rules_are_refused(cinema, monkeypatch):
         ValueError, match=r"3 user granules and 2 item granules.*Raise the supports"
     ):
         rl.NRSTU().fit(cinema)
+
+
+@settings(max_examples=15)
+@given(literal.seeds, literal.radii, shares)
+def test_subsets_give_every_large_granule_that_some_attributes_describe(seed, radius, support):
+    data = literal.dataset(seed)
+    model = rl.NRSTU(radius, subsets=True, confidence=0, user_support=support, item_support=support)
+    rules_ = model.fit(data).rules_.query("positive")
+    n_x, n_y = (literal.partial_granules(t, radius, support) for t in (data.users, data.items))
+    found = zip(
+        rules_["user"], rules_["user_attributes"], rules_["item"], rules_["item_attributes"]
+    )
+    expected = paper.rules(n_x, n_y, literal.mapped(data, "like"), 0)
+    assert len(rules_) == len(expected)
+    assert dict(zip(found, rules_["confidence"])) == {(*x, *y): c for (x, y), c in expected.items()}
+
+
+def test_a_rule_over_some_attributes_serves_whoever_has_them(cinema):
+    data = rl.Dataset(cinema.ratings, cinema.items, cinema.users.assign(job=["vet", "cook", "vet"]))
+    model = rl.RSTU(subsets=True, user_support=0.6, reading="mean", confidence=0.75).fit(data)
+    assert model.sentences(model.rules_) == [
+        "2 users (age 20 to 60, job vet) have rated, on average, 75% of 2 items (cartoon), "
+        "a group that includes 1 and 2."
+    ]
+    new = pd.DataFrame({"age": [40, 40], "job": ["vet", "cook"]}, ["vet", "cook"])
+    assert literal.pairs(model.recommend(new, data.items)) == {("vet", 1), ("vet", 2)}
+
+
+def test_min_and_zhus_granules_beat_chance_on_movielens(movielens):
+    model, folds = rl.RSTU(subsets=True, reading="mean"), rl.cold_start_folds(movielens)
+    means = rl.evaluate_rules(model, folds, confidences=[0.15, 0.2]).groupby("confidence").mean()
+    assert means["rated / recommended"].tolist() == pytest.approx([0.12, 0.16], abs=0.01)
+    assert means["users served"].tolist() == pytest.approx([1, 0.5], abs=0.05)
+
+
+def test_too_many_subsets_are_refused(monkeypatch):
+    monkeypatch.setattr(large, "MAX_CENTRES", 5)
+    with pytest.raises(ValueError, match="Raise user_support"):
+        rl.NRSTU(subsets=True).fit(literal.dataset(0))

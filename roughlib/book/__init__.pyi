@@ -1,5 +1,6 @@
 from .chapter import Chapter as Chapter
 from .claims import published as published
+from .gains import gains_table as gains_table
 from .rerun import run as run
 from .results import table_of as table_of
 from .side_files import side_file as side_file

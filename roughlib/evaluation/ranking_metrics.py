@@ -1,7 +1,6 @@
 """Judging ranked lists for users and items that a model has never seen."""
 
-from collections.abc import Callable, Mapping
-from copy import copy
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,25 +8,34 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.data.dataset import Dataset
-from roughlib.evaluation.cold_start import Fold
-from roughlib.kernels.ranking import KernelRanker, Ranker
-from roughlib.model import DECIMALS, Model
-from roughlib.nrstu.rules import NO_RULE, NRSTU, RSTU
+from roughlib.evaluation import cold_lists
+from roughlib.evaluation.cold_folds import Fold, check_folds
+from roughlib.evaluation.contract import has
+from roughlib.evaluation.metrics import discounts
+from roughlib.kernels.ranking import KernelRanker
 from roughlib.parallel import blocks, spread
 
 
 def evaluate_ranking(
-    model: Model | Callable[[Dataset], Mapping[str, Model]],
+    model: Any,
     folds: list[Fold],
     n: int = 10,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Fit on each of the `cold_start_folds` and judge its lists: a row per fold, ranker and user.
 
-    A `KernelRanker` is reported as "Kernel granules", beside "Ignoring the user". To compare other
-    rankers, pass a function from the training data to fitted models by name. `NRSTU` and `RSTU`
-    give `n` items drawn from their recommendations. "Random" is always added.
+    `model` is one model, a dict of them by name, or a function from the training data to fitted
+    models by name. "Random" is always added, and a lone `KernelRanker` is reported as "Kernel
+    granules", beside "Ignoring the user". A model is any object with `fit(data)` and one of:
+
+    - `recommend(user_ids, n)`, best first, or else `predict(pairs)`. It is fitted on data that
+      declare the new users and items, with their attributes and without their ratings.
+    - `recommend(users, items, n)` or `scores(users, items)`, on tables of attributes. It is fitted
+      on data without the new ones. The second parameter must be called `items`.
+    - `recommend(users, items)` or `strength(users, items)`, unranked as in `NRSTU`. A list is then
+      `n` items drawn from the recommendations.
+
+    `recommend` is asked to rank every item. Those that it gives an equal `score` are tied.
 
     - `precision`: the share of the `n` places that hold an item the user likes.
     - `ndcg`: the likes in the list, each over log2(place + 1), as a share of the most possible.
@@ -45,18 +53,20 @@ def evaluate_ranking(
     'Kernel granules'
     """
     checks.whole("n", n)
-    if not isinstance(folds, list | tuple) or not folds or not isinstance(folds[0], Fold):
-        raise TypeError("folds must be a list from rl.cold_start_folds(data).")
+    check_folds(folds)
 
     def judge(fold: Fold) -> pd.DataFrame:
-        rankers = {**_fitted(model, fold.train), "Random": None}
+        rankers = dict(_rankers(model, fold))
+        if "Random" in rankers:
+            raise ValueError('"Random" names the chance level here. Give your model another name.')
+        rankers["Random"] = _Random()
         users, items, liked, rated = fold.users, fold.items, fold.liked, fold.rated
         tables = {}
         for name, ranker in rankers.items():
             parts, unlisted = [], np.ones(len(items))
             for block in blocks(len(users), fold.data.shape[1]):
-                scores = _scores(ranker, users.iloc[block], items).round(DECIMALS)
-                listed, gains = _places(scores, n)
+                scores = cold_lists.scores(ranker, fold.data, users.iloc[block], items)
+                listed, gains = cold_lists.places(scores, n)
                 unlisted *= (1 - listed).prod(axis=0)
                 parts.append(_measures(scores, listed, gains, liked[block], rated[block], n))
             table = pd.concat(parts).set_axis(users.index)
@@ -67,45 +77,25 @@ def evaluate_ranking(
     return pd.concat(tables, names=["fold", "ranker", "user"]).reset_index()
 
 
-def _fitted(model: Any, train: Dataset) -> Mapping[str, Model]:
-    if isinstance(model, type):
-        raise TypeError(f"Give a model, not its class: {model.__name__}().")
-    if callable(model):
-        return model(train)
-    if not isinstance(model, Ranker | NRSTU | RSTU):
-        raise TypeError(f"{type(model).__name__} cannot rank from attributes: use KernelRanker.")
-    model = copy(model).fit(train)
+class _Random:
+    def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
+        return np.zeros((len(users), len(items)))  # chance ties all items
+
+
+def _rankers(model: Any, fold: Fold) -> Mapping[str, Any]:
+    """The fitted models, by name."""
+    if isinstance(model, Mapping):
+        return {name: fold.fit(each) for name, each in model.items()}
+    if callable(model) and not has(model, "fit"):
+        rankers = dict(model(fold.train))
+        if by_id := [name for name in rankers if not cold_lists.takes_tables(rankers[name])]:
+            again = model(fold.declared)
+            rankers |= {name: again[name] for name in by_id}
+        return rankers
+    model = fold.fit(model)
     if isinstance(model, KernelRanker):
         return {"Kernel granules": model, "Ignoring the user": model.ignoring_the_user()}
     return {type(model).__name__: model}
-
-
-def _scores(ranker: Any, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-    """Chance ties all items, and rules tie all that they recommend."""
-    if ranker is None:
-        return np.zeros((len(users), len(items)))
-    if isinstance(ranker, NRSTU | RSTU):
-        return np.where(ranker.strength(users, items) == NO_RULE, -np.inf, 0)
-    return ranker.scores(users, items)
-
-
-def _discounts(places: int) -> np.ndarray:
-    """What a list is worth if its first 0, 1, 2, ... places hold likes."""
-    return np.append(0, np.cumsum(1 / np.log2(np.arange(places) + 2)))
-
-
-def _places(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each item's chance of being in its row's list, and its mean discount there."""
-    n = min(n, scores.shape[1])
-    cut = np.partition(scores, -n, axis=1)[:, -n, None]
-    row, column = ((scores >= cut) & (scores > -np.inf)).nonzero()
-    by_user = pd.Series(scores[row, column]).groupby(row)
-    first, last = (by_user.rank(end, ascending=False).to_numpy(int) for end in ("min", "max"))
-    tied, last, worth = last - first + 1, np.minimum(last, n), _discounts(n)
-    listed, gains = np.zeros((2, *scores.shape))
-    listed[row, column] = (last - first + 1) / tied
-    gains[row, column] = (worth[last] - worth[first - 1]) / tied
-    return listed, gains
 
 
 def _measures(
@@ -118,7 +108,7 @@ def _measures(
 ) -> pd.DataFrame:
     """Precision, nDCG and AUC for a block of users."""
     likes = liked.sum(axis=1)
-    best = _discounts(scores.shape[1])[np.clip(likes, 1, min(n, scores.shape[1]))]
+    best = discounts(scores.shape[1])[np.clip(likes, 1, min(n, scores.shape[1]))]
     row, column = rated.nonzero()
     ranks = pd.Series(scores[row, column]).groupby(row).rank().to_numpy()
     wins = np.bincount(row, ranks * liked.toarray()[row, column], len(likes))

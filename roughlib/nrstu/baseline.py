@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.model import TOLERANCE, RatingModel, locate
+from roughlib.model import TOLERANCE, RatingModel, locate, unit
 from roughlib.parallel import blocks
 
 MAX_SIDE = 20_000  # leave-one-out inverts a square matrix as wide as the smaller side
@@ -46,15 +46,17 @@ class Baseline(RatingModel):
             checks.whole("epochs", self.epochs)
 
     def _learn(self, data: Dataset) -> None:
-        self.mean_ = float(data.values.mean())
-        design, target = _design(data), data.values - self.mean_
+        self.mean_, size = float(data.values.mean()), unit(data)
+        design, target = _design(data), (data.values - self.mean_) / size  # squares stay in range
         path = self._descend(design, target) if self.epochs else [self._solve(design, target)]
         self.losses_ = []
         for biases in path:
             error = target - design @ biases
-            self.losses_.append(float(error @ error + self.regularization * biases @ biases))
-        self.user_bias_ = pd.Series(biases[: len(data.users)], data.users.index, name="bias")
-        self.item_bias_ = pd.Series(biases[len(data.users) :], data.items.index, name="bias")
+            loss = float(error @ error + self.regularization * biases @ biases)
+            self.losses_.append(loss * size * size)
+        users, items = np.split(biases * size, [len(data.users)])
+        self.user_bias_ = pd.Series(users, data.users.index, name="bias")
+        self.item_bias_ = pd.Series(items, data.items.index, name="bias")
 
     def _solve(self, design: csr_array, target: np.ndarray) -> np.ndarray:
         """The normal equations, by conjugate gradients to machine precision."""
@@ -113,7 +115,8 @@ def mapping(data: Dataset, kind: str = "like", regularization: float = 5) -> csr
     chosen = np.ones(len(data.values), bool)
     if kind != "rated":
         baseline = Baseline(regularization).fit(data)._predict(data.rows, data.columns)
-        chosen = (data.values > baseline + TOLERANCE) == (kind == "like")
+        above = data.values > baseline + TOLERANCE * unit(data)
+        chosen = above if kind == "like" else ~above
     return csr_array((chosen[chosen], (data.rows[chosen], data.columns[chosen])), data.shape)
 
 
