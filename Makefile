@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: book full save pdf verify test test-install bench
+.PHONY: book full save pdf verify test types pytest test-install bench
 
 book: .venv/installed
 	$(BIN)/roughlib build $(OPTIONS)
@@ -17,16 +17,22 @@ pdf: .venv/installed
 	$(BIN)/roughlib build --pdf $(OPTIONS)
 
 verify: .venv/installed
-	$(BIN)/roughlib verify
+	$(BIN)/roughlib verify $(OPTIONS)
 
 test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(MAKE) --no-print-directory --jobs=2 types pytest
+
+types: .venv/installed
 	$(BIN)/mypy
-	$(BIN)/pytest
+
+# A file's tests share a worker, and so its fixtures. The slow ones, in tests/book, start first.
+pytest: .venv/installed
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder
 
 test-install: .venv/installed
-	$(BIN)/pytest -m install
+	$(BIN)/pytest -m install --numprocesses=2
 
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python

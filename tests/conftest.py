@@ -5,6 +5,7 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS
 
 import pytest
 from hypothesis import settings
+from joblib import cpu_count
 
 import roughlib as rl
 from roughlib.data.sources import DataUnavailable
@@ -13,6 +14,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 if folder := os.environ.get("ROUGHLIB_DATA"):  # tests change the working directory
     os.environ["ROUGHLIB_DATA"] = os.path.abspath(os.path.expanduser(folder))
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores that we may use, as some tests wait for a kernel or a browser."""
+    return min(cpu_count() + 1, 8)
 
 
 def missing(reason):

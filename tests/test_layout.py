@@ -17,7 +17,8 @@ MAY_IMPORT = {
     "kernels": f"{BELOW_METHODS} nrstu kernels",
     "evaluation": f"{BELOW_METHODS} cbcf nrstu kernels evaluation",
 }
-LIBRARY = sorted({*ROOT.glob("roughlib/**/*.py")} - {*ROOT.glob("roughlib/book/**/*.py")})
+BOOK = {ROOT / "roughlib/__main__.py", *ROOT.glob("roughlib/book/**/*.py")}
+LIBRARY = sorted({*ROOT.glob("roughlib/**/*.py")} - BOOK)
 
 
 def imports(path):

@@ -15,20 +15,22 @@ jobs:
     env:
       ROUGHLIB_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
       - name: Keep the data sets between runs
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cache/roughlib
-          key: data-${{ hashFiles('roughlib/data/sources.py') }}
+          # A cache is never updated, so a fixed key would keep a download that failed out of it.
+          key: data-${{ hashFiles('roughlib/data/sources.py') }}-${{ github.run_id }}
+          restore-keys: data-${{ hashFiles('roughlib/data/sources.py') }}-
       - name: Test, build and verify
         run: bash .ci/run
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -45,4 +47,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -1,12 +1,15 @@
 """The whole book from an installed package, in a clean environment outside the checkout."""
 
+import json
+import os
 import subprocess
 import sys
 import venv
 
 import pytest
 
-from roughlib.book import contents
+from roughlib.book import contents, results
+from roughlib.book.colab import with_install_cell
 from roughlib.paths import ROOT
 
 
@@ -38,3 +41,28 @@ def test_an_installed_package_builds_the_book(source, tmp_path, movielens, jeste
     provenance = (work / "_build/html/chapters/provenance.html").read_text(encoding="utf-8")
     assert provenance.count("yes, in") == len(contents.chapters())
     assert ("not built from git" in provenance) == (source is wheel)
+
+
+# From googlecolab/backend-info. Colab has these running, so pip must not replace them.
+COLAB = [
+    *("ipykernel==6.17.1", "ipython==7.34.0", "jupyter_client==7.4.9", "traitlets==5.7.1"),
+    *("matplotlib==3.10.0", "numba==0.61.2", "numpy==2.1.3", "pandas==2.2.3"),
+    *("psutil==5.9.5", "scikit-learn==1.6.1", "scipy==1.16.3"),
+]
+
+
+@pytest.mark.install
+def test_the_install_cell_is_all_that_colab_needs(tmp_path):
+    venv.create(environment := tmp_path / "environment", with_pip=True)
+    pip = environment / "bin/pip"
+    subprocess.run([pip, "install", "--quiet", "nbclient", *COLAB], check=True)
+    released = contents.read(contents.locate("toy_covering"))
+    (tmp_path / "opened.ipynb").write_text(json.dumps(with_install_cell(released, ROOT.as_uri())))
+    command = [environment / "bin/jupyter-execute", "--inplace", "opened.ipynb"]
+    variables = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
+    subprocess.run(command, cwd=tmp_path, env=variables, check=True)
+    installed = subprocess.check_output([pip, "freeze"], text=True).splitlines()
+    assert {*COLAB} <= {*installed}
+    assert any(line.startswith("roughlib @ git+file:") for line in installed)
+    executed = contents.read(tmp_path / "opened.ipynb")
+    assert results.tables(executed) == results.tables(released)
