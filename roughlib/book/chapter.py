@@ -82,9 +82,18 @@ class Chapter:
         _show(image, kind="figure", vectors=images.vectors(figure), **note)
         _show(_markdown(caption), kind="caption")
 
-    def claim(self, id_: str, ours: Mapping[str, float] | str, checks: Sequence[bool] = ()) -> None:
-        """Judge one of the paper's claims by our numbers, or by our words and their checks."""
-        self._judged[id_] = judge(claims()[id_], ours, checks, self.settings)
+    def claim(
+        self,
+        id_: str,
+        ours: Mapping[str, float] | str,
+        checks: Sequence[bool] = (),
+        inconclusive: bool = False,
+    ) -> None:
+        """Judge a claim by our numbers, or by our words and their checks.
+
+        It is `inconclusive` if it turns on an open reading, or if its interval allows both answers.
+        """
+        self._judged[id_] = judge(claims()[id_], ours, checks, self.settings, inconclusive)
 
     def verdicts(self) -> None:
         """Show this chapter's claims: the published value, ours, and the verdict."""
@@ -96,7 +105,7 @@ class Chapter:
             for id_, claim in own.items()
         ]
         frame = pd.DataFrame(rows, columns=["Claim", "Published", "Ours", "Verdict"])
-        caption = "The paper's claims. [The scorecard](scorecard.md) gives each one's tolerance."
+        caption = "The claims judged here. [The scorecard](scorecard.md) gives each one's test."
         self.table("verdicts", frame, caption, judged=self._judged)
 
 

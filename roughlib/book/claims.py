@@ -1,10 +1,12 @@
-"""The papers' claims, as `data/claims` states them, and the verdicts that results give.
+"""The claims, as `data/claims` states them, and the verdicts that results give.
 
-A claim has a `chapter` that judges it, the name of its `evidence` there, the paper's `section`,
-and the `claim` in our words. `published` holds named numbers (with an optional `unit`) or a phrase.
-`tolerance` is an absolute difference or a test in words, and `why` defends it. `when` lists the
-paper's settings. `checkable: false` marks a claim that our copy of the paper cannot decide,
-and `headline: true` one that the front page shows.
+A claim has a `chapter` that judges it, the paper's `section`, and the `claim` in our words. Its
+`group` is "empirical" (the default), "construction" if it follows from the definitions, or "ours"
+if the paper does not make it. `evidence` lists the tables and figures that hold its numbers: a
+name in its own chapter, or "chapter/name". `published` holds named numbers (with an optional
+`unit`) or a phrase. `tolerance` is an absolute difference or a test in words, and `why` defends it.
+`when` lists the paper's settings. `checkable: false` marks a claim that our copy of the paper
+cannot decide, and `headline: true` an empirical one that the front page shows.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +18,9 @@ import yaml
 from roughlib.paths import ROOT
 
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
-NOT_CHECKABLE, DOES_NOT_APPLY = "not checkable", "does not apply"
+HOLDS, DOES_NOT_HOLD = "holds", "does not hold"  # where there is no experiment to replicate
+INCONCLUSIVE, NOT_CHECKABLE, DOES_NOT_APPLY = "inconclusive", "not checkable", "does not apply"
+EMPIRICAL, CONSTRUCTION, OURS = "empirical", "construction", "ours"
 Claim = dict[str, Any]
 
 
@@ -24,7 +28,7 @@ Claim = dict[str, Any]
 def claims() -> dict[str, Claim]:
     """Every claim by its id. `paper` is the name of the file that holds it."""
     return {
-        id_: claim | {"paper": path.stem}
+        id_: {"group": EMPIRICAL, "paper": path.stem} | claim
         for path in sorted((ROOT / "data" / "claims").glob("*.yml"))
         for id_, claim in yaml.safe_load(path.read_bytes()).items()
     }
@@ -35,11 +39,19 @@ def published(id_: str) -> Any:
     return claims()[id_]["published"]
 
 
+def evidence(claim: Claim) -> list[tuple[str, str]]:
+    """The chapter and the name of each result that a claim rests on."""
+    names = [claim["evidence"]] if isinstance(claim["evidence"], str) else claim["evidence"]
+    places = [name.rpartition("/") for name in names]
+    return [(chapter or claim["chapter"], name) for chapter, _, name in places]
+
+
 def judge(
     claim: Claim,
     ours: Mapping[str, float] | str,
     checks: Sequence[bool],
     settings: Mapping[str, Any],
+    inconclusive: bool = False,
 ) -> dict[str, str]:
     """Our result in words, and its verdict. Numbers are checked against the claim's tolerance."""
     if not isinstance(ours, str):
@@ -57,10 +69,13 @@ def judge(
         return {"ours": f"run with {'; '.join(changed)}", "verdict": DOES_NOT_APPLY}
     if not claim.get("checkable", True):
         return {"ours": ours, "verdict": NOT_CHECKABLE}
+    if inconclusive:
+        return {"ours": ours, "verdict": INCONCLUSIVE}
     if not len(checks):
         raise ValueError(f"A claim in words needs checks: {claim['claim']}")
-    verdict = REPLICATED if all(checks) else PARTLY if any(checks) else NOT_REPLICATED
-    return {"ours": ours, "verdict": verdict}
+    empirical = claim.get("group", EMPIRICAL) == EMPIRICAL
+    yes, no = (REPLICATED, NOT_REPLICATED) if empirical else (HOLDS, DOES_NOT_HOLD)
+    return {"ours": ours, "verdict": yes if all(checks) else PARTLY if any(checks) else no}
 
 
 def in_words(claim: Claim, value: Mapping[str, float] | float | str, spec: str = ",g") -> str:

@@ -1,15 +1,22 @@
 """The scorecard: every claim, with the verdict that its chapter computed."""
 
+import html
 from collections import Counter
 
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
 from roughlib.book.site import Site
-from roughlib.book.text import pipe_table, plain
+from roughlib.book.text import plain
 
-HEADINGS = {
+GROUPS = {
+    claims.EMPIRICAL: "The paper's empirical claims",
+    claims.CONSTRUCTION: "True by construction",
+    claims.OURS: "Our own questions",
+}
+ADVICE = {
     claims.REPLICATED: "Cite it for this",
     claims.PARTLY: "Cite this with care",
+    claims.INCONCLUSIVE: "Our evidence does not settle this",
     claims.NOT_REPLICATED: "We could not confirm this",
     claims.NOT_CHECKABLE: "Our copy lacks the numbers",
     claims.DOES_NOT_APPLY: "This build used other parameters",
@@ -17,40 +24,56 @@ HEADINGS = {
 
 
 def brief(site: Site, paper: str) -> str:
-    """A paper's main claims grouped by verdict, each a link to its evidence, and a tally of all."""
-    rows, parts = _judged(site, paper), []
-    tally = Counter(row["verdict"] for row in rows)
-    total = ", ".join(f"{tally[verdict]} {verdict}" for verdict in HEADINGS if tally[verdict])
-    footer = f"[All {len(rows)} claims](/chapters/scorecard.md): {total}."
-    rows = [row for row in rows if row.get("headline")]
-    for verdict, heading in HEADINGS.items():
-        if lines := [f"- {_evidence(r, r['claim'])}" for r in rows if r["verdict"] == verdict]:
-            parts += [f"{_badge(verdict)} **{heading}**", "{.claims}\n" + "\n".join(lines)]
+    """A paper's main empirical claims by verdict, each a link to its evidence, and their tally."""
+    rows, parts = _judged(site, paper, claims.EMPIRICAL), []
+    for verdict, advice in ADVICE.items():
+        shown = [row for row in rows if row.get("headline") and row["verdict"] == verdict]
+        if lines := [f"- [{plain(row['claim'])}](#{_labels(row)[0]})" for row in shown]:
+            parts += [f"{_badge(verdict)} **{advice}**", "{.claims}\n" + "\n".join(lines)]
+    footer = f"[All {len(rows)} empirical claims](/chapters/scorecard.md) ({_tally(rows)})."
     return "\n\n".join([*parts, footer])
 
 
 def full(site: Site, paper: str) -> str:
-    """A paper's claims as a table."""
-    cells = [
-        [
-            f"**{plain(row['claim'])}**<br>Section {row['section']} · {_evidence(row, 'Evidence')}",
-            f"*Published:* {plain(in_words(row, row['published']))}<br>"
-            f"*Ours:* {plain(row['ours'])}",
-            f"*Tolerance:* {_tolerance(row)}. {plain(row.get('why', ''))}",
-            _badge(row["verdict"]),
-        ]
-        for row in _judged(site, paper)
-    ]
-    return "{.scorecard}\n" + pipe_table(["Claim", "Result", "Test", "Verdict"], cells)
+    """A paper's claims in their groups, each group with its own tally."""
+    parts = []
+    for group, heading in GROUPS.items():
+        if rows := _judged(site, paper, group):
+            parts += [
+                f"### {heading}",
+                f"{len(rows)} in all ({_tally(rows)}).",
+                *map(_folded, rows),
+            ]
+    return "\n\n".join(parts)
 
 
-def _judged(site: Site, paper: str) -> list[Claim]:
+def _judged(site: Site, paper: str, group: str) -> list[Claim]:
     return [
         claim
         | results.record(results.find(site.notebooks[claim["chapter"]], "verdicts"))["judged"][id_]
         for id_, claim in claims.claims().items()
-        if claim["paper"] == paper
+        if (claim["paper"], claim["group"]) == (paper, group)
     ]
+
+
+def _folded(row: Claim) -> str:
+    """A line with the claim and its verdict, which opens on the detail."""
+    published = plain(in_words(row, row["published"]))
+    links = ", ".join(f"{{numref}}`{label}`" for label in _labels(row))
+    return f"""<details class="claim">
+<summary><span>{html.escape(row["claim"])}</span> {_badge(row["verdict"])}</summary>
+
+- **The paper (Section {row["section"]}):** {published}
+- **Ours:** {plain(row["ours"])}
+- **The test:** {_tolerance(row)}. {plain(row.get("why", ""))}
+- **Evidence:** {links}
+
+</details>"""
+
+
+def _tally(rows: list[Claim]) -> str:
+    counts = Counter(row["verdict"] for row in rows)
+    return ", ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
 
 
 def _tolerance(claim: Claim) -> str:
@@ -58,8 +81,8 @@ def _tolerance(claim: Claim) -> str:
     return plain(tolerance.rstrip(".")) if isinstance(tolerance, str) else f"±{tolerance:g}"
 
 
-def _evidence(claim: Claim, words: str) -> str:
-    return f"[{plain(words)}](#{claim['chapter']}-{claim['evidence']})"
+def _labels(claim: Claim) -> list[str]:
+    return [f"{chapter}-{name}" for chapter, name in claims.evidence(claim)]
 
 
 def _badge(verdict: str) -> str:

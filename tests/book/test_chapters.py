@@ -15,7 +15,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from probe import probe
 
 from roughlib.book import contents, parameters, results
-from roughlib.book.claims import claims
+from roughlib.book.claims import claims, evidence
 from roughlib.book.verify import of_chapter
 from roughlib.data.sources import DataUnavailable
 from roughlib.paths import ROOT
@@ -51,8 +51,8 @@ def test_a_chapter_has_the_books_shape(name):
 
 def test_every_claim_has_its_evidence():
     for claim in claims().values():
-        evidence = results.find(contents.read(CHAPTERS[claim["chapter"]]), claim["evidence"])
-        assert results.record(evidence)["csv"]
+        for chapter, name in evidence(claim):
+            assert results.record(results.find(contents.read(CHAPTERS[chapter]), name))["csv"]
 
 
 def test_every_suggested_command_is_valid():

@@ -154,7 +154,9 @@ def test_every_figure_has_a_number_alt_text_and_its_data(parsed):
 
 
 def test_the_scorecard_has_a_verdict_for_every_claim(parsed, site):
-    assert len(parsed[site / "chapters/scorecard.html"].select("td .verdict")) == len(claims())
+    assert len(
+        parsed[site / "chapters/scorecard.html"].select("details.claim > summary .verdict")
+    ) == len(claims())
 
 
 def test_the_pdf_has_every_chapter_and_clips_nothing(book, tmp_path):

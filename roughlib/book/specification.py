@@ -1,0 +1,120 @@
+"""The specification curve: one claim under every reading of a paper (Simonsohn et al., 2020)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from roughlib.book.chapter import Chapter
+from roughlib.book.style import BLUE, RED, legend, panels
+from roughlib.evaluation.intervals import Interval
+
+VERDICTS = {True: (BLUE, "o", "Holds"), False: (RED, "x", "Does not")}
+
+
+def specification_curve(
+    chapter: Chapter,
+    name: str,
+    readings: pd.DataFrame,
+    choices: Sequence[str],
+    value: str,
+    holds: str,
+    claim: str,
+    marks: Mapping[str, Mapping[str, Any]] | None = None,
+    lines: Mapping[str, float | Sequence[float]] | None = None,
+) -> str:
+    """Show the readings in order of `value`, above their choices. Return what the figure finds.
+
+    `readings` has a row per reading. `choices`, `value` (numbers or intervals, never missing) and
+    `holds` (booleans) name its columns, and `claim` opens the caption. `marks` points out up to
+    three readings by their choices, such as {"Ours": {"Divisor": "absolute", ...}}. `lines` are
+    levels to compare with, such as {"Published": [45, 50], "Chance": 53.2}.
+    """
+    rows = readings[[*choices, value, holds]].sort_values(value, kind="stable", ignore_index=True)
+    options = {choice: list(readings[choice].unique()) for choice in choices}
+    below = 0.21 * sum(1 + len(each) for each in options.values())
+    figure, (top, bottom) = panels(2, height=3.3 + below, sharex=True, height_ratios=[2.4, below])
+    _draw_values(top, rows[value], rows[holds])
+    _draw_choices(bottom, rows, options, holds)
+    rows["Marked"] = ""
+    for (label, chosen), marker in zip((marks or {}).items(), "Ds^"):
+        for place in rows.index[(rows[list(chosen)] == pd.Series(chosen)).all(axis=1)]:
+            rows.loc[place, "Marked"] = label
+            height = _means(rows[value])[place]
+            top.plot(place, height, marker, ms=11, mfc="none", mec="black", mew=1.6, label=label)
+            bottom.axvline(place, color="black", linewidth=0.7)
+    for (label, levels), dashes in zip((lines or {}).items(), ["--", ":", "-."]):
+        for number, level in enumerate(np.atleast_1d(levels), 1):
+            top.axhline(level, color="black", linestyle=dashes, linewidth=1, label=label)
+            rows[label if number == 1 else f"{label} {number}"] = level
+    top.set_title(value, loc="left")
+    bottom.set(xticks=[], xlabel=f"The {len(rows):,} readings, in order")
+    legend(figure)
+    found = finding(rows, choices, holds)
+    caption = (
+        f"{claim} {found} Each column is a reading, with its result above and its choices below. "
+        "At the right is the share of an option's readings in which the claim holds."
+    )
+    chapter.figure(name, figure, rows, caption, f"A specification curve. {claim} {found}")
+    return found
+
+
+def flips(readings: pd.DataFrame, choices: Sequence[str], holds: str) -> pd.Series:
+    """For each choice, how often changing it alone can change the verdict. The most come first."""
+    shares = {}
+    for choice in choices:
+        others = [other for other in choices if other != choice] or np.zeros(len(readings))
+        verdicts = readings.groupby(others)[holds]
+        shares[choice] = (verdicts.nunique()[verdicts.size() > 1] > 1).mean()
+    return pd.Series(shares).fillna(0).sort_values(ascending=False, kind="stable")
+
+
+def finding(readings: pd.DataFrame, choices: Sequence[str], holds: str) -> str:
+    """In how many readings a claim holds, and which choice decides, as sentences."""
+    count, total = readings[holds].sum(), len(readings)
+    if count in (0, total):
+        return f"It holds in {'all' if count else 'none of the'} {total:,} readings."
+    tally = f"It holds in {count:,} of {total:,} readings."
+    shares = flips(readings, choices, holds)
+    if shares.max() == 0:
+        return f"{tally} No single choice decides."
+    first, *tied = shares.index[shares == shares.max()]
+    by_option = readings.groupby(first)[holds].agg(["sum", "size"])
+    counts = [f"{held} of {size} with “{option}”" for option, held, size in by_option.itertuples()]
+    level = f", level with {' and '.join(f'“{choice}”' for choice in tied)}" if tied else ""
+    return f"{tally} The choice that most often decides is “{first}” ({'; '.join(counts)}){level}."
+
+
+def _means(values: pd.Series) -> pd.Series:
+    return values.map(lambda value: value.mean if isinstance(value, Interval) else value)
+
+
+def _draw_values(axes: Axes, values: pd.Series, holds: pd.Series) -> None:
+    for verdict, (colour, marker, label) in VERDICTS.items():
+        own = values[holds == verdict]
+        axes.plot(own.index, _means(own), marker, color=colour, ms=4, label=label)
+        if len(own) and isinstance(own.iloc[0], Interval):
+            _, low, high = zip(*own)
+            axes.vlines(own.index, low, high, color=colour, alpha=0.3, linewidth=1)
+
+
+def _draw_choices(axes: Axes, rows: pd.DataFrame, options: dict[str, list], holds: str) -> None:
+    """A row of ticks for each option, under its choice's name."""
+    labels: list[str] = []
+    beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
+    for choice, each in options.items():
+        axes.text(0, len(labels), choice, weight="bold", backgroundcolor="white", **beside)
+        labels.append("")
+        for option in each:
+            own, y = rows[rows[choice] == option], len(labels)
+            colours = [VERDICTS[verdict][0] for verdict in own[holds]]
+            axes.scatter(own.index, [y] * len(own), s=70, c=colours, marker="|", zorder=4)
+            axes.text(1.01, y, f"{own[holds].mean():.0%}", **beside)
+            labels.append(str(option))
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(False)

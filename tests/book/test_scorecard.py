@@ -1,0 +1,83 @@
+from itertools import product
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from roughlib.book import claims, scorecard, specification_curve
+from roughlib.book.results import KEY
+from roughlib.book.specification import finding, flips
+from roughlib.evaluation.intervals import Interval
+
+CLAIM = {"chapter": "c", "section": "5", "published": "rises", "evidence": ["a", "other/b"]}
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """One claim of each group. All three pass their test."""
+    stated = {
+        group: CLAIM | {"group": group, "paper": "p", "claim": f"<{group}>", "headline": True}
+        for group in scorecard.GROUPS
+    }
+    monkeypatch.setattr(claims, "claims", lambda: stated)
+    judged = {id_: claims.judge(claim, "it does", [True], {}) for id_, claim in stated.items()}
+    output = {"metadata": {KEY: {"name": "verdicts", "judged": judged}}}
+    return SimpleNamespace(notebooks={"c": {"cells": [{"outputs": [output]}]}})
+
+
+def test_only_empirical_claims_are_offered_for_citing(site):
+    brief = scorecard.brief(site, "p")
+    assert "Cite it for this" in brief
+    assert [line for line in brief.splitlines() if line.startswith("- ")] == [
+        r"- [\<empirical\>](#c-a)"
+    ]
+
+
+def test_each_group_has_its_own_tally_and_each_claim_all_its_links(site):
+    full = scorecard.full(site, "p")
+    assert (full.count("(replicated: 1)"), full.count("(holds: 1)")) == (1, 2)
+    assert full.count("{numref}`c-a`, {numref}`other-b`") == 3
+    assert "&lt;ours&gt;" in full
+
+
+def test_doubt_outranks_the_checks_but_not_other_settings():
+    claim = CLAIM | {"when": {"l": 2}}
+    assert claims.judge(claim, "", [True], {"l": 2}, True)["verdict"] == "inconclusive"
+    assert claims.judge(claim, "", [True], {"l": 3}, True)["verdict"] == "does not apply"
+
+
+def test_every_stated_claim_is_in_a_known_group():
+    assert {claim["group"] for claim in claims.claims().values()} <= set(scorecard.GROUPS)
+
+
+@pytest.fixture
+def readings():
+    return pd.DataFrame(product("xy", "uv", "pq"), columns=["A", "B", "C"])
+
+
+def test_the_deciding_choice_is_the_one_that_flips_most_verdicts(readings):
+    readings["holds"] = (readings.B == "u") & ((readings.A == "x") | (readings.C == "p"))
+    assert flips(readings, "ABC", "holds").to_dict() == {"B": 0.75, "A": 0.25, "C": 0.25}
+    assert finding(readings, "ABC", "holds") == (
+        "It holds in 3 of 8 readings. "
+        "The choice that most often decides is “B” (3 of 4 with “u”; 0 of 4 with “v”)."
+    )
+
+
+def test_choices_that_only_act_together_are_both_named(readings):
+    readings["holds"] = (readings.A == "x") != (readings.B == "u")
+    assert finding(readings, "ABC", "holds").endswith("level with “B”.")
+    assert "none of the 8" in finding(readings.assign(holds=False), "ABC", "holds")
+
+
+def test_the_curve_keeps_what_it_draws(readings):
+    readings["gain"] = [Interval(x, x - 1, x + 1) for x in range(8, 0, -1)]
+    readings["holds"] = readings.A == "x"
+    shown = []
+    chapter = SimpleNamespace(figure=lambda name, figure, data, *_: shown.append(data))
+    marks, lines = {"Ours": {"A": "x", "B": "u", "C": "q"}}, {"Published": [4, 5]}
+    specification_curve(chapter, "n", readings, "ABC", "gain", "holds", "It gains.", marks, lines)
+    (data,) = shown
+    assert [gain.mean for gain in data.gain] == [*range(1, 9)]
+    assert data.index[data.Marked == "Ours"].tolist() == [6]
+    assert data[["Published", "Published 2"]].iloc[0].tolist() == [4, 5]
