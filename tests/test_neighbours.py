@@ -31,6 +31,7 @@ SCALES = [(1, 2, 3, 4, 5), (-9.95, -0.1, 0, 0.1, 0.2, 0.3, 4.37, 7.7), (0, 5)]
 @pytest.mark.parametrize("seed", range(6))
 def test_the_fast_code_follows_the_literal_definitions(model, seed, monkeypatch):
     monkeypatch.setattr(similarity, "POPULAR", [0.3, 0, 1][seed // 2])  # mixed, dense, sparse
+    monkeypatch.setattr(similarity, "TILE", [5, 1000][seed % 2])
     data = generated(seed, values=SCALES[seed % 3])
     model, literal = replace(model).fit(data), Literal(model, data)
     expected = np.concatenate([literal.predictions(user) for user in data.users.index])

@@ -137,14 +137,15 @@ def _inside(sets: np.ndarray, a: int, b: int) -> bool:
 def _holders(sets: np.ndarray, waiting: np.ndarray, known: np.ndarray) -> np.ndarray:
     """For each waiting set, largest first, a maximal set that holds it. `known` are maximal."""
     tops, found = np.concatenate((known, waiting)), len(known)
-    holders = waiting.copy()
+    holders, firsts = waiting.copy(), sets[:, 0][tops]  # the first word rules out nearly all
     for at, small in enumerate(waiting):
-        for top in tops[:found]:
-            if _inside(sets, small, top):
-                holders[at] = top
+        first = sets[small, 0]
+        for top in range(found):
+            if not first & ~firsts[top] and _inside(sets, small, tops[top]):
+                holders[at] = tops[top]
                 break
         else:
-            tops[found] = small
+            tops[found], firsts[found] = small, first
             found += 1
     return holders
 

@@ -8,8 +8,10 @@ from scipy.sparse import csr_array, issparse
 
 from roughlib.compiling import compiled
 from roughlib.data.dataset import Dataset
+from roughlib.parallel import blocks
 
-POPULAR = 0.2  # for an item that this share of the users rated, a dense product is the quicker
+POPULAR = 0.3  # for an item that this share of the users rated, a dense product is the quicker
+TILE = 2048  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
@@ -24,7 +26,7 @@ class Rows(NamedTuple):
 
 def rows_of(matrix: csr_array) -> Rows:
     """The matrix's arrays. Unsigned places spare the loops a check for negative ones."""
-    return Rows(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
+    return Rows(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
 
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
@@ -74,11 +76,11 @@ class Profiles:
         if callable(self.similarity):
             values = called("similarity", self.similarity, self.data, rows, len(self.means), float)
         elif self.similarity == "cosine":
-            values = cosine(self.co_rated.sums(rows)[0], self.lengths, rows)
+            values = cosine(self.co_rated.products(rows), self.lengths, rows)
         else:
-            values = pearson(*self.co_rated.sums(rows))
+            values = self.co_rated.table(rows, pearson)
         if self.significance:
-            return significant(values, self.shared.sums(rows)[0], self.significance)
+            return significant(values, self.shared.products(rows), self.significance)
         return values
 
     def ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -113,25 +115,34 @@ def called(
 
 
 class CoRated:
-    """Sums over the items that two users both rated, of a users-by-items matrix.
+    """Sums over the items that two users both rated, from a matrix of items by users.
 
-    The few popular items go through dense products, and the long tail through a loop.
+    The few popular items go through dense products, and the long tail through a loop. The other
+    users are taken a tile at a time, so that the sums stay in the processor's cache.
     """
 
     def __init__(self, by_item: csr_array) -> None:
         popular = np.diff(by_item.indptr) > POPULAR * by_item.shape[1]
         head, tail = by_item[popular], by_item[~popular]
         self.values, self.rated = head.toarray(), marks(head).toarray()
-        self.squares = self.values**2
-        self.by_item, self.by_user = rows_of(tail), rows_of(tail.T.tocsr())
+        self.squares, self.tail = self.values**2, rows_of(tail.T.tocsr())
+        self.tiles = [(tile, rows_of(tail[:, tile])) for tile in blocks(tail.shape[1], 1, TILE)]
 
-    def sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The sums of xy, x² and y², where x is from these users and y from every user."""
-        xy = self.values[:, rows].T @ self.values
-        xx = self.squares[:, rows].T @ self.rated
-        yy = self.rated[:, rows].T @ self.squares
-        _add_co_rated(rows, self.by_user, self.by_item, xy, xx, yy)
-        return xy, xx, yy
+    def table(self, rows: np.ndarray, formula: Callable) -> np.ndarray:
+        """`formula` of the sums of xy, x² and y², where x is from these users and y from anyone."""
+        values, squares, rated = (a[:, rows].T for a in (self.values, self.squares, self.rated))
+        table = np.empty((len(rows), self.values.shape[1]))
+        for tile, by_item in self.tiles:
+            xy = values @ self.values[:, tile]
+            xx = squares @ self.rated[:, tile]
+            yy = rated @ self.squares[:, tile]
+            _add_co_rated(rows, self.tail, by_item, xy, xx, yy)
+            table[:, tile] = formula(xy, xx, yy)
+        return table
+
+    def products(self, rows: np.ndarray) -> np.ndarray:
+        """The sums of xy alone."""
+        return self.table(rows, lambda xy, xx, yy: xy)
 
 
 @compiled
