@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", "_build", "**.ipynb_checkpoints"]
 
 # Give the repository's address here, or in ROUGHLIB_REPOSITORY, to get the repository,
-# Binder and Colab buttons.
+# Binder and (on GitHub) Colab buttons, and to have it in the book's citation.
 repository:
   url: ""
   branch: main
@@ -21,8 +21,22 @@ html:
   favicon: _static/icon.svg
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, roughlib.book.extension]
   config:
+    # In place of Jupyter Book's own list, whose Thebe logs an error on every page.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx-mathjax-offline
+      - roughlib.book.site.extension
+    # Copy takes the code alone: no prompt, output or traceback, and no mere signature.
+    copybutton_exclude: ".linenos, .gp, .go, .gt, .gr"
+    copybutton_selector: "div:not(.signature) > div.highlight pre"
     myst_heading_anchors: 3
     smartquotes_action: q  # leave dashes and dots as they were typed
     nb_render_markdown_format: myst

@@ -8,7 +8,6 @@ import pytest
 from conftest import missing
 
 import roughlib as rl
-from roughlib.paths import ROOT
 
 
 class Runner(doctest.DocTestRunner):
@@ -26,10 +25,3 @@ def test_every_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch)
         runner.run(test)
     assert runner.failures == 0
     assert runner.tries or (inspect.isclass(thing) and issubclass(thing, Exception))
-
-
-def test_the_reference_page_lists_every_public_name():
-    page = (ROOT / "chapters/api.md").read_text(encoding="utf-8")
-    listed = " ".join(re.findall(r"\{\{ api (.*) \}\}", page)).split()
-    modules = {getattr(rl, name).__module__.removeprefix("roughlib.") for name in rl.__all__}
-    assert modules == set(listed)

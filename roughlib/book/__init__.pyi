@@ -1,6 +1,7 @@
 from .chapter import Chapter as Chapter
 from .claims import published as published
 from .gains import gains_table as gains_table
+from .latex import to_latex as to_latex
 from .rerun import run as run
 from .results import table_of as table_of
 from .side_files import side_file as side_file

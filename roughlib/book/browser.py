@@ -2,49 +2,29 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
-from playwright.sync_api import Browser, Error, sync_playwright
+from playwright.sync_api import Browser, BrowserType, Error, sync_playwright
 
-PAGE_WIDTH = 680  # pixels between the margins of an A4 page
+PROGRAMS = ["chromium", "google-chrome", "chromium-browser"]
+PROGRAMS += ["/Applications/Chromium.app/Contents/MacOS/Chromium"]
+# Playwright knows where each system installs Chrome and Edge. None is its own download.
+CHANNELS = ["chrome", "msedge", None]
 
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The system's Chromium or Chrome, or else the one that Playwright installed."""
-    found = map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])
-    with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=next(filter(None, found), None))
-        except Error as error:
-            raise OSError("Install Chromium, or run `playwright install chromium`.") from error
-        with browser:
-            yield browser
+    """The system's Chromium, Chrome or Edge, or else the one that Playwright installed."""
+    with sync_playwright() as playwright, launch(playwright.chromium) as browser:
+        yield browser
 
 
-def print_pdf(html: Path, pdf: Path) -> None:
-    """Print the one-page site, once its maths is typeset."""
-    with chromium() as browser:
-        page = browser.new_page(
-            viewport={"width": PAGE_WIDTH, "height": 1000}, color_scheme="light"
-        )
-        page.emulate_media(media="print")
-        page.goto(html.resolve().as_uri())
-        page.wait_for_function("window.MathJax?.startup?.promise")
-        page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => 0)")
-        # A link to an image would name a scratch folder that no reader has.
-        page.eval_on_selector_all(
-            "a.image-reference", "all => all.map(a => a.removeAttribute('href'))"
-        )
-        page.pdf(
-            path=pdf,
-            format="A4",
-            margin={"top": "16mm", "right": "15mm", "bottom": "18mm", "left": "15mm"},
-            print_background=True,
-            display_header_footer=True,
-            header_template="<span></span>",
-            footer_template='<div class="pageNumber" style="font-size: 9px; margin: auto"></div>',
-            tagged=True,
-            outline=True,
-        )
+def launch(launcher: BrowserType) -> Browser:
+    """The first of the browsers that starts."""
+    for path in filter(None, map(shutil.which, PROGRAMS)):
+        with suppress(Error):
+            return launcher.launch(executable_path=path)
+    for channel in CHANNELS:
+        with suppress(Error):
+            return launcher.launch(channel=channel)
+    raise OSError("No browser started. Install Chrome, or run `playwright install chromium`.")

@@ -54,9 +54,9 @@ def build(
         runs, missing = _run_chapters(book, settings, strict, timeout)
         rendered = render(book, "html")
         if pdf:
-            from roughlib.book.browser import print_pdf  # Playwright is an optional extra
+            from roughlib.book.site.pdf import print_pdf  # Playwright is an optional extra
 
-            print_pdf(render(book, "singlehtml") / "index.html", out / "book.pdf")
+            print_pdf(rendered, out / "book.pdf")
         _swap(rendered, site)
     for name, run in runs.items() if save else []:
         if contents.read(notebooks[name]) == before[name]:

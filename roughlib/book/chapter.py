@@ -7,20 +7,17 @@ and `roughlib verify` need.
 import inspect
 import textwrap
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from roughlib.book import images, parameters
+from roughlib.book import drawn, images, parameters
 from roughlib.book.claims import claims, in_words, judge
 from roughlib.book.results import KEY
-from roughlib.book.text import flat, pipe_table, plain, to_csv
-from roughlib.evaluation.intervals import Interval
+from roughlib.book.text import Formats, cells, pipe_table, plain, to_csv
 
 
 class Chapter:
@@ -57,19 +54,10 @@ class Chapter:
         self._answer.update(_markdown(text), raw=True, metadata={KEY: note})
 
     def table(
-        self,
-        name: str,
-        frame: pd.DataFrame,
-        caption: str,
-        formats: str | Mapping[str, str] = ".3f",
-        **note: Any,
+        self, name: str, frame: pd.DataFrame, caption: str, formats: Formats = ".3f", **note: Any
     ) -> None:
         """Show a table. `formats` is a format for all decimals, or one for each column."""
-        frame = flat(frame)
-        specs = [formats if isinstance(formats, str) else formats.get(n, ".3f") for n in frame]
-        cells = [[*map(_cell, row, specs)] for row in frame.itertuples(index=False)]
-        numeric = [any(map(_is_number, column)) for _, column in frame.items()]
-        table = pipe_table([plain(name) for name in frame], cells, numeric)
+        table = pipe_table(*cells(frame, formats, plain))
         note |= {"name": name, "caption": caption, "csv": to_csv(frame)}
         _show(_markdown(f"{caption}\n\n{table}"), kind="table", **note)
 
@@ -79,6 +67,8 @@ class Chapter:
         """Show a figure. `data` holds the numbers that it draws, and `alt` says what it shows."""
         image = {"image/png": images.png(figure), "text/plain": alt}
         note |= {"name": name, "caption": caption, "alt": alt, "csv": to_csv(data)}
+        if absent := drawn.absent(figure, note["csv"]):
+            note["absent"] = absent[:10]  # for a test of the book: a reader's run goes on
         _show(image, kind="figure", vectors=images.vectors(figure), **note)
         _show(_markdown(caption), kind="caption")
 
@@ -115,19 +105,3 @@ def _show(data: dict[str, str], **note: Any) -> None:
 
 def _markdown(text: str) -> dict[str, str]:
     return {"text/markdown": text}
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real | Interval) and not isinstance(value, bool)
-
-
-def _cell(value: Any, spec: str) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if pd.isna(value) is True:
-        return "–"
-    if isinstance(value, Integral):
-        return f"{value:,}" if abs(int(value)) > 9999 else str(value)
-    if isinstance(value, Interval):
-        return format(value, "+" + spec.lstrip("+")).replace(" to ", "\xa0to\xa0")  # unbroken
-    return format(value, spec).replace("-", "−") if _is_number(value) else plain(value)

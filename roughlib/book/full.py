@@ -1,12 +1,10 @@
 """Running the long studies, and storing each one as it ends."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from importlib import metadata
 
-from roughlib.book import provenance, results, studies
+from roughlib.book import origin, results, studies
 from roughlib.book.execution import Job, Run, execute_all
 from roughlib.book.studies import Study
 from roughlib.book.verify import of_study
@@ -20,7 +18,7 @@ def full(names: Sequence[str] = (), again: bool = False, timeout: int | None = N
     """Run and store the studies that this checkout has yet to run. True if none failed."""
     if not IN_CHECKOUT:
         raise ValueError("Storing studies needs a checkout. `roughlib verify --full` needs none.")
-    chosen, versions, commit = studies.chosen(names), _versions(), provenance._commit()
+    chosen, versions, commit = studies.chosen(names), origin.versions(), origin.commit()
     due = {n: study for n, study in chosen.items() if again or not _is_done(n, versions)}
     for name in chosen:
         if name not in due:
@@ -72,11 +70,3 @@ def _store(name: str, study: Study, run: Run, made: Mapping[str, object]) -> Non
         with replacing(target) as draft:
             draft.write_bytes(f"{json.dumps(record, indent=1, ensure_ascii=False)}\n".encode())
     print(f"{name}: {news}", flush=True)
-
-
-def _versions() -> dict[str, str]:
-    """The installed version of each package that roughlib or its rivals ask for."""
-    wanted = [r for r in metadata.requires("roughlib") or [] if "extra" not in r or "rivals" in r]
-    installed = {d.name.lower().replace("_", "-"): d.version for d in metadata.distributions()}
-    names = [re.split(r"[^\w-]", line)[0] for line in wanted]
-    return {name: installed[name] for name in names if name in installed}

@@ -1,12 +1,18 @@
 """Numbers as words, and other people's text kept as text, in Markdown and in CSV."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from roughlib.evaluation.intervals import Interval
+from roughlib.paths import replacing
+
+Formats = str | Mapping[str, str]  # a format for all decimals, or one for each column
 
 
 def plain(text: object) -> str:
@@ -35,6 +41,21 @@ def pipe_table(
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
 
 
+def cells(
+    frame: pd.DataFrame, formats: Formats, words: Callable[[Any], str] = str
+) -> tuple[list[str], list[list[str]], list[bool]]:
+    """A table's header and rows as text, and which columns hold numbers. `words` prints others."""
+    frame = flat(frame)
+    specs = [formats if isinstance(formats, str) else formats.get(n, ".3f") for n in frame]
+    header = [" ".join(map(str, n)).strip() if isinstance(n, tuple) else n for n in frame]
+    rows = [
+        [_cell(value, spec, words) for value, spec in zip(row, specs)]
+        for row in frame.itertuples(index=False)
+    ]
+    numeric = [any(map(_is_number, column)) for _, column in frame.items()]
+    return [words(name) for name in header], rows, numeric
+
+
 def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
     """A table as CSV with six decimals, written to `path` if one is given.
 
@@ -52,7 +73,8 @@ def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
     table = pd.DataFrame(columns).rename(columns=_inert)
     text: str = table.to_csv(index=False, float_format="%.6f", lineterminator="\n")
     if path is not None:
-        Path(path).write_text(text, encoding="utf-8")
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
     return text
 
 
@@ -63,6 +85,22 @@ def flat(frame: pd.DataFrame | pd.Series) -> pd.DataFrame:
         counts = frame.index.dtype.kind == "i"
         return frame.reset_index(drop=True) if counts else frame.reset_index(names="")
     return frame.reset_index()
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | Interval) and not isinstance(value, bool)
+
+
+def _cell(value: Any, spec: str, words: Callable[[Any], str]) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if pd.isna(value) is True:
+        return "–"
+    if isinstance(value, Integral):
+        return f"{value:,}" if abs(int(value)) > 9999 else str(value)
+    if isinstance(value, Interval):
+        return format(value, "+" + spec.lstrip("+")).replace(" to ", "\xa0to\xa0")  # unbroken
+    return format(value, spec).replace("-", "−") if _is_number(value) else words(value)
 
 
 def _inert(cell: object) -> object:

@@ -1,6 +1,9 @@
 """The rendered site and PDF, in a real browser. They are made from the stored outputs."""
 
+import doctest
+import inspect
 import json
+import re
 import threading
 from contextlib import ExitStack
 from functools import partial
@@ -15,26 +18,33 @@ from bs4 import BeautifulSoup
 from conftest import missing
 from playwright.sync_api import expect
 from pypdf import PdfReader
+from test_latex import compiled
 
-from roughlib.book import contents
-from roughlib.book.browser import PAGE_WIDTH, chromium, print_pdf
+import roughlib as rl
+from roughlib.book import contents, results
+from roughlib.book.browser import chromium
 from roughlib.book.build import copy_book, render
 from roughlib.book.claims import claims
+from roughlib.book.site import pdf
 from roughlib.paths import ROOT
 
 PARTS = yaml.safe_load((ROOT / "_toc.yml").read_bytes())["parts"]
 PAGES = ["index", *(chapter["file"] for part in PARTS for chapter in part["chapters"])]
-WIDTHS = {"wide": 1400, "phone": 375}
-# What sticks out of the article. On screen, a box that scrolls may hold something wider.
+WIDTHS = {"wide": 1280, "phone": 390}
+REPOSITORY = "https://codeberg.org/owner/book"
+# What sticks out of the article. A box that matches `mayScroll` may hold something wider.
 STICKING_OUT = """mayScroll => {
     const article = document.querySelector("article.bd-article");
     const edge = Math.min(article.getBoundingClientRect().right, innerWidth) + 2;
-    const scrolls = e => e !== article && (
-        ["auto", "scroll"].includes(getComputedStyle(e).overflowX) || scrolls(e.parentElement));
     return [...article.querySelectorAll("p, li, td, th, img, pre, pre span, h1, h2, mjx-math")]
         .filter(e => e.checkVisibility() && e.getBoundingClientRect().right > edge)
-        .filter(e => !(mayScroll && scrolls(e)))
+        .filter(e => !e.closest(mayScroll))
         .map(e => e.outerHTML.slice(0, 90));
+}"""
+SETTLED = """async () => {
+    await window.MathJax?.startup?.promise;
+    await document.fonts.ready;
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
 }"""
 
 
@@ -44,13 +54,10 @@ class Quiet(SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def book(tmp_path_factory):
-    return copy_book(tmp_path_factory.mktemp("book"))
-
-
-@pytest.fixture(scope="module")
-def site(book):
-    return render(book, "html")
+def site(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROUGHLIB_REPOSITORY", f"{REPOSITORY}.git")
+        return render(copy_book(tmp_path_factory.mktemp("book")), "html")
 
 
 @pytest.fixture(scope="module")
@@ -61,26 +68,29 @@ def address(site):
         server.shutdown()
 
 
-def launch(stack):
-    try:
-        return stack.enter_context(chromium())
-    except OSError as error:
-        missing(str(error))
-
-
-@pytest.fixture(params=WIDTHS)
-def page(request, address):
-    """A page that fails the test if it asks for anything outside the site, or missing from it."""
+@pytest.fixture
+def browser():
     with ExitStack() as stack:
-        size, faults = {"width": WIDTHS[request.param], "height": 800}, []
-        page = launch(stack).new_page(viewport=size, base_url=address)
-        page.route(
-            lambda url: not url.startswith(address),
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
+        try:
+            yield stack.enter_context(chromium())
+        except OSError as error:
+            missing(str(error))
+
+
+@pytest.fixture
+def page(browser, address, request):
+    """A page that fails the test on an error, or if it asks for anything that the site lacks."""
+    size, faults = {"width": WIDTHS[getattr(request, "param", "wide")], "height": 800}, []
+    with browser.new_page(viewport=size, base_url=address) as page:
+        page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
         page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
+        page.on("pageerror", faults.append)
         yield page
     assert faults == []
+
+
+both_widths = pytest.mark.parametrize("page", WIDTHS, indirect=True)
+on_a_phone = pytest.mark.parametrize("page", ["phone"], indirect=True)
 
 
 def test_every_page_typesets_its_maths_and_fits(page):
@@ -90,20 +100,88 @@ def test_every_page_typesets_its_maths_and_fits(page):
         formulas += (count := page.locator("article .math").count())
         expect(page.locator("article .math mjx-container")).to_have_count(count, timeout=20_000)
         assert page.locator("mjx-merror").count() == 0, name
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
-        assert page.evaluate(STICKING_OUT, True) == [], name
+        page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+        for width, may_scroll in [(1280, ".scrolls:not(pre)"), (390, ".scrolls")]:
+            page.set_viewport_size({"width": width, "height": 800})
+            page.evaluate(SETTLED)
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
+            assert page.evaluate(STICKING_OUT, may_scroll) == [], (name, width)
     assert formulas > 50
 
 
-def test_search_finds_covering(page):
+@on_a_phone
+def test_a_wide_table_says_that_it_scrolls_and_keeps_its_row_names(page):
+    page.goto("chapters/toy_covering.html")
+    box = page.locator(".pst-scrollable-table-container").first
+    box.locator("table").evaluate("table => table.style.minWidth = '900px'")
+    page.set_viewport_size({"width": 380, "height": 800})
+    expect(box).to_have_class(re.compile("more"))
+    hint = box.locator("caption").evaluate("c => getComputedStyle(c, '::after').content")
+    assert "Scroll" in hint
+    box.evaluate("box => box.scrollLeft = 900")
+    expect(box).not_to_have_class(re.compile("more"))
+    assert box.locator("td").first.bounding_box()["x"] == pytest.approx(
+        box.bounding_box()["x"], abs=2
+    )
+
+
+def found(page, query):
+    page.goto(f"search.html?q={query}")
+    return page.locator("#search-results a").evaluate_all("all => all.map(a => a.href)")
+
+
+@both_widths
+def test_search_leads_to_the_sections_that_define_a_term(page):
     page.goto("index.html")
     page.locator("button.search-button__button:visible").first.click()
-    page.locator("input[type=search]:visible").fill("covering")
+    page.locator("input[type=search]:visible").fill("reduct")
     page.keyboard.press("Enter")
-    found = page.locator("#search-results a[href*=toy_covering]").first
-    expect(found).to_be_visible(timeout=20_000)
+    page.wait_for_url("**/search.html?q=reduct")
+    best = page.locator("#search-results li:nth-child(-n + 3) a")
+    expect(best.filter(has_text="glossary")).to_have_attribute("href", re.compile("#term-reduct"))
+    best.filter(has_text="six users").first.click()
+    expect(page.locator("section:target em", has_text="reduct").first).to_be_visible()
 
 
+def test_search_takes_either_spelling_and_quotes_only_prose(page):
+    assert found(page, "zzzz") == []
+    assert found(page, "normalized") == found(page, "normalised") != []
+    assert found(page, "neighbour") == found(page, "neighbor") != []
+    quoted = " ".join(page.locator("#search-results .context").all_inner_texts())
+    assert "neighbour" in quoted
+    assert not re.findall(r"\\[a-z(]|Show the code|chapter\.(?:say|table)|Skip to", quoted)
+
+
+@on_a_phone
+def test_the_contents_drawer_closes_after_a_tap(page):
+    page.goto("chapters/toy_covering.html")
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open] a", has_text="Parameters").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#parameters h2")).to_be_in_viewport()
+
+
+def test_the_menu_button_shows_the_focus(page):
+    page.goto("index.html")
+    page.keyboard.press("Tab")
+    (button := page.locator(".primary-toggle:visible")).focus()
+    expect(button).to_have_css("outline-style", "solid")
+
+
+def test_the_reference_lists_every_call_and_copies_code_that_runs(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("chapters/api.html")
+    assert set(rl.__all__) <= set(page.locator("nav.page-toc a:visible").all_inner_texts())
+    assert not re.search(
+        "get_params|_request|metadata_routing", " ".join(page.locator("dt").all_inner_texts())
+    )
+    page.locator("#ubcf .copybtn").first.click(force=True)
+    pasted = page.evaluate("navigator.clipboard.readText()")
+    assert doctest.DocTestParser().get_examples(inspect.getdoc(rl.UBCF))[0].source.strip() in pasted
+    exec(pasted, {})
+
+
+@both_widths
 def test_the_menu_opens_and_leads_to_a_chapter(page):
     page.goto("index.html")
     link = page.locator(".bd-sidebar-primary a[href*=cbcf_jester]")
@@ -118,8 +196,9 @@ def test_the_menu_opens_and_leads_to_a_chapter(page):
 def test_the_notebook_and_a_csv_download(page):
     page.goto("chapters/cbcf_movielens.html")
     with page.expect_download() as csv:
-        page.locator("#cbcf-movielens-accuracy a.download").click()
-    assert list(pd.read_csv(csv.value.path())) == ["protocol", "method", "k", "mae", "rmse"]
+        page.locator("#cbcf-movielens-accuracy a.download", has_text="CSV").click()
+    stored = results.table_of(contents.locate("cbcf_movielens"), "accuracy")
+    pd.testing.assert_frame_equal(pd.read_csv(csv.value.path()), stored)
     page.locator(".dropdown-download-buttons > button").click()
     with page.expect_download() as notebook:
         page.locator("a.btn-download-source-button").click()
@@ -144,13 +223,56 @@ def test_no_link_inside_the_site_is_broken(parsed):
                 assert not url.fragment or url.fragment in ids[target], (path.name, link["href"])
 
 
-def test_every_figure_has_a_number_alt_text_and_its_data(parsed):
-    figures = [figure for soup in parsed.values() for figure in soup.select("article figure")]
+def test_every_figure_has_a_number_alt_text_its_data_and_vector_files(parsed):
+    figures = [(path, f) for path, soup in parsed.items() for f in soup.select("article figure")]
     assert len(figures) > len(contents.chapters())
-    for figure in figures:
+    for path, figure in figures:
         assert figure.select_one(".caption-number").text.startswith("Figure")
         assert len(figure.img["alt"].split()) > 5
-        assert figure.select_one("a.download")["href"].endswith(".csv")
+        files = [path.parent / link["href"] for link in figure.select("a.download")]
+        assert [file.suffix for file in files] == [".csv", ".pdf", ".svg"], figure.img["src"]
+        assert files[1].read_bytes().startswith(b"%PDF")
+
+
+def test_every_table_downloads_as_latex_that_compiles(parsed, site, tmp_path):
+    tables = []
+    for path, soup in parsed.items():
+        links = soup.select("a.download[href$='.tex']")
+        assert len(links) == len(soup.select("article table")) or path.name == "index.html"
+        tables += [(path.parent / link["href"]).read_text("utf-8") for link in links]
+    assert len(tables) > 50
+    assert "Leave one out" in compiled("\n\\clearpage\n".join(tables), tmp_path)
+
+
+def test_a_page_downloads_with_its_content(site):
+    pages = {path.stem: path.read_text("utf-8") for path in site.glob("_sources/**/*.md")}
+    assert not re.findall(r"\{\{ .*|~~~~.*|/_build/results.*", "".join(pages.values()))
+    assert "replicated" in pages["scorecard"]
+    assert "10.1155/2016/6975458" in pages["bibliography"]
+
+
+def test_the_bibliography_has_every_entry_and_offers_its_file(parsed, site):
+    page = parsed[site / "chapters/bibliography.html"]
+    bib = (site / "chapters" / page.select_one("a.download")["href"]).read_text("utf-8")
+    keys = re.findall(r"(?m)^@\w+\{(\w+),", bib)
+    assert sorted(entry["id"] for entry in page.select(".cited")) == sorted(keys)
+    assert "5(4), article 19" in page.select_one("#harper2015").text
+
+
+def test_the_repository_reaches_the_buttons_and_the_citation(parsed, site):
+    chapter = parsed[site / "chapters/toy_covering.html"]
+    assert chapter.select_one(".dropdown-source-buttons a")["href"] == REPOSITORY
+    assert [a.text.strip() for a in chapter.select(".dropdown-launch-buttons a")] == ["Binder"]
+    assert f"url = {{{REPOSITORY}}}" in parsed[site / "chapters/cite.html"].text
+
+
+def test_solutions_are_folded(parsed):
+    solutions = [each for soup in parsed.values() for each in soup.select("details.solution")]
+    written = sum(
+        path.read_text("utf-8").count("# Solution") for path in contents.chapters().values()
+    )
+    assert len(solutions) == written > 0
+    assert not any(each.has_attr("open") for each in solutions)
 
 
 def test_the_scorecard_has_a_verdict_for_every_claim(parsed, site):
@@ -159,21 +281,31 @@ def test_the_scorecard_has_a_verdict_for_every_claim(parsed, site):
     ) == len(claims())
 
 
-def test_the_pdf_has_every_chapter_and_clips_nothing(book, tmp_path):
-    html = render(book, "singlehtml") / "index.html"
-    with ExitStack() as stack:
-        page = launch(stack).new_page(viewport={"width": PAGE_WIDTH, "height": 1000})
-        page.emulate_media(media="print")
-        page.goto(html.as_uri())
+def test_print_clips_nothing(browser, site, tmp_path):
+    with browser.new_page() as page:
+        pdf.show(page, site, tmp_path)
         formulas = page.locator("article .math").count()
-        expect(page.locator("article .math mjx-container")).to_have_count(formulas, timeout=60_000)
-        assert page.evaluate(STICKING_OUT, False) == []
-    print_pdf(html, tmp_path / "book.pdf")
-    text = "".join(
-        "".join(p.extract_text().split()) for p in PdfReader(tmp_path / "book.pdf").pages
-    )
-    assert r"\sum" not in text
-    assert text.startswith("Rough-SetRecommenders")
+        assert page.locator("article .math mjx-container").count() == formulas > 50
+        assert page.evaluate(STICKING_OUT, "nothing") == []
+
+
+def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(site, parsed, tmp_path):
+    pdf.print_pdf(site, tmp_path / "book.pdf")
     assert b"file://" not in (tmp_path / "book.pdf").read_bytes()
-    for path in contents.chapters().values():
-        assert contents.title(contents.read(path)).replace(" ", "") in text
+    book = PdfReader(tmp_path / "book.pdf")
+    pages = ["".join(page.extract_text().split()) for page in book.pages]
+    pages[1:] = [text.removeprefix(str(number)) for number, text in enumerate(pages[1:], 2)]
+    assert pages[0].startswith("Rough-SetRecommenders")
+    assert "Version" in pages[0]
+    assert all(len(text) > 15 for text in pages)
+    assert r"\sum" not in "".join(pages)
+    for path, soup in parsed.items():
+        title, *headings = [squeezed(h) for h in soup.select("article :is(h1, h2, h3)")]
+        number = book.get_destination_page_number(book.named_destinations[f"/{path.stem}"])
+        assert pages[number].startswith(title)
+        assert f"{title}{number + 1}" in pages[1]
+        assert not [text[-60:] for text in pages[2:] if text.endswith(tuple(headings))]
+
+
+def squeezed(heading):
+    return "".join(heading.text.removesuffix("#").split())

@@ -10,6 +10,11 @@ from roughlib.book import contents, results
 from roughlib.book.images import unpack
 from roughlib.book.text import pipe_table, plain
 
+NOT_RERUN = (
+    '<span class="stored">From a [stored long study](/chapters/provenance.md#long-studies): '
+    "not rerun in this build.</span>"
+)
+
 
 class Site:
     """The book in the folder `root`. `runs` is empty if its chapters were not run just now."""
@@ -24,29 +29,31 @@ class Site:
         return f"[{words or contents.title(self.notebooks[chapter])}](/chapters/{chapter}.ipynb)"
 
     def answer(self, chapter: str) -> str:
-        """A chapter's answer, for another page. Its links are relative to the chapters' folder."""
-        text = results.content(results.find(self.notebooks[chapter], "answer"))
-        return re.sub(r"\]\((?=\w+\.(md|ipynb))", "](/chapters/", text)
+        """A chapter's answer, for another page."""
+        return self.result(chapter, "answer")
 
-    def figure(self, chapter: str, name: str) -> str:
-        """A chapter's figure, for another page."""
-        return self.markdown(chapter, results.find(self.notebooks[chapter], name), labelled=False)
+    def result(self, chapter: str, name: str) -> str:
+        """A chapter's figure, table or answer, for another page."""
+        shown = self.markdown(chapter, results.find(self.notebooks[chapter], name), labelled=False)
+        return re.sub(r"\]\((?=[\w-]+\.(md|ipynb))", "](/chapters/", shown)  # its relative links
 
     def markdown(self, chapter: str, output: dict[str, Any], labelled: bool = True) -> str:
-        """An output as a paragraph, or as a numbered table or figure with its CSV."""
+        """An output as a paragraph, or as a numbered table or figure with its downloads."""
         record, text = results.record(output), results.content(output)
+        mark = NOT_RERUN if record.get("stored") else ""
         if record["kind"] == "source":
             return f"{{.definition}}\n{text}"
+        if record["kind"] == "caption":
+            return ""
         if "csv" not in record:
-            return "" if record["kind"] == "caption" else text
-        stem, options = f"{chapter}-{record['name']}", ""
+            return f"{text}\n\n{mark}" if mark else text
+        stem = f"{chapter}-{record['name']}"
         files = {"csv": record["csv"].encode()}
         files |= {kind: unpack(packed) for kind, packed in record.get("vectors", {}).items()}
-        caption = " ".join(record["caption"].split())
+        caption = " ".join([*record["caption"].split(), mark])
         for kind, content in files.items():
             caption += f" {{download}}`{kind.upper()} <{self._file(f'{stem}.{kind}', content)}>`"
-        if labelled:
-            options = f":name: {stem}\n"
+        options = f":name: {stem}\n" if labelled else ""
         if record["kind"] == "table":
             table = text.removeprefix(record["caption"])
             return f"~~~~{{table}} {caption}\n{options}{table}\n~~~~"

@@ -1,0 +1,75 @@
+"""Whether a figure's data holds the numbers that the figure draws."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.container import BarContainer
+from matplotlib.figure import Figure
+from matplotlib.lines import AxLine
+from matplotlib.patches import StepPatch
+
+GUIDE = "guide"  # the `gid` of a line or band that leads the eye, and shows no result
+
+
+def absent(figure: Figure, csv: str) -> list[float]:
+    """The numbers that a drawn figure shows and the CSV lacks, in the units of their axis.
+
+    Zero, and places along an axis of names, are not results. Nor is text read.
+    """
+    table = pd.read_csv(io.StringIO(csv), header=None, dtype=str).to_numpy().ravel()
+    known = np.unique(np.append(pd.to_numeric(table, errors="coerce"), 0.0))
+    drawn = [np.ma.compressed(values) for axes in figure.axes for values in _numbers(axes)]
+    return [
+        round(float(value), 6)
+        for value in np.unique(np.concatenate([[], *drawn]))
+        if np.isfinite(value) and not np.isclose(known, value, rtol=1e-6, atol=2e-6).any()
+    ]
+
+
+def _numbers(axes: Axes) -> Iterator[Any]:
+    if axes.get_label() == "<colorbar>":
+        return
+    units = [_unit(axes.xaxis), _unit(axes.yaxis)]
+    for points, transform in _points(axes):
+        on_axis = transform.contains_branch_seperately(axes.transData)  # a rule spans the other
+        yield from (points[:, i] * units[i] for i in (0, 1) if on_axis[i] and len(points))
+    for bars in axes.containers:
+        if isinstance(bars, BarContainer):
+            yield np.asarray(bars.datavalues, float) * units[bars.orientation == "vertical"]
+    for steps in axes.patches:
+        if isinstance(steps, StepPatch):
+            yield steps.get_data()[0] * units[steps.orientation == "vertical"]
+
+
+def _points(axes: Axes) -> Iterator[tuple[Any, Any]]:
+    """The points of each line, scatter, error bar and band, with the transform that places them."""
+    for line in axes.lines:
+        if line.get_gid() != GUIDE and not isinstance(line, AxLine):
+            yield line.get_xydata(), line.get_transform()
+    for group in axes.collections:
+        if group.get_gid() == GUIDE:
+            continue
+        if isinstance(group, PathCollection):
+            yield group.get_offsets(), group.get_offset_transform()
+        elif isinstance(group, LineCollection | PolyCollection):
+            yield from ((path.vertices, group.get_transform()) for path in group.get_paths())
+
+
+def _unit(axis: Axis) -> float:
+    """What a reader takes 1 on this axis for: 100 if 0.5 is labelled 50%. NaN if it has names."""
+    places = axis.get_majorticklocs()
+    labels = axis.get_major_formatter().format_ticks(list(places))
+    if axis.get_scale() != "linear":
+        return 1
+    texts = [label.replace("−", "-").replace(",", "").rstrip("%") for label in labels]
+    values = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float)
+    for unit in (1, 100):
+        if len(places) and np.isclose(values, unit * places, rtol=0.05).mean() > 0.5:
+            return unit
+    return np.nan

@@ -1,0 +1,68 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import missing
+from pypdf import PdfReader
+
+import roughlib as rl
+from roughlib.book import to_latex
+from roughlib.evaluation.intervals import Interval
+
+
+def compiled(body, folder, packages="booktabs"):
+    """The text of the document that pdflatex makes of `body`."""
+    if not shutil.which("pdflatex"):
+        missing("pdflatex is not installed")
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
+    (folder / "paper.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}", encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]
+    return " ".join(page.extract_text() for page in PdfReader(folder / "paper.pdf").pages)
+
+
+def test_an_interval_is_one_cell_and_a_gap_is_a_dash():
+    gains = [Interval(-0.01, -0.02, -0.00004), np.nan]
+    frame = pd.DataFrame({"MAE": [0.75, 0.8], "gain": gains}, index=["A & B", "k_2"])
+    assert to_latex(frame, formats={"MAE": ".2f"}).splitlines()[1:] == [
+        r"\begin{tabular}{lrr}",
+        r"\toprule",
+        r" & MAE & gain \\",
+        r"\midrule",
+        r"A \& B & 0.75 & $-$0.01000 ($-$0.02000~to~$-$0.00004) \\",
+        r"k\_2 & 0.80 & – \\",
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def test_names_stay_text(tmp_path):
+    names = ["[a]", "*b", r"\newpage", "50% & #1", "$5 {x}", "a^b~c", "<d|e>", "--f", "Café\n\ng"]
+    names += ['"h"', "θ ≥ 3", "λ × Δ ± 1"]
+    frame = pd.DataFrame({"%": range(len(names))}, index=names)
+    text = compiled(to_latex(frame, caption="100% & more", label="tab:a_b"), tmp_path)
+    text = "".join(text.split())
+    for shown in ["[a]", "*b", r"\newpage", "50%&#1", "{x}", "<d|e>", "--f", "θ≥3", "100%&more"]:
+        assert shown in text
+
+
+def test_a_comparison_compiles_and_fits_the_page(tmp_path):
+    table = rl.compare({"UBCF": rl.UBCF(), "my_model": rl.CBCF()}, rl.load_toy(), folds=2, n=1)
+    to_latex(table, tmp_path / "table.tex")
+    assert f"{table.at['UBCF', 'mae']:.3f}" in compiled(r"\input{table}", tmp_path)
+    compiled(r"\input{table}", tmp_path, "booktabs,graphicx")
+    assert "Overfull" not in (tmp_path / "paper.log").read_text(errors="replace")
+
+
+def test_columns_of_several_levels_are_named_by_all():
+    frame = pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["MAE"], ["u1", "u2"]]))
+    assert r"MAE u1 & MAE u2 \\" in to_latex(frame)
+
+
+@pytest.mark.parametrize("options", [{"label": "a"}, {"caption": "A", "label": "a}b"}])
+def test_a_label_that_cannot_work_is_refused(options):
+    with pytest.raises(ValueError, match="label"):
+        to_latex(pd.DataFrame({"a": [1]}), **options)
