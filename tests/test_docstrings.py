@@ -1,6 +1,5 @@
 import doctest
 import inspect
-import re
 
 import numpy as np
 import pandas as pd
