@@ -23,6 +23,17 @@ from .evaluation.protocols import evaluate as evaluate
 from .evaluation.protocols import evaluate_lists as evaluate_lists
 from .evaluation.protocols import evaluate_split as evaluate_split
 from .evaluation.ranking_metrics import evaluate_ranking as evaluate_ranking
+from .evaluation.rivals import EASE as EASE
+from .evaluation.rivals import ItemNeighbours as ItemNeighbours
+from .evaluation.rivals import ItemRatings as ItemRatings
+from .evaluation.rivals import MostPopular as MostPopular
+from .evaluation.rivals import RandomItems as RandomItems
+from .evaluation.rivals import RP3beta as RP3beta
+from .evaluation.rivals import UserNeighbours as UserNeighbours
+from .evaluation.rivals import Votes as Votes
+from .evaluation.rivals_outside import IALS as IALS
+from .evaluation.rivals_outside import BayesianFM as BayesianFM
+from .evaluation.rivals_outside import SVDpp as SVDpp
 from .evaluation.splits import hide_all_but as hide_all_but
 from .evaluation.splits import load_folds as load_folds
 from .evaluation.splits import official_folds as official_folds

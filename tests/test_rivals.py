@@ -1,0 +1,193 @@
+"""The rivals against their formulas, written out slowly, and against known figures."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import missing
+
+import roughlib as rl
+from roughlib.evaluation import rivals
+
+AIM = {"likes": 0.7, "threshold": 4}
+PERSONAL = [rl.UserNeighbours(), rl.ItemNeighbours(), rl.RP3beta(), rl.EASE(), rl.Votes(rl.UBCF())]
+OUTSIDE = {
+    "surprise": rl.SVDpp(factors=2, step=0.02),
+    "myfm": rl.BayesianFM(rank=2, sweeps=30),
+    "implicit.cpu.als": rl.IALS(factors=2, regularization=1),
+}
+
+
+def table(users, items, seed=0):
+    rng = np.random.default_rng(seed)
+    ratings = rng.integers(1, 6, (users, items)) * (rng.random((users, items)) < 0.5)
+    return ratings.astype(float)
+
+
+def dataset(ratings):
+    user, item = np.nonzero(ratings)
+    return rl.Dataset(pd.DataFrame({"user": user, "item": item, "rating": ratings[user, item]}))
+
+
+def rated_and_target(ratings):
+    return (ratings > 0) * 1.0, 0.3 * (ratings > 0) + 0.7 * (ratings >= 4)
+
+
+def cosine(x, y, shrink):
+    return x @ y / (np.linalg.norm(x) * np.linalg.norm(y) + shrink)
+
+
+def strongest(weights, own, k):
+    others = [at for at in range(len(weights)) if at != own]
+    return sorted(others, key=lambda at: -round(weights[at], 12))[:k]
+
+
+def assert_scores(model, ratings, expected):
+    data = dataset(ratings)
+    lists = model.fit(data).recommend(data.users.index, ratings.shape[1])
+    assert len(lists) == (ratings == 0).sum()
+    assert lists["score"].to_numpy() == pytest.approx(expected[lists["user"], lists["item"]])
+
+
+def installed(name):
+    try:
+        __import__(name)
+    except ModuleNotFoundError:
+        missing(f"{name} comes with the rivals extra")
+    return OUTSIDE[name]
+
+
+def test_most_popular_counts_ratings_or_likes():
+    ratings = table(12, 9)
+    X, T = rated_and_target(ratings)
+    assert_scores(rl.MostPopular(), ratings, np.tile(X.sum(axis=0), (12, 1)))
+    assert_scores(rl.MostPopular(**AIM), ratings, np.tile(T.sum(axis=0), (12, 1)))
+
+
+def test_user_neighbours_vote_with_their_cosines():
+    ratings, expected = table(12, 9), np.zeros((12, 9))
+    X, T = rated_and_target(ratings)
+    for u in range(12):
+        weights = [cosine(X[u], x, 2) for x in X]
+        expected[u] = sum(weights[v] * T[v] for v in strongest(weights, u, 4))
+    assert_scores(rl.UserNeighbours(4, 2, **AIM), ratings, expected)
+
+
+def test_item_neighbours_add_their_cosines():
+    ratings, expected = table(12, 9), np.zeros((12, 9))
+    X, T = rated_and_target(ratings)
+    for j in range(9):
+        weights = [cosine(T[:, j], x, 2) for x in X.T]
+        expected[:, j] = sum(weights[i] * X[:, i] for i in strongest(weights, j, 4))
+    assert_scores(rl.ItemNeighbours(4, 2, **AIM), ratings, expected)
+
+
+def test_rp3beta_adds_up_every_walk():
+    ratings, expected = table(12, 9), np.zeros((12, 9))
+    X, T = rated_and_target(ratings)
+    for i in range(9):
+        walks = sum((X[:, i].sum() * X[v].sum()) ** -0.7 * T[v] for v in np.flatnonzero(X[:, i]))
+        weights = walks / X.sum(axis=0) ** 0.3
+        for j in strongest(weights, i, 4):
+            expected[:, j] += X[:, i] * weights[j]
+    expected /= expected.max(axis=1, keepdims=True)
+    assert_scores(rl.RP3beta(4, 0.7, 0.3, **AIM), ratings, expected)
+
+
+@pytest.mark.parametrize("shape", [(14, 9), (9, 14)])
+def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
+    ratings, expected = table(*shape), np.zeros(shape)
+    X, T = rated_and_target(ratings)
+    for j in range(shape[1]):
+        rest = np.delete(X, j, axis=1)
+        gram = rest.T @ rest + 3 * np.eye(shape[1] - 1)
+        expected[:, j] = rest @ np.linalg.solve(gram, rest.T @ T[:, j])
+    assert_scores(rl.EASE(3, **AIM), ratings, expected)
+
+
+def test_ease_refuses_only_when_both_sides_are_large(monkeypatch):
+    monkeypatch.setattr(rivals, "MAX_SIDE", 9)
+    rl.EASE().fit(dataset(table(14, 9)))
+    rl.EASE().fit(dataset(table(9, 14)))
+    with pytest.raises(ValueError, match="at most 9 users"):
+        rl.EASE().fit(dataset(table(12, 12)))
+
+
+@pytest.mark.parametrize("model", [rl.UBCF(k=8), rl.CBCF(k=8, decision_class=rl.TopRated(6))])
+def test_votes_come_from_the_models_own_neighbours(model):
+    ratings, expected = table(12, 14), np.zeros((12, 14))
+    _, T = rated_and_target(ratings)
+    model.fit(dataset(ratings))
+    for u in range(12):
+        for v, similarity in model.neighbours(u).items():
+            expected[u] += max(similarity, 0) * T[v]
+    expected[~expected.any(axis=1)] = T.sum(axis=0)
+    assert_scores(rl.Votes(model, **AIM), ratings, expected)
+
+
+def test_item_ratings_correct_the_baseline():
+    ratings = table(12, 9)
+    data, cells = dataset(ratings), np.argwhere(ratings >= 0)
+    pairs = pd.DataFrame(cells, columns=["user", "item"])
+    expected = rl.Baseline().fit(data).predict(pairs).reshape(12, 9)
+    residuals = np.where(ratings > 0, ratings - expected, 0)
+    standard = residuals / residuals[ratings > 0].std()
+    for u, j in cells:
+        weights = [max(cosine(standard[:, j], x, 2), 0) for x in standard.T] * (ratings[u] > 0)
+        nearest = strongest(weights, j, 2)
+        expected[u, j] += weights[nearest] @ residuals[u, nearest] / (0.1 + weights[nearest].sum())
+    found = rl.ItemRatings(2, 2, 0.1).fit(data).predict(pairs)
+    assert found == pytest.approx(expected.clip(1, 5).ravel())
+
+
+def test_random_lists_follow_the_seed_and_the_user_alone():
+    data = dataset(table(12, 40))
+    model = rl.RandomItems().fit(data)
+    alone = model.recommend([5])["item"].tolist()
+    assert alone == model.recommend([3, 5]).query("user == 5")["item"].tolist()
+    assert alone != rl.RandomItems(seed=1).fit(data).recommend([5])["item"].tolist()
+
+
+@pytest.mark.parametrize("model", PERSONAL, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("shape", [(14, 9), (9, 14)])
+def test_a_user_with_no_ratings_gets_the_most_popular(model, shape):
+    data = dataset(table(*shape))
+    data = data.select(data.rows != 3)
+    assert model.fit(data).recommend([3]).equals(rl.MostPopular().fit(data).recommend([3]))
+
+
+def test_aiming_at_likes_changes_nothing_on_clicks():
+    clicks = dataset((table(12, 9) > 0) * 1.0)
+    plain, aimed = (rl.EASE(likes=likes).fit(clicks).recommend(range(12)) for likes in (0, 1))
+    assert plain.equals(aimed)
+
+
+def test_the_known_figures_on_the_official_folds(movielens):
+    models = {
+        "popular": rl.MostPopular(),
+        "EASE": rl.EASE(),
+        "aimed": rl.EASE(likes=0.8, threshold=4),
+    }
+    found = rl.compare(models, movielens, rl.official_folds(movielens), threshold=4)
+    assert found["ndcg"].tolist() == pytest.approx([0.198, 0.386, 0.404], abs=0.003)
+    assert found["precision"].tolist() == pytest.approx([0.157, 0.292, 0.303], abs=0.003)
+
+
+@pytest.mark.parametrize("name", OUTSIDE)
+def test_an_outside_rival_finds_two_tastes_and_follows_its_seed(name):
+    model, (user, item) = installed(name), np.indices((40, 20))
+    alike, seen = user % 2 == item % 2, np.random.default_rng(0).random((40, 20)) < 0.7
+    on_lists = isinstance(model, rl.IALS)
+    data = dataset(seen * np.where(alike, 50, 0 if on_lists else 10))
+    lists = model.fit(data).recommend(range(40), 1)
+    assert alike[lists["user"], lists["item"]].mean() > 0.9
+    shuffled = rl.Dataset(data.ratings.sample(frac=1, random_state=0))
+    assert model.fit(shuffled).recommend(range(40), 1).equals(lists)
+
+
+@pytest.mark.parametrize("name", OUTSIDE)
+def test_a_missing_library_names_the_extra(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(ModuleNotFoundError, match="`rivals` extra"):
+        OUTSIDE[name].fit(rl.load_toy())
