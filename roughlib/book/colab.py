@@ -20,7 +20,7 @@ if not find_spec("roughlib"):
 def with_install_cell(notebook: Notebook, address: str) -> Notebook:
     """The notebook with that cell, for this address, after its title."""
     title, *rest = [cell for cell in notebook["cells"] if TAG not in contents.tags(cell)]
-    install = {
+    install: contents.Cell = {
         "cell_type": "code",
         "execution_count": None,
         "id": TAG,

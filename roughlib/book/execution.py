@@ -17,13 +17,16 @@ from jupyter_client.manager import AsyncKernelManager
 from traitlets import Dict
 from traitlets.config import Config
 
-from roughlib.book import contents, parameters, results
+from roughlib.book import contents, origin, parameters, results
+from roughlib.book.colab import with_install_cell
 from roughlib.book.contents import Notebook
 from roughlib.paths import replacing
 
-# Run after a chapter's last cell, and then dropped.
+# Run after a chapter's last cell, and then dropped. Without the freeze, a kernel spends its last
+# half second in looking for garbage.
 _WHAT_WAS_READ = """\
-import json, roughlib.book.studies, roughlib.data.sources
+import gc, json, roughlib.book.studies, roughlib.data.sources
+gc.freeze()
 print(json.dumps([roughlib.data.sources.FILES_READ, sorted(roughlib.book.studies.READ)]))"""
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
@@ -103,12 +106,17 @@ def execute(
     return Run(_tidied(notebook), data, time.perf_counter() - start)
 
 
+def chapter_job(path: Path, settings: parameters.Settings) -> Job:
+    """The job of running a chapter, whose install cell gets the repository's address."""
+    return Job(path.stem, with_install_cell(contents.read(path), origin.address()), settings)
+
+
 def chapter_jobs(
     paths: Mapping[str, Path], settings: Mapping[str, parameters.Settings]
 ) -> list[Job]:
     """A job for each chapter, the largest first, so that no core is left idle at the end."""
     names = sorted(paths, key=lambda name: -paths[name].stat().st_size)
-    return [Job(name, contents.read(paths[name]), settings.get(name, {})) for name in names]
+    return [chapter_job(paths[name], settings.get(name, {})) for name in names]
 
 
 def execute_all(

@@ -6,7 +6,7 @@ from typing import Any
 
 from roughlib.book import contents, parameters, results
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import Job, execute, write
+from roughlib.book.execution import chapter_job, execute, write
 from roughlib.book.page import page
 from roughlib.paths import check_writable, replacing
 
@@ -24,8 +24,8 @@ def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
 def run_and_save(chapter: str, out: Path, settings: Mapping[str, Any]) -> Notebook:
     """What `run` does, returning the executed notebook."""
     source = contents.locate(chapter)
-    notebook = contents.read(source)
-    job = Job(source.stem, notebook, parameters.checked(contents.parameters(notebook), settings))
+    declared = contents.parameters(contents.read(source))
+    job = chapter_job(source, parameters.checked(declared, settings))
     _prepare(out)
     executed = execute(job, Path.cwd(), {results.OUTPUT: str(out.absolute())}, progress=True)
     if out.suffix == ".html":

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from roughlib import checks
-from roughlib.book import contents, parameters
+from roughlib.book import colab, contents, parameters
 from roughlib.book.contents import Notebook
 from roughlib.paths import PACKAGE, ROOT
 
@@ -31,7 +31,8 @@ class Study(NamedTuple):
     def notebook(self) -> Notebook:
         """The chapter without the cells that show stored results, which may not exist yet."""
         notebook = contents.read(contents.locate(self.chapter))
-        cells = [cell for cell in notebook["cells"] if contents.STORED not in contents.tags(cell)]
+        left_out = {contents.STORED, colab.TAG}  # nor does a new address change a result
+        cells = [cell for cell in notebook["cells"] if left_out.isdisjoint(contents.tags(cell))]
         return notebook | {"cells": cells}
 
     def fingerprint(self) -> str:

@@ -9,6 +9,8 @@ import psutil
 import pytest
 from small_book import Book
 
+from roughlib.book import contents
+
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
@@ -99,7 +101,12 @@ def test_a_build_does_not_replace_someone_elses_folder(book):
 def test_buttons_appear_once_a_repository_is_configured(book):
     assert "mybinder.org" not in book.page()
     assert "github.com" not in book.page()
-    assert book("build", repository="https://github.com/example/example").returncode == 0
+    address = "https://github.com/example/example"
+    assert book("build", "--save", repository=f"{address}.git").returncode == 0
+    opened = contents.code_cells(contents.read(book.chapter))  # what the Colab button opens
+    assert ["install" in contents.tags(cell) for cell in opened].count(True) == 1
+    assert f'repository = "{address}"\n' in opened[0]["source"]
+    assert "pip install" not in book.page()
     assert "mybinder.org/v2/gh/example/example/main" in book.page()
     assert "colab.research.google.com/github/example/example/blob/main/chapters" in book.page()
 
