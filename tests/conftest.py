@@ -10,6 +10,8 @@ from joblib import cpu_count
 import roughlib as rl
 from roughlib.data.sources import DataUnavailable
 
+pytest_plugins = ["served"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 if folder := os.environ.get("ROUGHLIB_DATA"):  # tests change the working directory

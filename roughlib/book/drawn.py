@@ -1,6 +1,6 @@
 """Whether a figure's data holds the numbers that the figure draws."""
 
-import io
+import csv
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,19 +17,19 @@ from matplotlib.patches import StepPatch
 GUIDE = "guide"  # the `gid` of a line or band that leads the eye, and shows no result
 
 
-def absent(figure: Figure, csv: str) -> list[float]:
-    """The numbers that a drawn figure shows and the CSV lacks, in the units of their axis.
+def absent(figure: Figure, data: str) -> list[float]:
+    """The numbers that a drawn figure shows and the CSV `data` lacks, in the units of their axis.
 
-    Zero, and places along an axis of names, are not results. Nor is text read.
+    Zero, and places along an axis of names, are not results. Text and colours are not read.
     """
-    table = pd.read_csv(io.StringIO(csv), header=None, dtype=str).to_numpy().ravel()
-    known = np.unique(np.append(pd.to_numeric(table, errors="coerce"), 0.0))
-    drawn = [np.ma.compressed(values) for axes in figure.axes for values in _numbers(axes)]
-    return [
-        round(float(value), 6)
-        for value in np.unique(np.concatenate([[], *drawn]))
-        if np.isfinite(value) and not np.isclose(known, value, rtol=1e-6, atol=2e-6).any()
-    ]
+    known = _floats([cell for row in csv.reader(data.splitlines()) for cell in row])
+    known = np.unique([-np.inf, 0, np.inf, *known[np.isfinite(known)]])
+    parts = [np.ma.compressed(values) for axes in figure.axes for values in _numbers(axes)]
+    drawn = np.unique(np.concatenate([[], *parts]))
+    drawn = drawn[np.isfinite(drawn)]
+    above = np.searchsorted(known, drawn)
+    distance = np.minimum(known[above] - drawn, drawn - known[above - 1])
+    return drawn[distance > 1e-6 * (2 + abs(drawn))].round(6).tolist()  # a CSV has six decimals
 
 
 def _numbers(axes: Axes) -> Iterator[Any]:
@@ -63,13 +63,16 @@ def _points(axes: Axes) -> Iterator[tuple[Any, Any]]:
 
 def _unit(axis: Axis) -> float:
     """What a reader takes 1 on this axis for: 100 if 0.5 is labelled 50%. NaN if it has names."""
-    places = axis.get_majorticklocs()
-    labels = axis.get_major_formatter().format_ticks(list(places))
     if axis.get_scale() != "linear":
         return 1
-    texts = [label.replace("−", "-").replace(",", "").rstrip("%") for label in labels]
-    values = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float)
+    places = np.asarray(axis.get_majorticklocs())
+    labels = axis.get_major_formatter().format_ticks(list(places))
+    values = _floats([label.replace("−", "-").replace(",", "").rstrip("%") for label in labels])
     for unit in (1, 100):
         if len(places) and np.isclose(values, unit * places, rtol=0.05).mean() > 0.5:
             return unit
     return np.nan
+
+
+def _floats(texts: list[str]) -> np.ndarray:
+    return pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float)

@@ -54,6 +54,13 @@ def test_places_along_an_axis_of_names_are_not_results():
     assert absent(figure, DATA) == []
 
 
+def test_bars_by_name_are_checked_even_against_no_data():
+    figure, axes = panels()
+    axes.barh(["UBCF", "CBCF"], [0.25, 0.5])
+    assert absent(figure, DATA) == []
+    assert absent(figure, to_csv(pd.DataFrame())) == [0.25, 0.5]
+
+
 @pytest.mark.parametrize("chapter", contents.chapters())
 def test_the_data_of_each_figure_holds_what_it_draws(chapter):
     records = map(results.record, results.outputs(contents.read(contents.locate(chapter))))

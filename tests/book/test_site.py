@@ -4,10 +4,6 @@ import doctest
 import inspect
 import json
 import re
-import threading
-from contextlib import ExitStack
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -15,23 +11,19 @@ import pandas as pd
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from conftest import missing
 from playwright.sync_api import expect
 from pypdf import PdfReader
+from served import REPOSITORY, WIDTHS
 from test_latex import compiled
 
 import roughlib as rl
 from roughlib.book import contents, results
-from roughlib.book.browser import chromium
-from roughlib.book.build import copy_book, render
 from roughlib.book.claims import claims
 from roughlib.book.site import pdf
 from roughlib.paths import ROOT
 
 PARTS = yaml.safe_load((ROOT / "_toc.yml").read_bytes())["parts"]
 PAGES = ["index", *(chapter["file"] for part in PARTS for chapter in part["chapters"])]
-WIDTHS = {"wide": 1280, "phone": 390}
-REPOSITORY = "https://codeberg.org/owner/book"
 # What sticks out of the article. A box that matches `mayScroll` may hold something wider.
 STICKING_OUT = """mayScroll => {
     const article = document.querySelector("article.bd-article");
@@ -46,47 +38,6 @@ SETTLED = """async () => {
     await document.fonts.ready;
     for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
 }"""
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ROUGHLIB_REPOSITORY", f"{REPOSITORY}.git")
-        return render(copy_book(tmp_path_factory.mktemp("book")), "html")
-
-
-@pytest.fixture(scope="module")
-def address(site):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-@pytest.fixture
-def browser():
-    with ExitStack() as stack:
-        try:
-            yield stack.enter_context(chromium())
-        except OSError as error:
-            missing(str(error))
-
-
-@pytest.fixture
-def page(browser, address, request):
-    """A page that fails the test on an error, or if it asks for anything that the site lacks."""
-    size, faults = {"width": WIDTHS[getattr(request, "param", "wide")], "height": 800}, []
-    with browser.new_page(viewport=size, base_url=address) as page:
-        page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
-        page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
-        page.on("pageerror", faults.append)
-        yield page
-    assert faults == []
 
 
 both_widths = pytest.mark.parametrize("page", WIDTHS, indirect=True)

@@ -5,6 +5,8 @@ import re
 from functools import cached_property
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 import roughlib
 import roughlib.book
 
@@ -40,7 +42,7 @@ def _members(cls: type) -> dict[str, Any]:
         name: member
         for name, member in sorted(members.items())
         if inspect.isfunction(member) or isinstance(member, property | cached_property)
-        if not name.startswith("_") and inspect.getdoc(member)
+        if not name.startswith("_") and not hasattr(BaseEstimator, name) and inspect.getdoc(member)
     }
 
 

@@ -91,7 +91,7 @@ def _reference(entry: Entry) -> str:
 
 
 def _words(tex: str) -> str:
-    return plain(Text.from_latex(tex).render_as("text"))
+    return plain(Text.from_latex(tex))
 
 
 def _doi(doi: str) -> str:

@@ -1,0 +1,56 @@
+"""Fixtures: the site, rendered from the stored outputs, and a browser that visits it."""
+
+import threading
+from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from conftest import missing
+
+from roughlib.book.browser import chromium
+from roughlib.book.build import copy_book, render
+
+WIDTHS = {"wide": 1280, "phone": 390}
+REPOSITORY = "https://codeberg.org/owner/book"
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROUGHLIB_REPOSITORY", f"{REPOSITORY}.git")
+        return render(copy_book(tmp_path_factory.mktemp("book")), "html")
+
+
+@pytest.fixture(scope="session")
+def address(site):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture
+def browser():
+    with ExitStack() as stack:
+        try:
+            yield stack.enter_context(chromium())
+        except OSError as error:
+            missing(str(error))
+
+
+@pytest.fixture
+def page(browser, address, request):
+    """A page that fails the test on an error, or if it asks for anything that the site lacks."""
+    size, faults = {"width": WIDTHS[getattr(request, "param", "wide")], "height": 800}, []
+    with browser.new_page(viewport=size, base_url=address) as page:
+        page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
+        page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
+        page.on("pageerror", faults.append)
+        yield page
+    assert faults == []
