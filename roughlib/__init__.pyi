@@ -41,6 +41,7 @@ from .evaluation.splits import rating_folds as rating_folds
 from .evaluation.splits import save_folds as save_folds
 from .evaluation.splits import time_split as time_split
 from .evaluation.tuning import Tuned as Tuned
+from .kernels.kernel_cf import KernelCF as KernelCF
 from .kernels.ranking import KernelRanker as KernelRanker
 from .kernels.ridge import RidgeRanker as RidgeRanker
 from .nrstu.baseline import Baseline as Baseline

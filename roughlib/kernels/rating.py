@@ -1,0 +1,121 @@
+"""What rating will a user give? Two passes of ridge regression on pairs."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from roughlib.kernels.features import Described, Effects, cosine, main_axes
+from roughlib.kernels.pairs import Kernel, PairRidge, like
+
+# The weight of each term in a kernel: in the first pass, and in the second.
+USER_TERMS = {
+    "attributes": (0.05, 0.04),
+    "constant": (0.09, 0.04),
+    "rated": (0.8, 0.11),
+    "liked": (0.15, 0.02),
+    "residuals": (0, 0.08),
+    "taste": (0, 0.04),
+    "own": (0.54, 0.35),
+}
+ITEM_TERMS = {
+    "attributes": (0.1, 0.1),
+    "constant": (0.35, 0.35),
+    "rated": (0.68, 0.2),
+    "liked": (0.3, 0.09),
+    "residuals": (0, 0.06),
+    "taste": (0, 1.2),
+    "own": (0.1, 0.5),
+}
+SOFTNESS = 0.3  # of the scale's ends, in standard deviations
+STEADINESS = 40  # ratings of average noise that each user and item is taken to have besides
+BIAS = 0.5  # the part of a mean rating that counts as taste
+
+
+class Side:
+    """The users, or the items: the features of each term in their kernel."""
+
+    def __init__(
+        self, ratings: csr_array, described: Described, weights: Mapping[str, np.ndarray], rank: int
+    ) -> None:
+        self.described, self.weights, self.rank = described, weights, rank
+        self.counts = np.diff(ratings.indptr)
+        self.shares = (self.counts / ratings.nnz).astype(np.float32)
+        self.terms = {"attributes": described.points, "constant": np.ones((len(self.counts), 1))}
+        self.add_cosine("rated", like(ratings, np.ones(ratings.nnz)))
+        self.add_cosine("liked", like(ratings, ratings.data > 0))
+
+    def add_cosine(self, name: str, matrix: csr_array) -> None:
+        """Add a term for the cosine between the rows of `matrix`."""
+        if self.weights[name].any():
+            rows = cosine(matrix)
+            self.terms[name] = rows @ main_axes(rows, self.rank)
+
+    def add_taste(self, mine: np.ndarray, theirs: np.ndarray, their_shares: np.ndarray) -> None:
+        """Add a term for the covariance between the rows of the fit, `mine @ theirs.T`."""
+        theirs = theirs - (1 - BIAS) * (their_shares @ theirs)
+        variances, axes = np.linalg.eigh((theirs.T * their_shares) @ theirs)
+        self.terms["taste"] = (mine - self.shares @ mine) @ (axes * variances.clip(0) ** 0.5)
+
+    def kernel(self, step: int) -> Kernel:
+        """The weighted sum of the terms, on its `2 * rank` main axes."""
+        terms = [self.weights[name][step] ** 0.5 * term for name, term in self.terms.items()]
+        features = np.hstack(terms, dtype=np.float32)
+        axes = np.linalg.eigh((features.T * self.shares) @ features)[1][:, -2 * self.rank :]
+        width = self.described.points.shape[1]  # the attributes come first
+        self.attribute_axes = self.weights["attributes"][step] ** 0.5 * axes[:width]
+        return Kernel(features @ axes, float(self.weights["own"][step]))
+
+    def noise(self, squares: csr_array) -> np.ndarray:
+        """How large each row's squared errors are, where 1 is average."""
+        return (squares.sum(axis=1) + STEADINESS) / (self.counts + STEADINESS)
+
+
+class Rating:
+    """Predicts `ratings`, which have the mean 0 and the standard deviation 1."""
+
+    def __init__(self, ratings: csr_array, users: Side, items: Side, noise: float, passes: int):
+        self.users, self.items = users, items
+        self.ends: tuple[float, float] | None = None
+        self.f = PairRidge(users.kernel(0), items.kernel(0), ratings, np.full(ratings.nnz, noise))
+        if passes == 2 and ratings.data.any():
+            self._refit(ratings, noise)
+
+    def _refit(self, ratings: csr_array, noise: float) -> None:
+        """Learn from the first fit who is alike, who is noisy, and where the scale's ends bind."""
+        users, items, f = self.users, self.items, self.f
+        fit = f(f.rows, f.columns)
+        residuals = like(ratings, ratings.data - fit)
+        users.add_cosine("residuals", residuals)
+        items.add_cosine("residuals", residuals.T.tocsr())
+        users.add_taste(f.left, f.right, items.shares)
+        items.add_taste(f.right, f.left, users.shares)
+
+        variance = np.mean(residuals.data**2)
+        squares = residuals.power(2) / variance
+        noises = noise * variance * users.noise(squares)[f.rows] * items.noise(squares.T)[f.columns]
+
+        # One Gauss-Newton step towards squeeze(f) = rating.
+        low, high = self.ends = ratings.data.min(), ratings.data.max()
+        fit = fit.clip(low, high)
+        slope = expit((fit - low) / SOFTNESS) - expit((fit - high) / SOFTNESS)
+        targets = like(ratings, fit + (ratings.data - self.squeeze(fit)) / slope)
+        self.f = PairRidge(users.kernel(1), items.kernel(1), targets, noises / slope**2)
+
+    def squeeze(self, f: np.ndarray) -> np.ndarray:
+        """f in the middle of the scale, bending to stay inside its ends."""
+        if self.ends is None:
+            return f
+        above_low, above_high = (np.logaddexp(0, (f - end) / SOFTNESS) for end in self.ends)
+        return self.ends[0] + SOFTNESS * (above_low - above_high)
+
+    def effects(self, row: int, column: int, spread: float) -> Effects:
+        """What makes up f(row, column), for ratings with this standard deviation."""
+        f, users, items = self.f, self.users, self.items
+        by_user, by_item = (spread * slopes.astype(float) for slopes in f.slopes(row, column))
+        return Effects(
+            spread * (f.influence(row, column) * f.targets.data).astype(float),
+            users.described.effects(row, users.attribute_axes @ by_user),
+            items.described.effects(column, items.attribute_axes @ by_item),
+        )
