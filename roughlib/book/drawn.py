@@ -66,7 +66,7 @@ def _unit(axis: Axis) -> float:
     if axis.get_scale() != "linear":
         return 1
     places = np.asarray(axis.get_majorticklocs())
-    labels = axis.get_major_formatter().format_ticks(list(places))
+    labels = map(str, axis.get_major_formatter().format_ticks(list(places)))
     values = _floats([label.replace("−", "-").replace(",", "").rstrip("%") for label in labels])
     for unit in (1, 100):
         if len(places) and np.isclose(values, unit * places, rtol=0.05).mean() > 0.5:

@@ -50,7 +50,7 @@ def test_what_the_data_lacks_is_found(draw, lacking):
 def test_places_along_an_axis_of_names_are_not_results():
     figure, axes = panels()
     axes.plot([0.25, 0.5], [0.9, 2.1])
-    axes.set_yticks([1, 2], ["UBCF", "CBCF"])
+    axes.set_yticks([1, 2], ["UBCF", 1996])
     assert absent(figure, DATA) == []
 
 
