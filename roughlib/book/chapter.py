@@ -2,6 +2,10 @@
 
 Each output carries its own numbers in its metadata, so an executed notebook is all that the site
 and `roughlib verify` need.
+
+Markdown in a chapter stays plain, so that it reads well in JupyterLab too. The site folds what
+stands under a heading "Solution". `bibliography.md#steck2019` links to that key of references.bib,
+and `glossary.md#decision-class` to that term.
 """
 
 import inspect

@@ -10,8 +10,8 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from roughlib.book import contents, origin, results, scorecard, studies
-from roughlib.book.site import api, buttons, citations, pages, provenance, search
+from roughlib.book import contents, origin, results, studies
+from roughlib.book.site import api, buttons, citations, pages, provenance, scorecard, search
 from roughlib.book.site.built import Site, box
 from roughlib.book.text import listed, plain
 
@@ -96,7 +96,8 @@ def _portable(myst: str) -> str:
     """A page without the MyST that was generated for it, for any reader of Markdown."""
     figure = r'~~~~\{figure\} /_build/results/(.*)\n:alt: "(.*)"\n.*\n'
     myst = re.sub(figure, r"![\2](../_images/\1)\n", myst)
-    myst = re.sub(r" \{download\}`\w+ </_build/.*?>`|\{download\}", "", myst)
+    myst = re.sub(r" \{download\}`\w+ </_build/.*?>`|\{\w+\}(?=`\w)", "", myst)
+    myst = re.sub(r"\[([^\[\]]+)\]\(#\w+-[\w-]+\)", r"\1", myst)  # to a result on another page
     return re.sub(r"(?m)^(\{[.#].*\}\n|~~~~(\{\w+\} )?)", "", myst)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
-from roughlib.book.site import Site
+from roughlib.book.site.built import Site
 from roughlib.book.text import plain
 
 GROUPS = {
