@@ -106,7 +106,14 @@ def table(
         lines = [unless_loaded, r"\noindent\resizebox{\linewidth}{!}{%", *lines, r"\unskip}\par}"]
     if caption:
         title = rf"\caption{{{caption}}}" + (rf"\label{{{label}}}" if label else "")
-        lines = [r"\begin{table}", r"\centering\small", title, r"\smallskip", *lines, r"\end{table}"]
+        lines = [
+            r"\begin{table}",
+            r"\centering\small",
+            title,
+            r"\smallskip",
+            *lines,
+            r"\end{table}",
+        ]
     return "\n".join([r"% Needs \usepackage{booktabs}", *lines])
 
 

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from roughlib.book import claims, scorecard, specification_curve
+from roughlib.book import claims, specification_curve
 from roughlib.book.results import KEY
+from roughlib.book.site import scorecard
 from roughlib.book.specification import finding, flips
 from roughlib.evaluation.intervals import Interval
 
