@@ -4,24 +4,24 @@ The list methods learn from X, which has a 1 for every rating, and so suit click
 a target T. It is X, except that a rating below `threshold` counts only `1 - likes`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import inv
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, diags_array
 
 from roughlib import checks
 from roughlib.cbcf.prediction import votes_for_pairs
 from roughlib.cbcf.similarity import marks, rows_of, with_values
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import fitted, require
+from roughlib.evaluation.rivals_weights import Cosines, divided, links, product, strongest
 from roughlib.model import Model, RatingModel, best_unrated, locate, middle
 from roughlib.nrstu.baseline import Baseline
 from roughlib.parallel import blocks
-from roughlib.ties import best_first
 
 MAX_SIDE = 20_000  # EASE inverts a square matrix as wide as the smaller side: 3.2 GB at this size
 
@@ -128,7 +128,7 @@ class UserNeighbours(ListModel):
         self.cosines_ = Cosines(self.rated_, self.rated_, self.shrink)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        return (_strongest(self.cosines_(rows), rows, self.k) @ self.target_).toarray()
+        return product(strongest(self.cosines_(rows), rows, self.k), self.target_)
 
 
 @dataclass(eq=False)
@@ -150,11 +150,11 @@ class ItemNeighbours(ListModel):
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
-        cosines = Cosines(self.target_.T.tocsr(), self.rated_.T.tocsr(), self.shrink)
-        self.weights_ = _item_weights(cosines, data.shape[1], self.k).T.tocsr()
+        cosines = Cosines(self.target_.T, self.rated_.T, self.shrink)
+        self.weights_ = links(cosines, data.shape[1], self.k).T.tocsr()
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        return (self.rated_[rows] @ self.weights_).toarray()
+        return product(self.rated_[rows], self.weights_)
 
 
 @dataclass(eq=False)
@@ -185,12 +185,11 @@ class RP3beta(ListModel):
         to_user = (diags_array(by_item**-self.alpha) @ self.rated_.T).tocsr()
         to_item = diags_array(by_user**-self.alpha) @ self.target_
         to_item = to_item @ diags_array(by_item**-self.beta)
-        self.weights_ = _item_weights(
-            lambda items: (to_user[items] @ to_item).toarray(), data.shape[1], self.k
-        )
+        self.weights_ = links(lambda items: product(to_user[items], to_item), len(by_item), self.k)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        return _shares((self.rated_[rows] @ self.weights_).toarray())
+        scores = product(self.rated_[rows], self.weights_)
+        return divided(scores, scores.max(axis=1, keepdims=True))
 
 
 @dataclass(eq=False)
@@ -222,8 +221,8 @@ class EASE(ListModel):
         super()._learn(data)
         X, T = self.rated_, self.target_
         if data.shape[1] <= data.shape[0]:
-            P = _ridge_inverse(X.T.tocsr(), self.penalty)
-            self.weights_ = P @ _products(X.T.tocsr(), T)
+            P = _ridge_inverse(X.T, self.penalty)
+            self.weights_ = P @ product(X.T, T)
             self.weights_ -= P * (self.weights_.diagonal() / P.diagonal())
             return
         # The same by way of the users: with Q = (X X' + penalty)⁻¹, X P is Q X.
@@ -266,7 +265,7 @@ class Votes(ListModel):
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         weights = self.model_.neighbour_matrix(self.data_.users.index[rows])
-        return (weights.maximum(0) @ self.target_).toarray()
+        return product(weights.maximum(0), self.target_)
 
 
 @dataclass(eq=False)
@@ -299,7 +298,7 @@ class ItemRatings(RatingModel):
             # UBCF's per-item vote, with users and items in each other's place.
             asked = place[here] - block.start, rows[here]
             above, below = votes_for_pairs(weights, *asked, by_user, self.k, False)
-            predictions[here] += _divided(above, self.damping + below)
+            predictions[here] += divided(above, self.damping + below)
         return predictions.clip(*self.data_.scale)
 
     def _check(self) -> None:
@@ -310,61 +309,17 @@ class ItemRatings(RatingModel):
         self.baseline_ = Baseline().fit(data)
         residuals = data.values - self.baseline_.predict(data.ratings)
         self.residuals_ = csr_array((residuals, (data.rows, data.columns)), data.shape)
-        by_item = self.residuals_.T.tocsr() / (residuals.std() or 1)
+        by_item = self.residuals_.T / (residuals.std() or 1)
         self.cosines_ = Cosines(by_item, by_item, self.shrink)
 
 
-class Cosines:
-    """Called with some rows of `a`, it gives their shrunk cosines with every row of `b`."""
-
-    def __init__(self, a: csr_array, b: csr_array, shrink: float) -> None:
-        self.a, self.b, self.shrink = a, b.T.tocsr(), shrink
-        self.lengths = [np.sqrt((each * each).sum(axis=1)) for each in (a, b)]
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        divisors = np.outer(self.lengths[0][rows], self.lengths[1]) + self.shrink
-        return _divided((self.a[rows] @ self.b).toarray(), divisors)
-
-
-def _check_neighbours(model: Any) -> None:
+def _check_neighbours(model: UserNeighbours | ItemNeighbours | ItemRatings) -> None:
     checks.whole("k", model.k)
     checks.number("shrink", model.shrink, 0)
 
 
-def _divided(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)
-
-
-def _shares(table: np.ndarray) -> np.ndarray:
-    """Each row over its highest value, so that small values do not round to a tie."""
-    return _divided(table, table.max(axis=1, keepdims=True))
-
-
-def _strongest(weights: np.ndarray, own: np.ndarray, k: int) -> csr_array:
-    """The `k` highest weights of each row, other than in its `own` column."""
-    weights = np.where(np.arange(weights.shape[1]) == own[:, None], 0, weights)
-    columns = best_first(_shares(weights), k)
-    starts = np.arange(len(columns) + 1) * columns.shape[1]
-    values = np.take_along_axis(weights, columns, axis=1)
-    return csr_array((values.ravel(), columns.ravel(), starts), weights.shape)
-
-
-def _item_weights(weights_of: Callable, items: int, k: int) -> csr_array:
-    """A row per item, with the `k` highest of the weights that `weights_of(items)` gives."""
-    parts = (np.arange(items)[block] for block in blocks(items, items))
-    return vstack([_strongest(weights_of(part), part, k) for part in parts], "csr")
-
-
-def _products(a: csr_array, b: csr_array) -> np.ndarray:
-    """`a @ b` as a dense array, which is never held in sparse form as well."""
-    products = np.empty((a.shape[0], b.shape[1]))
-    for block in blocks(*products.shape):
-        products[block] = (a[block] @ b).toarray()
-    return products
-
-
 def _ridge_inverse(a: csr_array, penalty: float) -> np.ndarray:
-    """(a a' + penalty)⁻¹."""
-    gram = _products(a, a.T.tocsr())
+    """(a a' + penalty)⁻¹, worked out in the memory of the product."""
+    gram = product(a, a.T)
     gram[np.diag_indices_from(gram)] += penalty
     return inv(gram.T, overwrite_a=True).T

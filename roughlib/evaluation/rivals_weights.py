@@ -1,0 +1,70 @@
+"""The products, cosines and strongest links from which the simple rivals are built."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from roughlib.cbcf.similarity import Rows, rows_of
+from roughlib.compiling import compiled
+from roughlib.parallel import blocks
+from roughlib.ties import BARRED, highest
+
+
+def product(a: csr_array, b: csr_array) -> np.ndarray:
+    """`a @ b` as a dense array. SciPy would first build it as a sparse one, which is slower."""
+    return _product(rows_of(a.tocsr()), rows_of(b.tocsr()), b.shape[1])
+
+
+@compiled
+def _product(a: Rows, b: Rows, width: int) -> np.ndarray:
+    table = np.zeros((len(a.starts) - 1, width))
+    for row in range(len(table)):
+        for left in range(a.starts[row], a.starts[row + 1]):
+            middle = a.places[left]
+            for right in range(b.starts[middle], b.starts[middle + 1]):
+                table[row, b.places[right]] += a.values[left] * b.values[right]
+    return table
+
+
+class Cosines:
+    """Called with some rows of `a`, it gives their shrunk cosines with every row of `b`."""
+
+    def __init__(self, a: csr_array, b: csr_array, shrink: float) -> None:
+        self.a, self.b, self.shrink = a.tocsr(), b.T.tocsr(), shrink
+        self.lengths = [np.sqrt(each.power(2).sum(axis=1)) for each in (a, b)]
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        divisors = np.outer(self.lengths[0][rows], self.lengths[1]) + self.shrink
+        return divided(product(self.a[rows], self.b), divisors)
+
+
+def divided(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """The quotients, with 0 where the divisor is 0."""
+    return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)
+
+
+def strongest(weights: np.ndarray, own: np.ndarray, k: int) -> csr_array:
+    """The `k` highest positive weights of each row, other than in its `own` column."""
+    return csr_array(_strongest(weights, own, min(k, weights.shape[1])), weights.shape)
+
+
+@compiled
+def _strongest(weights: np.ndarray, own: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
+    values, columns = np.empty(len(own) * k), np.empty(len(own) * k, np.int64)
+    starts = np.zeros(len(own) + 1, np.int64)
+    for row in range(len(own)):
+        positive = np.flatnonzero(weights[row] > 0)
+        shares = weights[row][positive] / weights[row].max()  # or small weights would all tie
+        shares[positive == own[row]] = BARRED
+        chosen = positive[highest(shares, k)]
+        starts[row + 1] = starts[row] + len(chosen)
+        columns[starts[row] : starts[row + 1]] = chosen
+        values[starts[row] : starts[row + 1]] = weights[row][chosen]
+    return values[: starts[-1]], columns[: starts[-1]], starts
+
+
+def links(weights_of: Callable[[np.ndarray], np.ndarray], items: int, k: int) -> csr_array:
+    """A row per item, with the `k` strongest of the weights that `weights_of(items)` gives."""
+    parts = (np.arange(items)[block] for block in blocks(items, items, 2**18))
+    return vstack([strongest(weights_of(part), part, k) for part in parts], "csr")
