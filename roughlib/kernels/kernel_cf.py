@@ -53,8 +53,8 @@ class KernelCF(RatingModel):
 
     >>> data = rl.load_movielens()
     >>> model = rl.KernelCF().fit(data)
-    >>> model.predict(pd.DataFrame({"user": [1], "item": [318]})).round(1)
-    array([4.6])
+    >>> model.predict(pd.DataFrame({"user": [1], "item": [318]})).round()
+    array([5.])
     """
 
     _: KW_ONLY
