@@ -70,7 +70,7 @@ def _build(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from roughlib.book import results, side_files
+    from roughlib.book import results
     from roughlib.book.page import words
     from roughlib.book.rerun import run_and_save
 
@@ -80,7 +80,7 @@ def _run(options: argparse.Namespace) -> int:
             raise ValueError(f"{name} is given twice. Keep one value.")
     notebook = run_and_save(options.chapter, options.out, dict(options.p))
     print(textwrap.fill(words(results.content(results.find(notebook, "answer"))), 100))
-    for path in [options.out, *side_files.written(notebook, options.out.parent)]:
+    for path in [options.out, *results.side_files(notebook, options.out.parent)]:
         print(f"Saved {path}")
     return 0
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import nbformat
 import papermill
+import psutil
 from joblib import Parallel, cpu_count, delayed
 from jupyter_client.manager import AsyncKernelManager
 from traitlets import Dict
@@ -28,6 +29,7 @@ _WHAT_WAS_READ = """\
 import gc, json, roughlib.book.studies, roughlib.data.sources
 gc.freeze()
 print(json.dumps([roughlib.data.sources.FILES_READ, sorted(roughlib.book.studies.READ)]))"""
+_KERNEL_MEMORY = 3 * 2**29  # bytes. Many cores and little memory must not mean many kernels.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
 
@@ -45,6 +47,11 @@ class Job(NamedTuple):
     name: str
     notebook: Notebook
     settings: parameters.Settings
+
+    def has_paths(self) -> bool:
+        """Whether a setting is free text, and so may be a path from where the reader is."""
+        declared = contents.parameters(self.notebook)
+        return any(declared[n].kind == "str" and not declared[n].choices for n in self.settings)
 
 
 class Run(NamedTuple):
@@ -100,10 +107,9 @@ def execute(
             raise ChapterFailed(f"{job.name}: {str(error).splitlines()[0]}") from error
     printed = [o.text for o in notebook.cells.pop().outputs if o.get("name") == "stdout"]
     data, studies = json.loads("".join(printed))
-    notebook.metadata.pop("studies", None)
-    if studies:
-        notebook.metadata.studies = studies
-    return Run(_tidied(notebook), data, time.perf_counter() - start)
+    _tidy(notebook)
+    _mark(notebook, studies)
+    return Run(notebook, data, time.perf_counter() - start)
 
 
 def chapter_job(path: Path, settings: parameters.Settings) -> Job:
@@ -126,7 +132,8 @@ def execute_all(
     environment = dict(_ONE_THREAD)  # with a kernel on every core, more only get in the way
     if data := os.environ.get("ROUGHLIB_DATA"):
         environment["ROUGHLIB_DATA"] = str(Path(data).expanduser().absolute())
-    pool = Parallel(cpu_count(), prefer="threads", batch_size=1, return_as="generator_unordered")
+    kernels = max(1, min(cpu_count(), psutil.virtual_memory().total // _KERNEL_MEMORY))
+    pool = Parallel(kernels, prefer="threads", batch_size=1, return_as="generator_unordered")
     for name, result in pool(delayed(_attempt)(j, Path.cwd(), environment, timeout) for j in jobs):
         ended = f"after {result.seconds:.0f} s" if isinstance(result, Run) else "with an error"
         print(f"Finished {name} {ended}\n", end="", flush=True)
@@ -138,14 +145,15 @@ def _attempt(
 ) -> tuple[str, Run | ChapterFailed]:
     print(f"Running {job.name}\n", end="", flush=True)  # one write, so that lines don't mix
     with tempfile.TemporaryDirectory() as scratch:
-        # A reader's paths are relative to where they are. Other runs must leave nothing there.
-        has_paths = any(isinstance(value, str) for value in job.settings.values())
+        folder = here if job.has_paths() else Path(scratch)  # other runs must leave nothing here
         try:
-            return job.name, execute(
-                job, here if has_paths else Path(scratch), environment, timeout
-            )
+            run = execute(job, folder, environment, timeout)
         except ChapterFailed as failure:
             return job.name, failure
+    if folder == here:
+        for path in results.side_files(run.notebook, Path()):
+            print(f"Saved {path}\n", end="")
+    return job.name, run
 
 
 class _Kernel(AsyncKernelManager):
@@ -163,8 +171,8 @@ def _socket_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(dir="/tmp" if too_long else None)
 
 
-def _tidied(notebook: nbformat.NotebookNode) -> Notebook:
-    """The notebook without times, versions and progress bars, so that a rerun changes no byte."""
+def _tidy(notebook: nbformat.NotebookNode) -> None:
+    """Drop times, versions and progress bars, so that a rerun changes no byte."""
     notebook.metadata.pop("papermill", None)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
@@ -172,15 +180,23 @@ def _tidied(notebook: nbformat.NotebookNode) -> Notebook:
         cell.metadata.pop("execution", None)
         if not contents.tags(cell):
             cell.metadata.pop("tags", None)
-        if cell.cell_type == "markdown" and cell.source.startswith("#### Solution"):
-            cell.metadata["jp-MarkdownHeadingCollapsed"] = True  # folded in JupyterLab too
         if "outputs" in cell:
             cell.outputs = [
                 output
                 for output in cell.outputs
                 if output.get("name") != "stderr" or "Warning" in output.text
             ]
+
+
+def _mark(notebook: nbformat.NotebookNode, studies: list[str]) -> None:
+    """Note what comes from these stored studies, and have JupyterLab fold the solutions."""
+    notebook.metadata.pop("studies", None)
+    if studies:
+        notebook.metadata.studies = studies
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown" and cell.source.startswith("#### Solution"):
+            cell.metadata["jp-MarkdownHeadingCollapsed"] = True
         if contents.STORED in contents.tags(cell):
             for output in cell.get("outputs", []):
-                output.get("metadata", {}).get(results.KEY, {})["stored"] = True
-    return notebook
+                if results.KEY in output.get("metadata", {}):
+                    output.metadata[results.KEY]["stored"] = True

@@ -18,7 +18,7 @@ def full(names: Sequence[str] = (), again: bool = False, timeout: int | None = N
     """Run and store the studies that this checkout has yet to run. True if none failed."""
     if not IN_CHECKOUT:
         raise ValueError("Storing studies needs a checkout. `roughlib verify --full` needs none.")
-    chosen, versions, commit = studies.chosen(names), origin.versions(), origin.commit()
+    chosen, versions, commit = studies.register(*names), origin.versions(), origin.commit()
     due = {n: study for n, study in chosen.items() if again or not _is_done(n, versions)}
     for name in chosen:
         if name not in due:
@@ -35,25 +35,26 @@ def full(names: Sequence[str] = (), again: bool = False, timeout: int | None = N
             _store(name, due[name], run, made)
         else:
             failures.append(str(run))
-    print(f"\nStored {len(due) - len(failures)} of {len(due)} studies.", *failures, sep="\n")
+    done = len(chosen) - len(failures)
+    print(
+        f"\n{done} of {len(chosen)} studies are done, and stored in data/full.", *failures, sep="\n"
+    )
     return not failures
 
 
 def _is_done(name: str, versions: dict[str, str]) -> bool:
-    copy = MADE_HERE / f"{name}.json"
-    return (
-        copy.exists()
-        and studies.is_current(name)
-        and json.loads(copy.read_bytes()) == studies.load(name)
-        and studies.load(name)["versions"] == versions
-    )
+    path = studies.path_of(name)
+    copy = MADE_HERE / path.name
+    if not (path.exists() and copy.exists() and path.read_bytes() == copy.read_bytes()):
+        return False
+    return studies.is_current(name) and studies.load(name)["versions"] == versions
 
 
 def _store(name: str, study: Study, run: Run, made: Mapping[str, object]) -> None:
     path = studies.path_of(name)
     news = "stored for the first time"
     if path.exists():
-        changed = of_study(name).differences(run.notebook)
+        changed = of_study(name, study).differences(run.notebook)
         news = f"DIFFERS on {len(changed):,} lines from" if changed else "agrees with"
         news += " the results that it replaces"
     tables = results.tables(run.notebook)

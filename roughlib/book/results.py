@@ -44,6 +44,12 @@ def tables(notebook: Notebook) -> dict[str, str]:
     return {note["name"]: note["csv"] for note in map(record, outputs(notebook)) if "csv" in note}
 
 
+def side_files(notebook: Notebook, folder: Path) -> list[Path]:
+    """The side files of a run that was saved in `folder`."""
+    notes = [n for n in map(record, outputs(notebook)) if n["kind"] == "file"]
+    return [Path(note["file"]) if note["chosen"] else folder / note["file"] for note in notes]
+
+
 def table_of(notebook: str | Path, name: str) -> pd.DataFrame:
     """The numbers behind a table or figure of an executed chapter.
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from IPython.display import display
 
 from roughlib.book import results
-from roughlib.book.contents import Notebook
 from roughlib.book.text import plain
 from roughlib.paths import replacing
 
@@ -31,12 +30,6 @@ def side_file(name: str, chosen: str = "") -> Iterator[Path]:
         raise
     note = {"kind": "file", "file": chosen or path.name, "chosen": bool(chosen)}
     display({"text/markdown": f"Saved {plain(path.name)}."}, raw=True, metadata={results.KEY: note})
-
-
-def written(notebook: Notebook, folder: Path) -> list[Path]:
-    """The side files of a run that was saved in `folder`."""
-    notes = [n for n in map(results.record, results.outputs(notebook)) if n["kind"] == "file"]
-    return [Path(note["file"]) if note["chosen"] else folder / note["file"] for note in notes]
 
 
 def _claim(name: str) -> Path:

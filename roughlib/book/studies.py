@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,18 +43,12 @@ class Study(NamedTuple):
         return hashlib.sha256(made_of.encode()).hexdigest()
 
 
-def register() -> dict[str, Study]:
-    """Every study, by name, with its parameters checked."""
-    entries = contents.read_yaml(REGISTER) if REGISTER.exists() else None
-    return {name: _study(name, entry) for name, entry in (entries or {}).items()}
-
-
-def chosen(names: Sequence[str]) -> dict[str, Study]:
-    """The studies with these names, or all of them if there is no name."""
-    known = register()
+def register(*names: str) -> dict[str, Study]:
+    """The studies with these names, or all of them, with their parameters checked."""
+    entries = (REGISTER.exists() and contents.read_yaml(REGISTER)) or {}
     for name in names:
-        checks.choice("A study", name, known)
-    return {name: study for name, study in known.items() if name in names or not names}
+        checks.choice("A study", name, entries)
+    return {name: _study(name, entries[name]) for name in names or entries}
 
 
 def path_of(name: str) -> Path:
@@ -87,7 +80,7 @@ def stored(study: str, table: str) -> pd.DataFrame:
 
 def is_current(name: str) -> bool:
     """Whether today's library, chapter and parameters are those that made the stored results."""
-    return path_of(name).exists() and load(name)["fingerprint"] == register()[name].fingerprint()
+    return load(name)["fingerprint"] == register(name)[name].fingerprint()
 
 
 def used_by(notebook: Notebook) -> list[str]:

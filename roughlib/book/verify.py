@@ -38,9 +38,9 @@ def verify(
 ) -> bool:
     """Print a line for each chapter, or each long study. True if all ran, and agree."""
     if full:
-        chosen = studies.chosen(names)
+        chosen = studies.register(*names)
         jobs = [Job(name, study.notebook(), study.parameters) for name, study in chosen.items()]
-        released = {name: of_study(name) for name in chosen}
+        released = {name: of_study(name, study) for name, study in chosen.items()}
     else:
         paths = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
         jobs = chapter_jobs(paths, {})
@@ -57,9 +57,8 @@ def of_chapter(notebook: Notebook) -> Released:
     return Released(_reported(notebook), tolerance, _reported)
 
 
-def of_study(name: str) -> Released:
+def of_study(name: str, study: studies.Study) -> Released:
     """The stored tables of a study, but for those that its register leaves unchecked."""
-    study = studies.register()[name]
 
     def lines(tables: Mapping[str, Iterable[str]]) -> Lines:
         return [
