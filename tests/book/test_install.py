@@ -23,8 +23,8 @@ def git(_):
 
 
 @pytest.mark.install
-@pytest.mark.parametrize("source", [wheel, git])
-def test_an_installed_package_builds_the_book(source, tmp_path, movielens, jester, monkeypatch):
+@pytest.mark.parametrize(("source", "command"), [(wheel, "roughlib"), (git, "python -m roughlib")])
+def test_an_installed_package_builds_the_book(source, command, tmp_path, movielens, jester):
     venv.create(environment := tmp_path / "environment", with_pip=True)
     install = [environment / "bin/pip", "install", "--quiet", "-c", ROOT / "constraints.txt"]
     subprocess.run([*install, source(tmp_path / "dist")], check=True)
@@ -35,7 +35,10 @@ def test_an_installed_package_builds_the_book(source, tmp_path, movielens, jeste
 
     before = files()
     (work := tmp_path / "work").mkdir()
-    subprocess.run([environment / "bin/roughlib", "build", "--strict"], cwd=work, check=True)
+    program, *words = command.split()
+    subprocess.run(
+        [environment / "bin" / program, *words, "build", "--strict"], cwd=work, check=True
+    )
     assert files() == before
     assert [path.name for path in work.iterdir()] == ["_build"]
     provenance = (work / "_build/html/chapters/provenance.html").read_text(encoding="utf-8")

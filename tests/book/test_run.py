@@ -10,7 +10,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from small_book import TITLE, Book
 
 from roughlib.book import contents, rerun, side_file, table_of
-from roughlib.book.browser import chromium
 from roughlib.book.command import main
 from roughlib.paths import replacing
 
@@ -77,7 +76,7 @@ def test_the_kernel_is_the_callers_even_with_another_installed_and_a_long_tmpdir
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_a_page_stands_alone_and_its_side_file_is_named(book):
+def test_a_page_stands_alone_and_its_side_file_is_named(book, browser):
     book.add(
         new_markdown_cell("See [a term](glossary.md#a), $x < y$ and\n\n$$\n\\frac12\n$$ (eq-a)"),
         new_code_cell(r"chapter.say(plain(r'\(a\) ![b](https://example.org/b.png)'))"),
@@ -90,8 +89,7 @@ def test_a_page_stands_alone_and_its_side_file_is_named(book):
     assert done.stdout.endswith("Saved mine.html\nSaved mine-lists-2.csv\n")
     assert [p.read_text() for p in sorted(book.root.glob("mine-*"))] == ["3", "earlier"]
     address, events = (book.root / "mine.html").as_uri(), []
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 390, "height": 800})
+    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
         for event in ("request", "console", "pageerror", "dialog"):
             page.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
         page.goto(address)
