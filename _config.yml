@@ -34,6 +34,7 @@ sphinx:
       - sphinx_book_theme
       - sphinx-mathjax-offline
       - roughlib.book.site.extension
+      - roughlib.book.explorers.extension
     # Copy takes the code alone: no prompt, output or traceback, and no mere signature.
     copybutton_exclude: ".linenos, .gp, .go, .gt, .gr"
     copybutton_selector: "div:not(.signature) > div.highlight pre"
