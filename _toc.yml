@@ -11,7 +11,6 @@ parts:
       - file: chapters/cbcf_movielens
       - file: chapters/cbcf_jester
       - file: chapters/cbcf_fair_test
-      - file: chapters/cbcf_readings
   - caption: Cold-start rules
     numbered: true
     chapters:

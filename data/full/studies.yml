@@ -6,5 +6,3 @@
 #   parameters: {name: value}, as for `roughlib run`
 #   tolerance: how far a rerun's decimals may be from the stored ones (optional)
 #   unchecked: [results that no rerun repeats, such as timings] (optional)
-cbcf-left-out: {chapter: cbcf_readings, parameters: {leave_one_out: true}}
-cbcf-jester: {chapter: cbcf_readings, parameters: {jester: true}}

@@ -25,13 +25,15 @@ def specification_curve(
     marks: Mapping[str, Mapping[str, Any]] | None = None,
     lines: Mapping[str, float | Sequence[float]] | None = None,
     log: bool = False,
+    **note: Any,
 ) -> str:
     """Show the readings in order of `value`, above their choices. Return what the figure finds.
 
     `readings` has a row per reading. `choices`, `value` (numbers or intervals, never missing) and
     `holds` (booleans) name its columns, and `claim` opens the caption. `marks` points out up to
     three readings by their choices, such as {"Ours": {"Divisor": "absolute", ...}}. `lines` are
-    levels to compare with, such as {"Published": [45, 50], "Chance": 53.2}. `log` sets the scale.
+    levels to compare with, such as {"Published": [45, 50], "Chance": 53.2}. `log` sets the scale,
+    and `note` goes to `Chapter.figure`.
     """
     rows = readings[[*choices, value, holds]].sort_values(value, kind="stable", ignore_index=True)
     options = {choice: list(readings[choice].unique()) for choice in choices}
@@ -61,7 +63,7 @@ def specification_curve(
         f"{claim} {found} Each column is a reading, with its result above and its choices below. "
         "At the right is the share of an option's readings in which the claim holds."
     )
-    chapter.figure(name, figure, rows, caption, f"A specification curve. {claim} {found}")
+    chapter.figure(name, figure, rows, caption, f"A specification curve. {claim} {found}", **note)
     return found
 
 
