@@ -4,6 +4,7 @@ The page gets counts over whole granules, and nobody's ratings.
 """
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from roughlib.nrstu.large import NO_RULE
 from roughlib.nrstu.rules import NRSTU
 
 LENGTH = 10
+KINDS = 8  # of film, that get a row of their own
 
 
 def top_ten(model: NRSTU, user: Mapping[str, Any]) -> pd.DataFrame:
@@ -34,10 +36,10 @@ def rules(model: NRSTU, user: Mapping[str, Any]) -> str:
     known = [*users["age"], user["age"]]
     ages = list(range(int(min(known)), int(max(known)) + 1))
     genders, occupations = sorted(set(users["gender"])), sorted(set(users["occupation"]))
-    everyone = pd.MultiIndex.from_product([genders, occupations, ages], names=_ATTRIBUTES)
-    patterns, case_of = np.unique(
-        mined.centres_near(everyone.to_frame(index=False)), axis=0, return_inverse=True
+    everyone = pd.DataFrame(
+        product(genders, occupations, ages), columns=["gender", "occupation", "age"]
     )
+    patterns, case_of = np.unique(mined.centres_near(everyone), axis=0, return_inverse=True)
     cases = [mined.case(near) for near in patterns]
     by_gender = case_of.reshape(len(genders), len(occupations), len(ages)).tolist()
     used = sorted({rule for case in cases for rule, _ in case["top"]})
@@ -51,9 +53,6 @@ def rules(model: NRSTU, user: Mapping[str, Any]) -> str:
         "titles": {film: str(model.data_.titles.iloc[film]) for film in sorted(listed)},
     }
     return pack("rules", data, dict(user))
-
-
-_ATTRIBUTES = ["gender", "occupation", "age"]
 
 
 class _Rules:
@@ -90,7 +89,8 @@ class _Rules:
             if not top or top[-1][0] != reason[film]:
                 top.append((int(reason[film]), []))
             top[-1][1].append(film)
-        kinds = fired.groupby("kind", sort=False)["confidence"].agg(["size", "max"]).round(4)
+        kind = fired["kind"].where(fired["kind"].isin(fired["kind"].unique()[:KINDS]), "Others")
+        kinds = fired.groupby(kind, sort=False)["confidence"].agg(["size", "max"]).round(4)
         return {
             "fired": len(fired),
             "films": int((strength != NO_RULE).sum()),
