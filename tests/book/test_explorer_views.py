@@ -1,4 +1,4 @@
-"""What chapters hand to the explorers, and the programs that the page gets. No browser is needed."""
+"""What chapters hand to the explorers, and the programs that a page gets, without a browser."""
 
 import ast
 import json
