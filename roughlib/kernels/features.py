@@ -11,11 +11,10 @@ from sklearn.utils.extmath import randomized_svd
 from roughlib.data import attributes
 
 BUMPS = BSpline(np.arange(-2, 7) / 4, np.eye(6), 2)  # six overlapping curves that span 0 to 1
-RARITY = 0.4  # a shared item counts 1 / (its raters + 1) to this power, on each side of a cosine
 DOUBT = 10  # ratings that each row is taken to have besides, shared with nobody
 
 
-def cosine(matrix: csr_array, rarity: float = RARITY) -> csr_array:
+def cosine(matrix: csr_array, rarity: float) -> csr_array:
     """Rows whose inner products are cosines, in which rare columns and long rows count more."""
     matrix = matrix @ diags_array((matrix.count_nonzero(axis=0) + 1.0) ** -rarity)
     squares = matrix.power(2).sum(axis=1)

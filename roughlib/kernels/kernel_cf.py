@@ -29,7 +29,7 @@ from roughlib.model import (
 
 MAX_RATINGS = 25_000_000
 MAX_USERS_AND_ITEMS = 500_000
-LIKE_WIDTH = 1.3  # in standard deviations: how gradually a higher prediction becomes a like
+LIKE_WIDTH = 1.5  # in standard deviations: how gradually a higher prediction becomes a like
 
 
 @dataclass(eq=False, repr=False)
@@ -60,14 +60,14 @@ class KernelCF(RatingModel):
     _: KW_ONLY
     rank: int = 64
     noise: float = 1
-    passes: int = 2
+    passes: int = 3
     user_terms: Mapping[str, float] | None = None
     item_terms: Mapping[str, float] | None = None
 
     def _check(self) -> None:
         checks.whole("rank", self.rank, 1, 512)
         checks.number("noise", self.noise, 0.001, 1000)
-        checks.whole("passes", self.passes, 1, 2)
+        checks.whole("passes", self.passes, 1, 20)
 
     def _learn(self, data: Dataset) -> None:
         if len(data.values) > MAX_RATINGS or sum(data.shape) > MAX_USERS_AND_ITEMS:

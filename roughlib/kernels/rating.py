@@ -1,4 +1,4 @@
-"""What rating will a user give? Two passes of ridge regression on pairs."""
+"""What rating will a user give? A few passes of ridge regression on pairs."""
 
 from collections.abc import Mapping
 
@@ -6,31 +6,32 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from roughlib.kernels.features import Described, Effects, cosine, main_axes
+from roughlib.kernels.features import DOUBT, Described, Effects, cosine, main_axes
 from roughlib.kernels.pairs import Kernel, PairRidge, like
 
-# The weight of each term in a kernel: in the first pass, and in the second.
+# The weight of each term in a kernel: in the first pass, and in the later ones.
 USER_TERMS = {
-    "attributes": (0.05, 0.04),
-    "constant": (0.09, 0.04),
-    "rated": (0.8, 0.11),
+    "attributes": (0.03, 0.02),
+    "constant": (0.09, 0.03),
+    "rated": (0.8, 0.1),
     "liked": (0.15, 0.02),
     "residuals": (0, 0.08),
     "taste": (0, 0.04),
-    "own": (0.54, 0.35),
+    "own": (0.55, 0.45),
 }
 ITEM_TERMS = {
-    "attributes": (0.1, 0.1),
-    "constant": (0.35, 0.35),
-    "rated": (0.68, 0.2),
+    "attributes": (0.1, 0.05),
+    "constant": (0.35, 0.2),
+    "rated": (0.7, 0.2),
     "liked": (0.3, 0.09),
-    "residuals": (0, 0.06),
+    "residuals": (0, 0.04),
     "taste": (0, 1.2),
     "own": (0.1, 0.5),
 }
+RARITY = 0.35
 SOFTNESS = 0.3  # of the scale's ends, in standard deviations
-STEADINESS = 40  # ratings of average noise that each user and item is taken to have besides
-BIAS = 0.5  # the part of a mean rating that counts as taste
+STEADINESS = 60  # ratings of average noise that each user and item is taken to have besides
+BIAS = 0.4  # the part of a mean rating that counts as taste
 
 
 class Side:
@@ -43,14 +44,21 @@ class Side:
         self.counts = np.diff(ratings.indptr)
         self.shares = (self.counts / ratings.nnz).astype(np.float32)
         self.terms = {"attributes": described.points, "constant": np.ones((len(self.counts), 1))}
-        self.add_cosine("rated", like(ratings, np.ones(ratings.nnz)))
-        self.add_cosine("liked", like(ratings, ratings.data > 0))
+        self.add_cosine("rated", like(ratings, np.ones(ratings.nnz)), RARITY)
+        self.add_cosine("liked", like(ratings, ratings.data > 0), RARITY)
 
-    def add_cosine(self, name: str, matrix: csr_array) -> None:
+    def add_cosine(self, name: str, matrix: csr_array, rarity: float = 0) -> None:
         """Add a term for the cosine between the rows of `matrix`."""
         if self.weights[name].any():
-            rows = cosine(matrix)
+            rows = cosine(matrix, rarity)
             self.terms[name] = rows @ main_axes(rows, self.rank)
+
+    def presume_typical(self) -> None:
+        """Move the cosines of those with few ratings towards the average, not towards nothing."""
+        unknown, known = DOUBT / (self.counts + DOUBT), self.counts > 0
+        for name in self.terms.keys() & {"rated", "liked"}:
+            typical = self.terms[name].sum(axis=0) / (1 - unknown[known]).sum()
+            self.terms[name] = self.terms[name] + np.outer(unknown, typical)
 
     def add_taste(self, mine: np.ndarray, theirs: np.ndarray, their_shares: np.ndarray) -> None:
         """Add a term for the covariance between the rows of the fit, `mine @ theirs.T`."""
@@ -78,30 +86,31 @@ class Rating:
     def __init__(self, ratings: csr_array, users: Side, items: Side, noise: float, passes: int):
         self.users, self.items = users, items
         self.ends: tuple[float, float] | None = None
-        self.f = PairRidge(users.kernel(0), items.kernel(0), ratings, np.full(ratings.nnz, noise))
-        if passes == 2 and ratings.data.any():
-            self._refit(ratings, noise)
+        users.presume_typical()  # an item with few ratings is seldom typical
+        f = PairRidge(users.kernel(0), items.kernel(0), ratings, np.full(ratings.nnz, noise))
+        if passes > 1 and ratings.data.any():
+            targets, noises = self._review(ratings, f)
+            for _ in range(passes - 1):
+                users.add_taste(f.left, f.right, items.shares)
+                items.add_taste(f.right, f.left, users.shares)
+                f = PairRidge(users.kernel(1), items.kernel(1), targets, noise * noises)
+        self.f = f
 
-    def _refit(self, ratings: csr_array, noise: float) -> None:
-        """Learn from the first fit who is alike, who is noisy, and where the scale's ends bind."""
-        users, items, f = self.users, self.items, self.f
-        fit = f(f.rows, f.columns)
+    def _review(self, ratings: csr_array, f: PairRidge) -> tuple[csr_array, np.ndarray]:
+        """Learn from the first pass who errs alike, and make the later ones' targets and noise."""
+        users, items, fit = self.users, self.items, f(f.rows, f.columns)
         residuals = like(ratings, ratings.data - fit)
         users.add_cosine("residuals", residuals)
         items.add_cosine("residuals", residuals.T.tocsr())
-        users.add_taste(f.left, f.right, items.shares)
-        items.add_taste(f.right, f.left, users.shares)
-
         variance = np.mean(residuals.data**2)
         squares = residuals.power(2) / variance
-        noises = noise * variance * users.noise(squares)[f.rows] * items.noise(squares.T)[f.columns]
+        noises = variance * users.noise(squares)[f.rows] * items.noise(squares.T)[f.columns]
 
         # One Gauss-Newton step towards squeeze(f) = rating.
         low, high = self.ends = ratings.data.min(), ratings.data.max()
         fit = fit.clip(low, high)
         slope = expit((fit - low) / SOFTNESS) - expit((fit - high) / SOFTNESS)
-        targets = like(ratings, fit + (ratings.data - self.squeeze(fit)) / slope)
-        self.f = PairRidge(users.kernel(1), items.kernel(1), targets, noises / slope**2)
+        return like(ratings, fit + (ratings.data - self.squeeze(fit)) / slope), noises / slope**2
 
     def squeeze(self, f: np.ndarray) -> np.ndarray:
         """f in the middle of the scale, bending to stay inside its ends."""

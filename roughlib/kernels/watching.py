@@ -3,59 +3,67 @@
 import numpy as np
 from scipy.linalg import inv
 from scipy.sparse import csr_array, diags_array, hstack
+from sklearn.linear_model import Ridge
 
-from roughlib.kernels.features import Described, Effects, cosine
+from roughlib.kernels.features import Described, Effects, cosine, main_axes
 
-PENALTY = 9
+PENALTY = 7
 RARITY = 0.25
-ATTRIBUTES = 0.3  # the weight of the items' attributes, beside 1 for who rated them
+ATTRIBUTES = 0.2  # the weight of the items' attributes, beside 1 for who rated them
 DAMPING = 0.2  # an item's column is divided by its number of raters to this power
-GRANULE = 5, 0.1  # the user's granule counts as so many ratings, and so many more for each rating
+TREND_RANK, TREND_WEIGHT = 16, 0.2
+GRANULE = 7  # what a user's granule watches counts as this many ratings
 GRANULE_PENALTY = 30  # in users
 MAX_TABLE_SIDE = 8_000  # of the one square table. Past it, the lightest raters are left out of it
 
 
 class Watching:
-    """Scores an item by what else the user has rated, and by what their granule watches.
+    """An item's score is the sum of three votes.
 
-    With K = Z @ Z.T for the items' kernel, the first part is `rated @ inv(K + PENALTY) @ K`.
+    - The items that the user rated, with joint weights: `rated @ inv(K + PENALTY) @ K`.
+    - The trends that the user follows: their row of `rated`, on the main axes of all rows.
+    - The user's granule: a ridge regression from their attributes to what they rate.
     """
 
     def __init__(self, rated: csr_array, users: Described, items: Described) -> None:
         self.rated, self.users = rated, users
-        self.counts, raters = rated.sum(axis=1), rated.sum(axis=0)
+        counts, raters = rated.sum(axis=1), rated.sum(axis=0)
         self.damping = (raters + 1) ** DAMPING
+        self.trends = main_axes(cosine(rated, RARITY), TREND_RANK)
 
-        Z = cosine(rated.T, RARITY).tocsr()
+        Z = cosine(rated.T, RARITY).tocsr()  # K = Z @ Z.T
         if min(Z.shape) > MAX_TABLE_SIDE:
-            Z = Z[:, np.argsort(-self.counts, kind="stable")[:MAX_TABLE_SIDE]]
+            Z = Z[:, np.argsort(-counts, kind="stable")[:MAX_TABLE_SIDE]]
         self.Z = hstack([Z, csr_array(ATTRIBUTES**0.5 * items.points)], "csr", np.float32)
         self.by_items = Z.shape[0] <= Z.shape[1]  # the square table takes the shorter side
         table = (self.Z @ self.Z.T if self.by_items else self.Z.T @ self.Z).toarray()
         table[np.diag_indices_from(table)] += PENALTY
         self.inverse = np.ascontiguousarray(inv(table, overwrite_a=True))
 
-        # The share of a user's ratings that goes to each item, by ridge regression on attributes.
-        x, penalty = users.points, GRANULE_PENALTY * self.counts[self.counts > 0].mean()
-        normal = (x.T * self.counts) @ x + penalty * np.eye(x.shape[1])
-        self.popularity, self.slopes = raters / rated.nnz, np.linalg.solve(normal, x.T @ rated)
+        # The share of a granule's ratings that each item gets: its popularity, then its slopes.
+        x, penalty = users.points, GRANULE_PENALTY * counts[counts > 0].mean()
+        slopes = np.linalg.solve((x.T * counts) @ x + penalty * np.eye(x.shape[1]), x.T @ rated)
+        self.shares = np.vstack([raters / rated.nnz, slopes])
+        if items.points.size and not raters.all():  # a new item takes those of items like it
+            alike = Ridge().fit(items.points[raters > 0], self.shares.T[raters > 0])
+            self.shares[:, raters == 0] = alike.predict(items.points[raters == 0]).T
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """These users' scores for every item."""
-        granule = self.popularity + self.users.points[rows] @ self.slopes
-        from_ratings = self._smooth(self.rated[rows] @ diags_array(1 / self.damping)) * self.damping
-        return from_ratings.clip(0) + self._strength(rows)[:, None] * granule.clip(0)
+        rated = self.rated[rows]
+        by_items = self._smooth(rated @ diags_array(1 / self.damping)) * self.damping
+        by_trends = TREND_WEIGHT * rated @ self.trends @ self.trends.T
+        by_granule = GRANULE * (self.shares[0] + self.users.points[rows] @ self.shares[1:])
+        return (by_items + by_trends).clip(0) + by_granule.clip(0)
 
     def effects(self, row: int, column: int) -> Effects:
         """What the user's ratings and attributes add to an item's score."""
         item = csr_array(([self.damping[column]], ([0], [column])), (1, len(self.damping)))
-        rows, columns = self.rated.tocoo().coords
         weights = self._smooth(item)[0] / self.damping
-        by_user = self.users.effects(row, self._strength(row) * self.slopes[:, column])
+        weights += TREND_WEIGHT * self.trends @ self.trends[column]
+        rows, columns = self.rated.tocoo().coords
+        by_user = self.users.effects(row, GRANULE * self.shares[1:, column])
         return Effects(np.where(rows == row, weights[columns], 0), by_user, by_user[:0])
-
-    def _strength(self, rows: np.ndarray | int) -> np.ndarray:
-        return GRANULE[0] + GRANULE[1] * self.counts[rows]
 
     def _smooth(self, profiles: csr_array) -> np.ndarray:
         """`profiles @ inv(K + PENALTY) @ K`, in either of its two forms."""
