@@ -37,14 +37,14 @@ class KernelCF(RatingModel):
     """Kernel ridge regression on user-item pairs, with a user kernel times an item kernel.
 
     Each kernel is a sum of terms: a `constant`, the `attributes`, the cosines of what was `rated`
-    and of what was `liked` (rated above the mean), and the identity, `own`. The second pass adds
-    the cosine of the first pass's `residuals` and the `taste` in its predictions, and trusts
+    and of what was `liked` (rated above the mean), and the identity, `own`. Later passes add the
+    cosine of the first one's `residuals` and the `taste` in the last one's predictions, and trust
     erratic users and items less. Ratings may be on any scale, or clicks. Users and items need no
     attributes, and no ratings.
 
     - `rank`: the axes kept of each cosine. Time and memory grow in proportion.
     - `noise`: more makes the predictions more cautious.
-    - `passes`: 1 or 2.
+    - `passes`: more can help where ratings have little noise.
     - `user_terms`, `item_terms`: factors for the terms' weights. `{"attributes": 0}` drops one.
 
     More than 25 million ratings, or 500,000 users and items together, are refused. The numbers
@@ -157,7 +157,7 @@ class KernelCF(RatingModel):
 
         - "rating", the default. A rating's effect is its joint weight times its distance from the
           mean. All of them add up to the prediction's distance from the mean, before that is bent
-          to stay inside the scale. It takes about half as long as `fit`.
+          to stay inside the scale. It takes about a third as long as `fit`.
         - "watching", the default on clicks: what the user's own ratings add to that factor of the
           score in `recommend`.
 

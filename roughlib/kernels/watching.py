@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 from roughlib.kernels.features import Described, Effects, cosine, main_axes
 
-PENALTY = 7
+PENALTY = 5.3  # times the root of items per user: many users make a cosine more certain
 RARITY = 0.25
 ATTRIBUTES = 0.2  # the weight of the items' attributes, beside 1 for who rated them
 DAMPING = 0.2  # an item's column is divided by its number of raters to this power
@@ -20,7 +20,7 @@ MAX_TABLE_SIDE = 8_000  # of the one square table. Past it, the lightest raters 
 class Watching:
     """An item's score is the sum of three votes.
 
-    - The items that the user rated, with joint weights: `rated @ inv(K + PENALTY) @ K`.
+    - The items that the user rated, with joint weights: `rated @ inv(K + penalty) @ K`.
     - The trends that the user follows: their row of `rated`, on the main axes of all rows.
     - The user's granule: a ridge regression from their attributes to what they rate.
     """
@@ -28,6 +28,7 @@ class Watching:
     def __init__(self, rated: csr_array, users: Described, items: Described) -> None:
         self.rated, self.users = rated, users
         counts, raters = rated.sum(axis=1), rated.sum(axis=0)
+        self.penalty = PENALTY * float(np.count_nonzero(raters) / np.count_nonzero(counts)) ** 0.5
         self.damping = (raters + 1) ** DAMPING
         self.trends = main_axes(cosine(rated, RARITY), TREND_RANK)
 
@@ -37,7 +38,7 @@ class Watching:
         self.Z = hstack([Z, csr_array(ATTRIBUTES**0.5 * items.points)], "csr", np.float32)
         self.by_items = Z.shape[0] <= Z.shape[1]  # the square table takes the shorter side
         table = (self.Z @ self.Z.T if self.by_items else self.Z.T @ self.Z).toarray()
-        table[np.diag_indices_from(table)] += PENALTY
+        table[np.diag_indices_from(table)] += self.penalty
         self.inverse = np.ascontiguousarray(inv(table, overwrite_a=True))
 
         # The share of a granule's ratings that each item gets: its popularity, then its slopes.
@@ -66,7 +67,7 @@ class Watching:
         return Effects(np.where(rows == row, weights[columns], 0), by_user, by_user[:0])
 
     def _smooth(self, profiles: csr_array) -> np.ndarray:
-        """`profiles @ inv(K + PENALTY) @ K`, in either of its two forms."""
+        """`profiles @ inv(K + penalty) @ K`, in either of its two forms."""
         if self.by_items:
-            return profiles - PENALTY * (profiles @ self.inverse)
+            return profiles - self.penalty * (profiles @ self.inverse)
         return (profiles @ self.Z).toarray() @ self.inverse @ self.Z.T
