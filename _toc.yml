@@ -17,6 +17,7 @@ parts:
       - file: chapters/baseline_estimation
       - file: chapters/nrstu_rules
       - file: chapters/nrstu_vs_rstu
+      - file: chapters/nrstu_readings
       - file: chapters/cold_start_ranking
   - caption: Make it yours
     numbered: true

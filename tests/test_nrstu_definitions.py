@@ -1,9 +1,12 @@
 """The second paper's definitions, on cases worked by hand."""
 
+import inspect
+
 import literal_nrstu as literal
 import pytest
 
 import roughlib as rl
+from roughlib.book import contents, results
 from roughlib.definitions import nrstu as paper
 
 AGES = {"Ann": 20, "Bo": 24, "Cy": 29, "Di": 38, "Ed": 42, "Flo": 60}
@@ -44,3 +47,12 @@ def test_the_small_case():
     given = paper.recommend(found, USERS, FILMS, new, FILMS, 0.15)
     assert given == {("near", film) for film in "ABC"}
     assert paper.accuracy(given, {("near", "A"), ("near", "D")}) == 1 / 3
+
+
+def test_the_chapters_print_every_definition_as_it_stands():
+    notebooks = [contents.read(contents.locate(c)) for c in ("baseline_estimation", "nrstu_rules")]
+    outputs = [output for notebook in notebooks for output in results.outputs(notebook)]
+    shown = "".join(results.content(o) for o in outputs if results.record(o)["kind"] == "source")
+    functions = dict(inspect.getmembers(paper, inspect.isfunction))
+    del functions["log2"]  # not the paper's
+    assert [name for name, f in functions.items() if inspect.getsource(f) not in shown] == []

@@ -6,3 +6,10 @@
 #   parameters: {name: value}, as for `roughlib run`
 #   tolerance: how far a rerun's decimals may be from the stored ones (optional)
 #   unchecked: [results that no rerun repeats, such as timings] (optional)
+nrstu-1m: {chapter: nrstu_readings, parameters: {dataset: 1m}}
+nrstu-item: {chapter: nrstu_readings, parameters: {new: item}}
+nrstu-both: {chapter: nrstu_readings, parameters: {new: both}}
+nrstu-seed-1: {chapter: nrstu_readings, parameters: {seed: 1}}
+nrstu-seed-2: {chapter: nrstu_readings, parameters: {seed: 2}}
+nrstu-seed-3: {chapter: nrstu_readings, parameters: {seed: 3}}
+nrstu-seed-4: {chapter: nrstu_readings, parameters: {seed: 4}}

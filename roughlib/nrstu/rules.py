@@ -78,10 +78,10 @@ class _Miner(Model):
         shared = np.empty((len(users), len(items)))
         for xs, members in users.walk(users.centres, mapped.shape[1], self.reading == "centre"):
             # How far each item counts as part of R(n(x)), from 0 to 1.
+            sizes = members @ users.granules.counts
+            image = csr_array(members / sizes[:, None]) @ by_point
             if self.reading == "union":
-                image = csr_array(members) @ by_point > 0
-            else:
-                image = csr_array(members / (members @ users.granules.counts)[:, None]) @ by_point
+                image.data[:] = 1  # one member is enough
             image = items.granules.pooled(image.T).toarray()
             for ys, inside in items.walk(items.centres):
                 shared[xs, ys] = (inside @ image).T

@@ -1,0 +1,2 @@
+quick: {folds: 2}
+changes: {dataset: 1m, new: item, radius: 0.2, support: 0.04, length: 10, folds: 3, seed: 1}
