@@ -42,7 +42,8 @@ class KernelCF(RatingModel):
     erratic users and items less. Ratings may be on any scale, or clicks. Users and items need no
     attributes, and no ratings.
 
-    - `rank`: the axes kept of each cosine. Time and memory grow in proportion.
+    - `rank`: the axes kept of each cosine. Time and memory grow in proportion. By default it is a
+      fifth of the root of the number of ratings, from 16 to 128.
     - `noise`: more makes the predictions more cautious.
     - `passes`: more can help where ratings have little noise.
     - `user_terms`, `item_terms`: factors for the terms' weights. `{"attributes": 0}` drops one.
@@ -58,14 +59,15 @@ class KernelCF(RatingModel):
     """
 
     _: KW_ONLY
-    rank: int = 64
+    rank: int | None = None
     noise: float = 1
     passes: int = 3
     user_terms: Mapping[str, float] | None = None
     item_terms: Mapping[str, float] | None = None
 
     def _check(self) -> None:
-        checks.whole("rank", self.rank, 1, 512)
+        if self.rank is not None:
+            checks.whole("rank", self.rank, 1, 512)
         checks.number("noise", self.noise, 0.001, 1000)
         checks.whole("passes", self.passes, 1, 20)
 
@@ -76,6 +78,7 @@ class KernelCF(RatingModel):
                 f"and items together, not {len(data.values):,} and {sum(data.shape):,}. "
                 "Take a part with data.select."
             )
+        self.rank_ = self.rank or int(np.clip(len(data.values) ** 0.5 / 5, 16, 128))
         matrix, size = data.matrix, unit(data)
         values = matrix.data / size  # or their squares might not fit in a float
         self.mean_ = size * float(values.mean()) if np.ptp(values) else float(matrix.data[0])
@@ -102,7 +105,7 @@ class KernelCF(RatingModel):
         weights = {name: factors.get(name, 1) * np.array(each) for name, each in terms.items()}
         table = table if weights["attributes"].any() else table[[]]
         return Side(
-            ratings, Described(table, np.diff(ratings.indptr), self.rank), weights, self.rank
+            ratings, Described(table, np.diff(ratings.indptr), self.rank_), weights, self.rank_
         )
 
     @cached_property

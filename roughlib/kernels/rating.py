@@ -17,7 +17,7 @@ USER_TERMS = {
     "liked": (0.15, 0.02),
     "residuals": (0, 0.08),
     "taste": (0, 0.04),
-    "own": (0.55, 0.45),
+    "own": (0.55, 0.4),
 }
 ITEM_TERMS = {
     "attributes": (0.1, 0.05),
@@ -25,7 +25,7 @@ ITEM_TERMS = {
     "rated": (0.7, 0.2),
     "liked": (0.3, 0.09),
     "residuals": (0, 0.04),
-    "taste": (0, 1.2),
+    "taste": (0, 1.1),
     "own": (0.1, 0.5),
 }
 RARITY = 0.35
@@ -70,7 +70,8 @@ class Side:
         """The weighted sum of the terms, on its `2 * rank` main axes."""
         terms = [self.weights[name][step] ** 0.5 * term for name, term in self.terms.items()]
         features = np.hstack(terms, dtype=np.float32)
-        axes = np.linalg.eigh((features.T * self.shares) @ features)[1][:, -2 * self.rank :]
+        axes = np.linalg.eigh((features.T * self.shares) @ features)[1]
+        axes = axes[:, -min(2 * self.rank, len(features)) :]
         width = self.described.points.shape[1]  # the attributes come first
         self.attribute_axes = self.weights["attributes"][step] ** 0.5 * axes[:width]
         return Kernel(features @ axes, float(self.weights["own"][step]))
