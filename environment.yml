@@ -5,7 +5,6 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.12
   - beautifulsoup4
-  - charset-normalizer
   - ipykernel
   - joblib
   - jupyter-book>=1.0.4,<2

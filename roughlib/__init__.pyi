@@ -4,10 +4,10 @@ from .cbcf.models import CBCF as CBCF
 from .cbcf.models import UBCF as UBCF
 from .cbcf.reduction import reduct as reduct
 from .data.dataset import Dataset as Dataset
-from .data.files import read_dataset as read_dataset
 from .data.loaders import load_jester as load_jester
 from .data.loaders import load_movielens as load_movielens
 from .data.loaders import load_toy as load_toy
+from .data.reader.read import read_dataset as read_dataset
 from .data.sources import DataUnavailable as DataUnavailable
 from .evaluation.cold_folds import cold_start_folds as cold_start_folds
 from .evaluation.cold_start import evaluate_random as evaluate_random

@@ -104,7 +104,7 @@ def test_an_unknown_id_is_named(id_):
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, None, "good", "1_0"])
 def test_a_rating_that_is_not_a_finite_number_is_refused_with_its_row(bad):
-    with pytest.raises(ValueError, match=r"row 1, column 'rating'.*not_rated="):
+    with pytest.raises(ValueError, match=r"row 1, column 'rating'.*not a finite number"):
         rl.Dataset(table((1, 1, 4), (2, 1, bad)))
 
 
@@ -127,7 +127,7 @@ def test_marked_and_empty_ratings_are_skipped_on_request_and_never_clash():
         (table((1, 1, 1), columns=["user", "item", "item"]), {}, "two columns"),
         (table((1, 1, 1, 1), columns=["user", "item", "score", "stars"]), {}, "'score', 'stars'"),
         (TWO, {"items": pd.DataFrame({"item": ["10"]})}, r"\('10'\) is in the ratings \(10"),
-        (TWO, {"users": pd.DataFrame({"who": [1, 2], "age": [5, 6]})}, "clearly the id"),
+        (TWO, {"users": pd.DataFrame({"who": [1, 2], "age": [2, 1]})}, "is the id"),
         (TWO, {"users": pd.DataFrame({"user": [1, 1], "age": [5, 6]})}, "already has a row"),
         (TWO, {"user_columns": {"age": "number"}}, "needs a table"),
     ],

@@ -14,7 +14,7 @@ from conftest import missing
 from pandas.testing import assert_frame_equal
 
 import roughlib as rl
-from roughlib.data import tables
+from roughlib.data.reader import unpack
 
 pytestmark = pytest.mark.filterwarnings("error")
 PLAIN = "user,item,rating\n1,10,4.5\n2,20,-1\n"
@@ -23,6 +23,10 @@ BOTH = [(1, 10, 4.5), (2, 20, -1)]
 
 @pytest.fixture
 def read(tmp_path):
+    return reader(tmp_path)
+
+
+def reader(tmp_path):
     def read(ratings=PLAIN, items=None, users=None, **options):
         for name, content in {"ratings": ratings, "items": items, "users": users}.items():
             if content is not None:
@@ -121,7 +125,7 @@ def test_the_row_numbers_of_r_are_not_users(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("0,1,2\n1,10,4\n2,10,3\n", "may be a rating or the columns' numbers"),
+        ("0,1,2\n1,10,4\n2,10,3\n", "may be a header or a row of data"),
         ("5,3,4,1,2\n4,1,2,3,5\n3,2,5,5,1\n5,1,1,2,3\n", "needs wide=True"),
         ('[{"user": 1, "item": 2, "rating": 3}]', "JSON"),
     ],
@@ -144,7 +148,7 @@ def test_one_text_id_in_either_file_makes_all_of_them_text(read):
 
 
 def test_a_fourth_column_with_no_header_settles_duplicates(read):
-    assert triples(read("1 10 4 200\n1 10 5 100\n")) == [(1, 10, 4)]
+    assert triples(read("1 10 4 881250950\n1 10 5 881250949\n")) == [(1, 10, 4)]
 
 
 def test_latin_1_titles_are_read_under_any_locale(read, tmp_path):
@@ -233,22 +237,22 @@ def test_an_item_that_nobody_rated_keeps_its_place_in_a_row_per_user(read):
     [
         ("", {}, "is empty"),
         ("user,item,rating\n", {}, "no rows"),
-        (PLAIN + "\n3,30,good\n", {}, "line 5, column 'rating': 'good' .* not_rated='good'"),
+        (PLAIN + "\n3,30,good\n", {}, "line 5, column 'rating': 'good' .* not_rated=.good"),
         ('user,item,rating,note\n1,1,1,"a\nb"\n2,,2,\n', {}, "line 4, column 'item'"),
         ("1,10,\n2,20,3\n3,30,4\n", {}, "line 1"),
         (PLAIN + "1,10,3\n", {}, r"4.5 \(line 2\) and 3 \(line 4\).*duplicates="),
         (PLAIN + "3,30,4,5\n", {}, "line 4.*beyond the last column"),
-        (PLAIN + "1,10,4.5\n" * 300 + "3,30,4,5\n", {}, "line 304 has more than 3 cells"),
+        (PLAIN + "1,10,4.5\n" * 300 + "3,30,4,5\n", {}, "line 304.*beyond the last column"),
+        (PLAIN + "1,10,4.5\n" * 300 + "3,30,4,5,6\n", {}, "line 304 has more than 3 cells"),
         (PLAIN + '3,"30,4\n4,40,1\n', {}, "line 4 has a stray quote"),
-        (PLAIN + "Total,,3.5\n", {}, "line 4, column 'item'"),
+        (PLAIN + "Total,,3.5\n", {}, "line 4, column 'user': 'Total' is a footer"),
         ("a,b,c\n1,2,3\n", {}, "'a', 'b', 'c' is the user column"),
-        ("1,10\n2,20\n", {}, "not clearly user, item, rating"),
-        ("1,10,881250949\n", {}, "not clearly"),
+        ("1 10 4 200\n1 10 5 100\n", {}, "not clearly user, item, rating"),
         ("".join(f"{n},1,{n},4\n" for n in range(5)), {}, "not clearly"),
         ("1,10,4,5\n2,20,3\n", {}, "not clearly"),
         ("user,1,2\n1,99,99\n2,99,3\n", {"wide": True}, "not_rated=99"),
         ("5,3,\n5,,4\n", {"wide": True}, 'user="row"'),
-        ("taster,1,2\n1,3,\n", {"wide": True}, "header=True"),
+        ("taster,1,2\n1,3,\n", {"wide": True}, "header=.*True"),
         (gzip.compress(PLAIN.encode())[:-9], {}, "cannot be unpacked"),
         (zipped(PLAIN, "ab"), {}, "holds 'a', 'b'"),
         (workbook(a=BOTH, b=BOTH), {}, "sheet="),
@@ -280,7 +284,7 @@ def test_an_error_in_an_attribute_file_names_that_file(read, items, message):
 
 
 def test_a_misspelt_option_is_refused_with_the_real_ones(read):
-    with pytest.raises(ValueError, match=r"separator.*duplicates, not 'seperator'"):
+    with pytest.raises(ValueError, match=r"separator.*duplicates.*, not 'seperator'"):
         read(seperator=";")
 
 
@@ -291,7 +295,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zipped])
 def test_too_large_a_file_is_refused_however_it_is_packed(read, monkeypatch, pack):
-    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    monkeypatch.setattr(unpack, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         read(pack(PLAIN.encode() * 100))
 
@@ -323,7 +327,8 @@ def test_movielens_latest_small():
 
 def test_movielens_1m():
     names = "ratings.csv.gz", "movies.dat", "users.dat"
-    data = rl.read_dataset(*real(*(f"ml-1m/{name}" for name in names)))
+    kinds = {"column 3": "number", "column 4": "category"}
+    data = rl.read_dataset(*real(*(f"ml-1m/{name}" for name in names)), user_columns=kinds)
     assert (len(data.values), data.users.shape, data.items.shape[1]) == (1_000_209, (6040, 3), 18)
     assert data.titles[73] == "Misérables, Les (1995)"
 

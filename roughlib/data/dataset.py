@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,13 +13,11 @@ from pandas.api.types import is_hashable
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.data import attributes, cells, columns
-from roughlib.data import ratings as rated
+from roughlib.data import attributes
+from roughlib.data.reader import catalogue, names, parse, refusals, roles, validate
 
 MAX_RATINGS = 100_000_000
 SKIPPED = "Cells skipped as not rated"
-SIDES = ("user", "item")
-ROLES = ("id", "title", *attributes.KINDS, "ignore")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
 
@@ -26,18 +25,24 @@ class Dataset:
     """Ratings, with optional attributes of the items and of the users.
 
     `ratings` has a row per rating, on any scale. `items` and `users` have a row per id, which is
-    a column or the index. Columns are recognised by their names and contents.
+    a column or the index. A table that can be read in two ways is refused, with the option for
+    each reading.
 
     - `user`, `item`, `rating`, `timestamp`: the names of those columns, if they are unusual.
-    - `item_columns`, `user_columns`: say what a column is, as in `{"zip": "category"}`. The
-      choices are id, title, number, flag, category, list, year and ignore.
-    - `not_rated`: skip the ratings that equal this marker, and empty ones.
+      `item` may be a list, such as `["title", "year"]`.
+    - `time_format`: how the dates are written, such as `"%d/%m/%Y"`.
+    - `clicks`: every row counts as a 1, as it does when there is no rating column.
+    - `scale`: the lowest and the highest possible rating. One outside them is an error.
+    - `not_rated`: skip the ratings that equal this marker, or one of a list, and empty ones.
     - `duplicates`: of a pair's differing ratings keep the "latest", which needs timestamps, the
       "first" or "last" row, or the "mean".
+    - `item_columns`, `user_columns`: say what a column is, as in `{"zip": "category"}`. The
+      choices are id, title, number, flag, category, list, year and ignore.
 
     The result has `ratings`, the attribute tables `items` and `users`, and the items' `titles`.
-    `times` has a number per rating that grows with time, or is None.
-    `columns_read` says which column became what, and `notes` what was skipped or is missing.
+    `times` has a number per rating that grows with time, or is None. `clicks` says whether all
+    ratings are the same, and `counts` whether they are counts, as of plays. `columns_read` says
+    which column became what, and `notes` what was skipped or is missing.
 
     >>> ratings = pd.DataFrame({"User ID": ["007", "7"], "Film": [1, 2], "Stars": [4.5, 0]})
     >>> films = pd.DataFrame({"film": [1, 2], "genres": ["Action|Comedy", "Comedy"]})
@@ -56,95 +61,86 @@ class Dataset:
         item: Any = None,
         rating: Any = None,
         timestamp: Any = None,
+        time_format: str | None = None,
+        clicks: bool = False,
+        scale: tuple[float, float] | None = None,
+        not_rated: Any = None,
+        duplicates: str = "latest",
         item_columns: Mapping[Any, str] | None = None,
         user_columns: Mapping[Any, str] | None = None,
-        not_rated: float | str | None = None,
-        duplicates: str = "latest",
     ) -> None:
-        checks.choice("duplicates", duplicates, rated.DUPLICATES)
-        source = _source(ratings, "ratings")
-        with cells.named(source):
+        checks.flag("clicks", clicks)
+        checks.choice("duplicates", duplicates, validate.DUPLICATES)
+        self.notes: list[str] = []
+        with _about(ratings, "ratings"):
             if not 0 < len(ratings) <= MAX_RATINGS:
                 raise ValueError(f"there are {len(ratings):,} ratings; give 1 to {MAX_RATINGS:,}.")
+            if isinstance(item, list):
+                first, *more = (parse.text(ratings[names.look_up(name, ratings)]) for name in item)
+                item = " + ".join(map(str, item))
+                ratings = ratings.assign(**{item: first.str.cat(more, sep=", ")})
             given = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
-            roles = columns.roles(ratings, given)
-            (rows, user_ids), (cols, item_ids) = (rated.ids(ratings[roles[s]]) for s in SIDES)
-            values = rated.values(ratings[roles["rating"]], not_rated)
+            chosen = roles.choose(ratings, given, clicks)
+            named = ratings[chosen["user"]], ratings[chosen["item"]]
+            (rows, user_ids), (columns, item_ids) = map(validate.ids, named)
+            if "rating" in chosen:
+                column = ratings[chosen["rating"]]
+                values = validate.values(column, not_rated)
+                self.counts = validate.check_scale(column, values, scale, not_rated)
+            else:
+                values, self.counts = np.ones(len(ratings)), False
+                self.notes.append("No column is a rating, so every row is a click.")
+            others = ratings.drop(columns=[*chosen.values()])
+            try:
+                times: Any = roles.times(others, timestamp, time_format)
+            except ValueError as doubt:  # most uses need no times, so this stops none of them
+                times = str(doubt)
+                self.notes.append(f"No times are kept: {times}")
             skipped = np.isnan(values).sum()
-            rated.settle(ratings, roles, rows * len(item_ids) + cols, values, duplicates)
-            timed = "timestamp" in roles
-            readings = cells.times(ratings[roles["timestamp"]]) if timed else []
-        keep = ~np.isnan(values)
-        self.notes: list[str] = []
-        times = readings[0][keep] if readings else None
-        if not all(np.array_equal(readings[0][keep], other[keep]) for other in readings):
-            self.notes.append("The times are not used: some are missing, unreadable or ambiguous.")
-            times = None
+            values = validate.settle(named, rows, columns, values, times, duplicates)
+        merged = np.isnan(values).sum() - skipped
         self._note(skipped, SKIPPED)
-        self._note((~keep).sum() - skipped, f"Repeated ratings merged ({duplicates})")
-        role_of = {name: role for role, name in roles.items()}
+        self._note(merged, f"Repeated ratings merged ({duplicates})")
+        kept = ~np.isnan(values) if skipped + merged else slice(None)  # a slice makes no copy
+        self.times: np.ndarray | None = None
+        if isinstance(times, pd.Series):
+            chosen["timestamp"], missing = times.name, (~np.isfinite(times[kept])).sum()
+            self._note(missing, "No times are kept, because some ratings have none")
+            self.times = None if missing else times.to_numpy()[kept]
+        role_of = {name: role for role, name in chosen.items()}
         self._read = [("ratings", name, role_of.get(name, "not used")) for name in ratings]
-        items, titles = self._catalogue(items, item_ids.rename(roles["item"]), "item", item_columns)
-        users, _ = self._catalogue(users, user_ids.rename(roles["user"]), "user", user_columns)
-        if not keep.all():
-            rows, cols, values = rows[keep], cols[keep], values[keep]
-        rows = users.index.get_indexer(user_ids)[rows]
-        cols = items.index.get_indexer(item_ids)[cols]
-        with cells.named(source):
-            self._store(rows, cols, values, times, users, items, titles)
+        # Users and items are numbered in id order, so "the lower id wins" is "the lower number".
+        user_ids.name, item_ids.name = chosen["user"], chosen["item"]
+        self.items, titles = self._catalogue(items, item_ids, "item", item_columns)
+        self.users, _ = self._catalogue(users, user_ids, "user", user_columns)
+        self.titles = pd.Series(self.items.index.astype(str), self.items.index, name="title")
+        if len(titles):
+            self.titles.update(titles)
+        rows = self.users.index.get_indexer(user_ids)[rows[kept]]
+        columns = self.items.index.get_indexer(item_ids)[columns[kept]]
+        self.rows, self.columns, self.values = rows, columns, values[kept]
+        self.shape = len(self.users), len(self.items)
+        self.clicks = bool(self.values.min() == self.values.max())
+        self._scale = None if scale is None else (float(scale[0]), float(scale[1]))
 
     def _note(self, count: int, what: str) -> None:
         if count:
             self.notes.append(f"{what}: {count:,}.")
 
     def _catalogue(
-        self, table: pd.DataFrame | None, seen: pd.Index, side: str, asked: Mapping[Any, str] | None
-    ) -> tuple[pd.DataFrame, pd.Series]:
-        """One side's attributes and titles, with a row for every id, in id order."""
+        self, table: pd.DataFrame | None, rated: pd.Index, side: str, asked: Any
+    ) -> tuple[pd.DataFrame, Any]:
+        """One side's attributes, with a row for every id in id order, and the titles it has."""
         if table is None:
             if asked:
                 raise ValueError(f"{side}_columns needs a table of {side}s.")
-            ids = _in_order(seen).rename(side)
-            return pd.DataFrame(index=ids), pd.Series(ids.astype(str), ids, name="title")
-        with cells.named(_source(table, f"{side}s")):
-            kinds = {columns.look_up(name, table): kind for name, kind in (asked or {}).items()}
-            for kind in kinds.values():
-                checks.choice(f"A kind in {side}_columns", kind, ROLES)
-            key, ids = _ids(table, seen, side, kinds)
-            title = _title(table.drop(columns=[key], errors="ignore"), side, kinds)
-            others = [name for name in table if name not in (key, title)]
-            found, said = attributes.read(table[others], kinds, side)
-        said |= {key: "id", title: "title"}
-        self._read += [(f"{side}s", "(index)", "id")] * (key is None)
-        self._read += [(f"{side}s", name, said[name]) for name in table]
-        self._note((~seen.isin(ids)).sum(), f"{side.title()}s with ratings but no attribute row")
-        first = ~ids.duplicated()
-        everyone = _in_order(ids.append(seen).unique()).rename(side)
-        found = attributes.extend(found.set_axis(ids)[first], everyone)
-        if key is not None:
-            found.attrs["id"] = str(key)
-        titles = pd.Series(everyone.astype(str), everyone, name="title")
-        if title is not None:
-            written = cells.text(table[title]).set_axis(ids)[first]
-            titles.update(written[written != ""])
-        return found, titles
-
-    def _store(
-        self,
-        rows: np.ndarray,
-        columns: np.ndarray,
-        values: np.ndarray,
-        times: np.ndarray | None,
-        users: pd.DataFrame,
-        items: pd.DataFrame,
-        titles: pd.Series,
-    ) -> None:
-        if not len(values):
-            raise ValueError("There are no ratings.")
-        # Users and items are numbered in id order, so "the lower id wins" is "the lower number".
-        self.rows, self.columns, self.values, self.times = rows, columns, values, times
-        self.users, self.items, self.titles = users, items, titles
-        self.shape = len(users), len(items)
+            return pd.DataFrame(index=_in_order(rated).rename(side)), []
+        with _about(table, f"{side}s"):
+            found, titles, read_as = catalogue.read(table, rated, side, asked or {})
+        self._read += [(f"{side}s", name, kind) for name, kind in read_as.items()]
+        everyone = _in_order(found.index.append(rated).unique()).rename(side)
+        self._note(len(everyone) - len(found), f"{side.title()}s with ratings but no attribute row")
+        return attributes.extend(found, everyone), titles
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
@@ -169,8 +165,8 @@ class Dataset:
 
     @property
     def scale(self) -> tuple[float, float]:
-        """The lowest and the highest rating."""
-        return float(self.values.min()), float(self.values.max())
+        """The scale that was declared, or else the lowest and the highest rating."""
+        return self._scale or (float(self.values.min()), float(self.values.max()))
 
     def user_rows(self, ids: Iterable[Any]) -> np.ndarray:
         """The matrix rows of these users. An unknown id is an error."""
@@ -205,17 +201,17 @@ class Dataset:
             if isinstance(ratings, pd.Series) and not ratings.index.is_monotonic_increasing:
                 raise ValueError("The mask is not in the order of the ratings: use sort_index().")
             keep &= mask
+        if not keep.any():
+            raise ValueError("There are no ratings.")
         part = object.__new__(type(self))
-        part._read, part.notes = self._read, []
-        part._store(
-            (has_user.cumsum() - 1)[self.rows[keep]],
-            (has_item.cumsum() - 1)[self.columns[keep]],
-            self.values[keep],
-            None if self.times is None else self.times[keep],
-            self.users[has_user],
-            self.items[has_item],
-            self.titles[has_item],
-        )
+        part.rows = (has_user.cumsum() - 1)[self.rows[keep]]
+        part.columns = (has_item.cumsum() - 1)[self.columns[keep]]
+        part.values = self.values[keep]
+        part.times = None if self.times is None else self.times[keep]
+        part.users, part.items, part.notes = self.users[has_user], self.items[has_item], []
+        part.clicks, part.counts, part._scale = self.clicks, self.counts, self._scale
+        part.titles, part._read = self.titles[has_item], self._read
+        part.shape = len(part.users), len(part.items)
         return part
 
     def __repr__(self) -> str:
@@ -230,58 +226,16 @@ class Dataset:
         return f"<p>{summary}</p>{self.columns_read.to_html(index=False, max_rows=40, border=0)}"
 
 
-def _source(table: pd.DataFrame, role: str) -> str:
-    """What to call a table in an error."""
+@contextmanager
+def _about(table: pd.DataFrame, role: str) -> Iterator[None]:
+    """Check that this is a table, and name it in any complaint."""
     if not isinstance(table, pd.DataFrame):
         raise TypeError(
             f"{role} must be a DataFrame, not {type(table).__name__}. rl.read_dataset reads files."
         )
-    source = table.attrs.get("file", f"The {role}")
-    if not table.columns.is_unique:
-        twice = table.columns[table.columns.duplicated()][0]
-        raise ValueError(f"{source}: two columns are called {twice!r}. Rename one.")
-    return source
-
-
-def _ids(
-    table: pd.DataFrame, seen: pd.Index, side: str, kinds: dict[Any, str]
-) -> tuple[Any, pd.Index]:
-    """An attribute table's id column (None for the index) and its ids, which must meet `seen`."""
-    key, index = next((name for name in kinds if kinds[name] == "id"), None), table.index
-    counter = index.name is None and index.equals(pd.RangeIndex(len(table)))
-    if key is None and index.name != side:
-        free = [name for name in table if name not in kinds]
-        key = columns.id_column(free, side, seen.name)
-        if key is not None and not counter and not seen.isin(table[key]).any():
-            key = None if seen.isin(index).any() else key
-    fix = f'Name the id column with {side}_columns={{"...": "id"}}'
-    if key is None and counter and not (0 in seen or seen.isin(index).all()):
-        raise ValueError(f"none of {columns.listed(table)} is clearly the id. {fix}.")
-    column = index.to_series(name="(index)") if key is None else table[key]
-    codes, ids = rated.ids(column)
-    if not seen.isin(ids).any():
-        raise ValueError(
-            f"no id in column {column.name!r} ({columns.listed(ids[:3].tolist())}) is in the "
-            f"ratings ({columns.listed(seen[:3].tolist())}). {fix}, or write the ids alike."
-        )
-    if len(ids) < len(table):
-        rows = pd.DataFrame({at: cells.text(table[n]).array for at, n in enumerate(table)})
-        differs = pd.Index(codes).duplicated() & ~rows.assign(id=codes).duplicated()
-        cells.refuse(column, differs, "already has a row, with other values. Keep one row per id.")
-    return key, ids[codes]
-
-
-def _title(table: pd.DataFrame, side: str, kinds: dict[Any, str]) -> Any:
-    """The column that labels the items, or None."""
-    found, free = [n for n in kinds if kinds[n] == "title"], [n for n in table if n not in kinds]
-    if side == "item":
-        named = columns.find(columns.NAMES["title"], free)  # but a genre may be called Game
-        found += [n for n in named if np.isnan(cells.truths(cells.text(table[n][:100]))).any()]
-        if not found and "column 2" in free:  # where files with no header have it
-            words = cells.text(table["column 2"])
-            worded = words.str.contains(r"[^\W\d]") & ~words.str.contains("|", regex=False)
-            found += ["column 2"] * (words[worded].nunique() > 0.7 * len(words))
-    return found[0] if found else None
+    with refusals.about(table.attrs.get("file", f"The {role}"), table):
+        names.check_distinct(table)
+        yield
 
 
 def _in_order(ids: pd.Index) -> pd.Index:

@@ -1,40 +1,26 @@
-"""What a column's cells say: text, numbers, yes or no, times. Each distinct cell is read once."""
+"""What a column's cells say: text, numbers, yes or no, dates. Each distinct cell is read once."""
 
 import re
 import unicodedata
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from roughlib.data.reader.refusals import refuse
+
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "\\n"}
-TRUTHS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
+TRUTHS = dict.fromkeys(["true", "yes", "y", "1", "1.0"], 1)
+TRUTHS |= dict.fromkeys(["false", "no", "n", "0", "0.0"], 0)
+DATE = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+\w{1,9}[-/., ]+\d{1,4}([T ]\d\d?:.*)?"
+_DAYS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %Y", "%d %B %Y"]
+_DAYS = [day.replace(" ", mark) for day in _DAYS for mark in "/-. "] + ["%b %d, %Y", "%B %d, %Y"]
+_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+_FORMATS = [day + clock for day in _DAYS for clock in _CLOCKS]
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
-_UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?([a-z%€]*)")
-
-
-@contextmanager
-def named(source: object) -> Iterator[None]:
-    """Put the name of the file or table before any complaint about it."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
-
-
-def refuse(column: pd.Series, bad: Any, problem: str) -> None:
-    """Raise for the first `bad` cell, if there is one, with its place and its content."""
-    if np.any(bad):
-        at = int(np.argmax(bad))
-        cell = clean(column.iloc[at])
-        raise ValueError(
-            f"{column.index.name or 'row'} {column.index[at]}, column {column.name!r}: "
-            f"{repr(cell[:60]) if cell else 'an empty cell'} {problem}"
-        )
+_UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
 
 
 def clean(cell: Any) -> str:
@@ -42,7 +28,7 @@ def clean(cell: Any) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
-        return str(int(cell))
+        return f"{cell:.0f}" if -1e15 < cell < 1e15 else f"{cell:.14E}"  # a sheet keeps 15 digits
     return "" if pd.isna(cell) is True else str(cell)
 
 
@@ -68,7 +54,7 @@ def text(column: pd.Series) -> pd.Series:
 
 def number(word: str, point: str = ".") -> float:
     """The number that a word spells with this decimal mark, or NaN."""
-    word, thousands = fold(word).replace("−", "-"), ",."[point == ","]
+    word, thousands = fold(word).replace("−", "-"), "," if point == "." else "."
     if not re.fullmatch(_NUMBER.format(thousands, point), word):
         return np.nan
     return float(re.sub(f"[{thousands} ']", "", word).replace(",", "."))
@@ -83,15 +69,14 @@ def numbers(column: pd.Series) -> np.ndarray:
     """The column as floats, with NaN for any cell that is not a number.
 
     The whole column settles whether a comma is the decimal mark. A unit that every cell has, as
-    in `$5` or `90 min`, is dropped.
+    in `$5`, `4 stars` or `4/5`, is dropped.
     """
     if is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan, copy=True)
     codes, words = distinct(column)
-    try:
+    with suppress(ValueError):  # Python alone would read 1_0 as 10
         return np.array([word.replace("_", "?") or "nan" for word in words], float)[codes]
-    except ValueError:
-        parts = {word: _UNIT.fullmatch(fold(word)) for word in words if fold(word) not in GAPS}
+    parts = {word: _UNIT.fullmatch(fold(word)) for word in words if re.search(r"\d", word)}
     if len({part and (part[1], part[3]) for part in parts.values()}) == 1:
         words = [part[2] if (part := parts.get(word)) else word for word in words]
     point, comma = (np.array([number(word, mark) for word in words]) for mark in ".,")
@@ -117,23 +102,31 @@ def gaps(column: pd.Series) -> np.ndarray:
 def truths(column: pd.Series) -> np.ndarray:
     """The column as 1 for yes and 0 for no, with NaN for any other cell."""
     codes, words = distinct(column)
-    meaning = TRUTHS | {"1": 1, "1.0": 1, "0": 0, "0.0": 0}
-    return np.array([meaning.get(fold(word), np.nan) for word in words], float)[codes]
+    return np.array([TRUTHS.get(fold(word), np.nan) for word in words], float)[codes]
 
 
-def times(column: pd.Series) -> list[np.ndarray]:
-    """Each way to read the column as times, since 01/02/2024 has two. NaN where it cannot be."""
-    present = ~gaps(column)
-    if (np.isnan(values := numbers(column)) != present).all():
-        return [values]
-    words = text(column)
-    readings = [pd.to_datetime(words, format="ISO8601", utc=True, errors="coerce")]
-    if (readings[0].isna() & present).any():
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the order
-            readings = [
-                pd.to_datetime(words, dayfirst=dayfirst, utc=True, errors="coerce")
-                for dayfirst in (False, True)
-            ]
-    most = max(reading.count() for reading in readings)
-    epoch = pd.Timestamp(0, tz="UTC")
-    return [(r - epoch).dt.total_seconds().to_numpy() for r in readings if r.count() == most]
+def is_dated(column: pd.Series) -> bool:
+    """Whether the column's cells are mostly dates."""
+    words = text(column.dropna()[:200])
+    return words[~gaps(words)].str.fullmatch(DATE).mean() > 0.8
+
+
+def times(column: pd.Series, time_format: str | None) -> dict[str, np.ndarray]:
+    """Numbers that grow with time, under each format that fits every cell: 01/02/2024 has two."""
+    if time_format is None and column.dtype.kind != "M":
+        with suppress(ValueError, TypeError):  # quicker than `numbers`, as times seldom recur
+            return {"": column.to_numpy(float, copy=True)}
+        if (np.isnan(values := numbers(column)) == gaps(column)).all():
+            return {"": values}
+    codes, words = distinct(column)
+    known = pd.Series(words).mask([word.lower() in GAPS for word in words])
+    readings: dict[str, np.ndarray] = {}
+    for form in [time_format] if time_format else ["ISO8601", *_FORMATS]:
+        with suppress(ValueError):  # at the first cell that does not fit
+            since = pd.to_datetime(known, format=form, utc=True) - pd.Timestamp(0, tz="UTC")
+            seconds = since.dt.total_seconds().to_numpy()[codes]
+            if form == "ISO8601":
+                return {form: seconds}
+            if not any(np.array_equal(seconds, other, True) for other in readings.values()):
+                readings[form] = seconds
+    return readings

@@ -1,0 +1,105 @@
+"""A researcher's own files, read into a Dataset."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from roughlib import checks
+from roughlib.data.dataset import PLAIN_INTEGER, SKIPPED, Dataset
+from roughlib.data.reader import header as headers
+from roughlib.data.reader import names, unpack
+from roughlib.data.reader.refusals import about, listed
+from roughlib.data.reader.wide import melt
+
+TABLES = ("ratings", "items", "users")
+
+
+def read_dataset(
+    ratings: str | PathLike[str],
+    items: str | PathLike[str] | None = None,
+    users: str | PathLike[str] | None = None,
+    *,
+    wide: bool = False,
+    ignore: Sequence[str] = (),
+    header: bool | Mapping[str, bool] | None = None,
+    separator: str | Mapping[str, str] | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    sheet: str | Mapping[str, str] | None = None,
+    quotes: str | Mapping[str, str] | None = None,
+    **options: Any,
+) -> Dataset:
+    """A `Dataset` from a file of ratings and, optionally, files of item and user attributes.
+
+    A file is a spreadsheet or delimited text, compressed or not. With no header, its columns are
+    called "column 1", "column 2" and so on. Ids stay text unless all of a side's are integers.
+
+    - `wide`: the ratings have a row per user and a column per item, except those in `ignore`.
+      `user="row"` numbers the users if no column names them.
+    - `header`, `separator`, `encoding`, `sheet`, `quotes`: override what is detected, for every
+      file or for some, as in `encoding={"items": "cp1251"}`.
+    - `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
+
+    >>> from roughlib.paths import ROOT
+    >>> sample = ROOT / "data" / "sample"
+    >>> data = rl.read_dataset(sample / "ratings.csv", users=sample / "users.csv")
+    >>> data.shape, data.users.columns.tolist()
+    ((150, 120), ['age', 'gender', 'occupation'])
+    """
+    checks.flag("wide", wide)
+    known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
+    for name in options:
+        checks.choice("An option", name, known)
+    layout = {"header": header, "separator": separator, "encoding": encoding, "sheet": sheet}
+    frames: dict[str, pd.DataFrame] = {}
+    notes: list[str] = []
+    for table, path in zip(TABLES, (ratings, items, users)):
+        if path is None and table != "ratings":
+            continue
+        path, said = _located(path, table), _own(layout | {"quotes": quotes}, table)
+        with about(path):
+            grid = unpack.grid(path, table, said)
+        is_wide = wide and table == "ratings"
+        with about(path, grid[0][:4].dropna(axis=1, how="all").rename(columns=headers.unnamed)):
+            frame, note = headers.table(grid, table, said["header"], is_wide, options, frames)
+        frame.attrs["file"], notes = str(path), notes + note
+        with about(path, frame):
+            if table == "ratings":
+                frame = frame.drop(columns=[names.look_up(name, frame) for name in ignore])
+            if is_wide:
+                frame, options, note = melt(frame, options, list(ignore))
+                notes += note
+        frames[table] = frame
+    data = Dataset(**frames, **options)
+    for side in (data.items, data.users):
+        odd = [id_ for id_ in side.index if not PLAIN_INTEGER.fullmatch(id_) or len(id_) > 18]
+        if not odd:
+            side.index = side.index.astype(int)
+        elif len(odd) <= len(side) / 3:
+            notes.append(
+                f"The {side.index.name} ids are kept as text because of {listed(odd[:3])}."
+            )
+    data.titles.index = data.items.index
+    data.notes = notes + [note for note in data.notes if not (wide and note.startswith(SKIPPED))]
+    return data
+
+
+def _located(path: object, table: str) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise TypeError(f"{table} must be a file's path. rl.Dataset takes DataFrames.")
+    if not (found := Path(path).expanduser()).is_file():
+        raise FileNotFoundError(f"There is no {table} file at {found.absolute()}.")
+    return found
+
+
+def _own(layout: dict[str, Any], table: str) -> dict[str, Any]:
+    """The values of these options for one table's file."""
+    for name, value in layout.items():
+        for key in value if isinstance(value, Mapping) else ():
+            checks.choice(f"A key of {name}", key, TABLES)
+    own = {name: v.get(table) if isinstance(v, Mapping) else v for name, v in layout.items()}
+    checks.flag("header", False if own["header"] is None else own["header"])
+    checks.choice("quotes", own["quotes"] or "text", unpack.QUOTES)
+    return own

@@ -1,0 +1,332 @@
+"""The reader's rule: one reasonable reading is read, and two are refused with an option for each.
+
+The files have the layouts of well-known data sets and exports, with invented contents.
+"""
+
+import io
+import re
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from test_files import reader, triples
+
+import roughlib as rl
+from roughlib.data import attributes
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def read(tmp_path):
+    return reader(tmp_path)
+
+
+def long(ratings, header="user,item,rating"):
+    return header + "".join(f"\n{at % 7},{at},{rating}" for at, rating in enumerate(ratings))
+
+
+def readings(read, *files, **options):
+    """Each option that the refusal offers, and the data that pasting it gives."""
+    with pytest.raises(ValueError, match=r"Its first rows, as read|quote|sheet") as refusal:
+        read(*files, **options)
+    offers = "  or  ".join(re.findall(r" Pass (.*)", str(refusal.value))).split("  or  ")
+    return {offer: read(*files, **options | eval(f"dict({offer})")) for offer in offers}
+
+
+STARS = [1, 2, 3, 4, 5, 3, 4, 4, 5, 2] * 20
+REVIEWS = ['"Best ever, I said', "fine", "dull", 'only 7"', "good"]
+REVIEWED = "user\titem\trating\treview" + "".join(
+    f"\n{n}\t1\t4\t{r}" for n, r in enumerate(REVIEWS)
+)
+IMDB = "User,Const,Your Rating,Date Rated,Title,Year\n" + "".join(
+    f"a,tt{n},{n},2020-01-0{n},{title},199{n}\n"
+    for n, title in enumerate(["Heat", "Heat", "Up"], 1)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "sizes"),
+    [
+        (REVIEWED, {}, {'quotes={"ratings": "text"}': 5, 'quotes={"ratings": "doubled"}': 2}),
+        ('a,1,4,"so\nb,1,4,ok\n', {}, {'quotes={"ratings": "text"}': 2}),
+        (  # Epinions: user, product, category, rating, helpfulness, time
+            "1 101 3 5 2 1300000000\n1 102 4 1 3 1300000001\n",
+            {},
+            {f'user="column 1", item="column 2", rating="column {n}"': 2 for n in (3, 4, 5)}
+            | {"clicks=True": 2},
+        ),
+        (  # Steam: user, game, action, hours
+            "7,Portal,play,1.5\n7,Doom,play,3\n",
+            {},
+            {'user="column 1", item="column 2", rating="column 4"': 2, "clicks=True": 2},
+        ),
+        (
+            "brewery_id,review_time,review_overall,review_profilename,beer_name,beer_beerid\n"
+            "1,1234817823,1.5,ann,Pale,47\n2,1235915097,3,ann,Stout,48\n",
+            {"user": "review_profilename", "rating": "review_overall"},
+            {'item="brewery_id"': 2, 'item="beer_beerid"': 2},
+        ),
+        (
+            "user_id,restaurant_id,dish_id,rating\na,1,10,4\nb,1,11,4\nc,1,10,4\n",
+            {},
+            {'item="dish_id"': 3, 'item="restaurant_id"': 3},
+        ),
+        (IMDB, {}, {'item="Const"': 3, 'item=["Title", "Year"]': 3, 'item="Title"': 2}),
+        ("user,item,rating,score\na,1,4,80\n", {}, {'rating="rating"': 1, 'rating="score"': 1}),
+        ("user,item,taste\na,1,4\n", {}, {'rating="taste"': 1, "clicks=True": 1}),
+        ("visitorid,event,itemid\n1,view,5\n1,buy,5\n", {}, {"clicks=True": 1}),
+        (
+            "Respondent,Age,Film A,Film B\na,27,4,5\nb,51,2,\nc,33,1,3\n",
+            {"wide": True},
+            {'ignore=["Age"]': 5, "scale=(1, 51)": 8},
+        ),
+        (
+            "Respondent,Height,Film A,Film B\na,171,4,5\nb,165,2,\nc,190,1,3\n",
+            {"wide": True},
+            {'ignore=["Height"]': 5, "scale=(1, 190)": 8},
+        ),
+        ("user,x,y\na,0,0\nb,0,3\n", {"wide": True}, {"not_rated=0": 1, "scale=(0, 3)": 4}),
+        (long([*STARS, 55]), {}, {"not_rated=55": 200, "scale=(1, 55)": 201}),
+        (long([*STARS, 9]), {}, {"not_rated=9": 200, "scale=(1, 9)": 201}),
+        (long(STARS + [99] * 300), {}, {"not_rated=99": 200, "scale=(1, 99)": 500}),
+        (long([-99, *STARS, 98, 99]), {}, {"not_rated=[-99, 98, 99]": 200, "scale=(-99, 99)": 203}),
+        (long([*range(1, 11), -1, -1] * 9), {}, {"not_rated=-1": 90, "scale=(-1, 10)": 108}),
+        (long([*range(11), -1] * 9), {}, {"not_rated=-1": 99, "scale=(-1, 10)": 108}),
+        (long([*np.linspace(-10, 10, 81), 99]), {}, {"not_rated=99": 81, "scale=(-10, 99)": 82}),
+        (long([*STARS, 7]), {"scale": (1, 5)}, {"not_rated=7": 200, "scale=(1, 7)": 201}),
+        (long([*STARS, 0, 99]), {"not_rated": 0}, {"not_rated=[0, 99]": 200, "scale=(1, 99)": 201}),
+        (long([4, "x", "skip"]), {}, {'not_rated=["x", "skip"]': 1}),
+    ],
+    ids=lambda _: "",
+)
+def test_two_readings_are_refused_and_each_option_works(read, text, options, sizes):
+    found = readings(read, text, **options)
+    assert {offer: len(data.values) for offer, data in found.items()} == sizes
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        [0, *STARS],
+        [0.5, *[3, 3.5, 4, 4.5, 5] * 5],
+        [1, *[4, 5] * 20],
+        [-1, 1] * 10,
+        [-2, -1, 1, 2] * 5,
+        [-1, 0, 1] * 5,
+        [0, 25, 50, 75, 100] * 4,
+        np.random.default_rng(0).normal(size=500).round(3).tolist(),
+        [1e-10 * rating for rating in STARS],
+        [1e40 * rating for rating in STARS],
+    ],
+    ids=lambda _: "",
+)
+def test_a_true_scale_is_read_unasked(read, ratings):
+    data = read(long(ratings))
+    assert (data.values.tolist(), data.counts, data.clicks) == (ratings, False, False)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e200])
+def test_ratings_that_cannot_be_computed_with_are_refused(read, unit):
+    with pytest.raises(ValueError, match="Rescale"):
+        read(long([unit * rating for rating in STARS]))
+
+
+def test_a_declared_scale_is_the_scale_of_every_part(read):
+    data = read(long([3, 4]), scale=(1, 5))
+    assert data.scale == data.select(users=[0]).scale == (1, 5)
+
+
+@pytest.mark.parametrize("scale", [5, "15", (5, 1), (1, None), (1, 2, 3)])
+def test_a_bad_scale_is_refused(read, scale):
+    with pytest.raises(ValueError, match="scale must be"):
+        read(scale=scale)
+
+
+@pytest.mark.parametrize("markers", [[0, -1], (0, "-1"), {0, -1}, np.array([0, -1])])
+def test_every_marker_in_a_list_is_skipped(read, markers):
+    assert read(long([0, 4, -1, 5]), not_rated=markers).values.tolist() == [4, 5]
+    assert read("user,x,y,z\na,0,4,-1\n", wide=True, not_rated=markers).values.tolist() == [4]
+
+
+@pytest.mark.parametrize(
+    "cells", [["4 stars", "1 star"], ["4/5", "1/5"], ["4.0 out of 5 stars", "1.0 out of 5 stars"]]
+)
+def test_ratings_with_a_unit_are_read(read, cells):
+    assert read(long(cells)).values.tolist() == [4, 1]
+
+
+@pytest.mark.parametrize("cells", [["4/5", "7/10"], [3, "4 stars"], ["like", "dislike"], [1, "★★"]])
+def test_no_advice_would_discard_ratings(read, cells):
+    with pytest.raises(ValueError, match="plain number") as refusal:
+        read(long(cells))
+    assert "not_rated" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user,item\n1,10\n2,20\n1,10\n",
+        "1\t10\n2\t20\n",
+        "1 10 1300000000\n2 20 1300000001\n",
+        "user_id,item_id,title,timestamp\n1,10,Up,5\n2,20,Heat,6\n",
+        "user,item,rating\n1,10,1\n2,20,1\n",
+    ],
+)
+def test_rows_with_no_rating_or_one_value_are_clicks(read, text):
+    data = read(text)
+    assert triples(data) == [(1, 10, 1), (2, 20, 1)]
+    assert data.select(users=[1]).clicks
+
+
+@pytest.mark.parametrize("name", ["plays", "rating"])
+@pytest.mark.parametrize("seed", range(3))
+def test_play_counts_are_known_by_their_name_or_their_long_tail(read, name, seed):
+    plays = np.random.default_rng(seed).zipf(1.8, 400)
+    data = read(long(plays, f"user,item,{name}"))
+    assert data.counts
+    assert data.values.tolist() == plays.tolist()
+
+
+def test_quotes_after_a_backslash(read):
+    books = '"ISBN";"Book-Title"\n"000000001X";"The \\"Quiet\\" Pond"\n'
+    data = read('"User-ID";"ISBN";"Book-Rating"\n"1";"000000001X";"5"\n', books)
+    assert data.titles.tolist() == ['The "Quiet" Pond']
+
+
+def test_a_review_of_several_lines_is_one_cell(read):
+    text = 'user,item,rating,review\n1,10,4,"Well, I came, I saw, I left.\nSo, in all, fine, yes"\n'
+    assert triples(read(text)) == [(1, 10, 4)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named"),
+    [("utf-8", None), ("cp1252", None), ("utf-16", None), ("utf-8-sig", "utf-8-sig")],
+)
+def test_titles_with_marks_are_as_written(read, encoding, named):
+    titles = ["Call of Duty®", "The Sims™ 4", "Portal 2", "DARK SOULS™ III", "Half-Life"]
+    text = "user,title,rating" + "".join(f"\n1,{title},4" for title in titles)
+    assert read(text.encode(encoding), encoding=named).ratings["item"].tolist() == titles
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_not_a_second_reading(read, state):
+    book = openpyxl.Workbook()
+    book.active.append([1, 10, 4])
+    book.create_sheet("lookup").append([2, 20, 5])
+    book["lookup"].sheet_state = state
+    book.save(out := io.BytesIO())
+    assert triples(read(out.getvalue())) == [(1, 10, 4)]
+    assert triples(read(out.getvalue(), sheet="lookup")) == [(2, 20, 5)]
+
+
+@pytest.mark.parametrize(
+    ("header", "older", "later"),
+    [
+        ("day,time", "2020-01-01,23:00:00", "2021-01-01,08:00:00"),
+        ("Time (min),date", "90,2020-01-01", "5,2021-01-01"),
+        ("date,release date", "1/31/2020 1:05 PM,2001-01-01", "2/1/2020 9:05 AM,2000-01-01"),
+        ("date,note", "31 May 2020,", "1 Jun 2020,"),
+        ("date,note", "12/31/99,", "1/15/00,"),
+        ("date,note", "43831,", "43900,"),
+    ],
+)
+def test_the_later_rating_wins(read, header, older, later):
+    data = read(f"user,item,rating,{header}\n1,1,5,{later}\n1,1,2,{older}\n2,1,3,{older}\n")
+    assert data.values.tolist() == [5, 3]
+    assert data.times[0] > data.times[1]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "winners"),
+    [
+        ("Time (min)", "90", "5", {'timestamp="Time (min)"': 5}),
+        ("date", "01022020", "02012020", {'timestamp="date"': 2}),
+        (
+            "date",
+            "01/02/2020",
+            "02/01/2020",
+            {'time_format="%d/%m/%Y"': 5, 'time_format="%m/%d/%Y"': 2},
+        ),
+        (
+            "created_at,last_edit",
+            "2020-01-01,2022-01-01",
+            "2021-01-01,2021-01-01",
+            {'timestamp="created_at"': 2, 'timestamp="last_edit"': 5},
+        ),
+    ],
+)
+def test_doubtful_times_stop_only_a_file_that_needs_them(read, header, first, second, winners):
+    text = f"user,item,rating,{header}\n1,1,5,{first}\n1,ITEM,2,{second}\n"
+    data = read(text.replace("ITEM", "2"))
+    assert data.times is None
+    assert all(offer in data.notes[0] for offer in winners)
+    found = {o: d.values[0] for o, d in readings(read, text.replace("ITEM", "1")).items()}
+    rules = {'duplicates="first"': 5, 'duplicates="last"': 2, 'duplicates="mean"': 3.5}
+    assert found == rules | winners
+
+
+@pytest.mark.parametrize("cells", [("23:00:00", "08:00:00"), ("2020-01-01", "soon"), (13e8, "")])
+def test_times_of_day_and_unreadable_or_missing_times_are_not_kept(read, cells):
+    data = read("user,item,rating,time\n1,1,5,{}\n1,2,2,{}\n".format(*cells))
+    assert data.times is None
+    assert data.notes[0].startswith("No times are kept")
+
+
+def test_recbole_states_the_types(read):
+    items = "item_id:token\tgenres:token_seq\tdirector_id:token\tbrand:token\tprice:float\n"
+    table = read(items=items + "10\tAction Comedy\t7\t3\t0\n20\tComedy\t9\t4\t1\n").items
+    assert attributes.flags(table).columns.tolist() == ["Action", "Comedy"]
+    assert attributes.numbers(table).columns.tolist() == ["price:float"]
+    assert table["director_id:token"].tolist() == ["7", "9"]
+
+
+def test_whole_numbers_with_no_header_may_be_codes(read):
+    found = readings(read, "1::1::5", None, "1::F::25::10::48067\n2::M::56::16::70072\n")
+    assert {offer: data.users["column 4"].tolist() for offer, data in found.items()} == {
+        'user_columns={"column 4": "category"}': ["10", "16"],
+        'user_columns={"column 4": "number"}': [10, 16],
+    }
+
+
+@pytest.mark.parametrize("item", ["item", "book_id"])
+def test_two_columns_that_could_be_the_key(read, item):
+    books = "book_id,id,title\n3,1,A\n1,2,B\n"
+    found = readings(read, f"user,{item},rating\n1,1,4\n1,2,5\n", books)
+    assert {data.titles[1] for data in found.values()} == {"A", "B"}
+
+
+def test_the_key_is_the_one_column_that_holds_the_rated_ids(read):
+    assert read(items="id,movie_id,title\n1,10,A\n2,20,B\n").titles.tolist() == ["A", "B"]
+    assert read(items="rank,ref,title\n1,10,A\n2,20,B\n").titles[20] == "B"
+
+
+def test_a_first_row_of_unknown_words_may_be_a_header(read):
+    found = readings(read, "1,b,4", "a,red\nb,white\n")
+    assert [len(data.items) for data in found.values()] == [1, 2]
+    assert len(read("1,a,4", "a,red\nb,white\n").items) == 2
+    assert len(read("user,wine,rating\n1,b,4", "wine,colour\nb,white\n").items) == 1
+
+
+@pytest.mark.parametrize("isbn", ["9.78044E+12", "9,78044E+12", "4.39E+08", 9.78044e17])
+def test_an_id_that_was_rounded_is_refused(read, isbn):
+    with pytest.raises(ValueError, match=r"line 3, column 'isbn'.*rounded"):
+        read(f"user;isbn;rating\n1;000000001X;4\n2;{isbn};5\n")
+    with pytest.raises(ValueError, match="rounded"):
+        rl.Dataset(pd.DataFrame({"user": [1], "item": [isbn], "rating": [4]}))
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_too_long_a_cell_is_refused_in_any_row(read, separator, quote):
+    text = long(STARS * 2, "user,item,rating") + f"\n1,{quote}{'x' * 131_073}{quote},4"
+    with pytest.raises(ValueError, match=r"line 402 .* too long a cell .*131072"):
+        read(text.replace(",", separator))
+
+
+def test_zeros_and_ones_are_flags_unless_declared_numbers():
+    ratings = pd.DataFrame({"user": 1, "item": [1, 2, 3], "rating": 4})
+    items = pd.DataFrame({"a": [0, 1], "b": [1.0, None], "c": [0, 1]}, [1, 2])
+    table = rl.Dataset(ratings, items, item_columns={"c": "number"}).items
+    assert attributes.flags(table).columns.tolist() == ["a", "b"]
