@@ -117,7 +117,8 @@ def check_scale(column: pd.Series, ratings: np.ndarray, scale: Any, not_rated: A
 
 def tally(ratings: np.ndarray) -> pd.Series:
     """How often each value occurs, in the order of the values."""
-    return pd.Series(ratings.ravel(), copy=False).value_counts(sort=False).sort_index()
+    levels, counts = np.unique(ratings, return_counts=True)
+    return pd.Series(counts, levels)[~np.isnan(levels)]
 
 
 def plain(numbers: Iterable[float]) -> tuple[float, ...]:
