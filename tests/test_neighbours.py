@@ -97,7 +97,7 @@ def test_leave_one_out_equals_deleting_and_refitting(model, seed):
 
 
 @pytest.mark.parametrize("model", [rl.UBCF(1), rl.CBCF(3)])
-@pytest.mark.parametrize("outlier", [-9, 19])
+@pytest.mark.parametrize("outlier", [0, 8])
 @pytest.mark.parametrize("seed", range(4))
 def test_leaving_out_a_lone_extreme_moves_the_scale_and_the_threshold(model, outlier, seed):
     data = generated(seed)

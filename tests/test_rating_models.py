@@ -124,12 +124,12 @@ def test_leave_one_out_errors_are_those_of_deleting_and_refitting(model):
 def test_changing_a_held_out_rating_never_changes_its_own_prediction(model, data):
     for at in range(0, len(data.values), 9):
         held_out, seen = np.arange(len(data.values)) == at, []
-        for value in (-20, 1, 3, 5, 20):
+        for value in (0, 1, 3, 5, 8):
             ratings = data.ratings.assign(rating=np.where(held_out, value, data.values))
             changed = rl.Dataset(ratings, data.items, data.users)
             seen.append(model.fit(changed).predict_left_out(ratings.iloc[[at]])[0])
-            if abs(value) == 20:  # so far out that the error's sign is known
+            if value in (0, 8):  # so far out that the error's sign is known
                 user = ratings["user"][[at]]
                 rows = rl.evaluate(model, changed, users=user, folds=held_out, per_user=True)
-                seen.append(value - np.sign(value) * rows.query("fold")["mae"].item())
+                seen.append(value - np.sign(value - 3) * rows.query("fold")["mae"].item())
         assert seen == pytest.approx([seen[0]] * 7)

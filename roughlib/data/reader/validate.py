@@ -153,6 +153,7 @@ def apart(tallied: pd.Series) -> list[float]:
     negative = levels[levels < 0]
     if len(negative) <= 2 < len(levels) - len(negative) and (negative % 1 == 0).all():
         on &= (levels >= 0) | (levels[0] == -high)  # unless the scale is symmetric
+    on |= (levels % 1 != 0) & (counts > counts.sum() / 50)  # markers are whole, and slips are rare
     return list(levels[~on])
 
 
