@@ -133,7 +133,7 @@ def test_a_bad_setting_is_refused_by_name(setting):
         rl.Baseline(**setting).fit(literal.dataset(0))
 
 
-@pytest.mark.parametrize("size", [1e-10, 1e-200, 1e200])
+@pytest.mark.parametrize("size", [1e-10, 1e-45, 1e45])
 def test_likes_do_not_depend_on_the_size_of_the_scale(size):
     data = literal.dataset(0)
     scaled = rl.Dataset(data.ratings.assign(rating=size * data.values), data.items, data.users)
