@@ -209,7 +209,7 @@ def test_tuning_gets_close_to_the_least_error(seed):
 
 @pytest.mark.parametrize("centres", [1000, 6])
 def test_tuning_finds_the_attribute_that_matters(centres, monkeypatch):
-    monkeypatch.setattr(kernels, "MAX_CENTRES", centres)
+    monkeypatch.setattr(kernels, "MAX_TUNING_CENTRES", centres)
     rng = np.random.default_rng(0)
     users = pd.DataFrame({name: rng.choice([*"abc"], 90) for name in ("taste", "noise")})
     user, item = (rng.random((90, 30)) < 0.5).nonzero()
@@ -382,7 +382,7 @@ def test_bad_settings_are_named(settings, message):
 def test_bad_input_is_named(monkeypatch):
     data = made_up()
     model, folds = rl.KernelRanker().fit(data), rl.cold_start_folds(data, folds=2)
-    monkeypatch.setattr(ridge, "MAX_CELLS", 100)
+    monkeypatch.setattr(ridge, "MAX_DENSE_CELLS", 100)
     for call, error, message in [
         (lambda: rl.KernelRanker().fit(rl.Dataset(data.ratings)), ValueError, "needs attributes"),
         (lambda: rl.KernelRanker().recommend(data.users, data.items), AttributeError, "not fitted"),

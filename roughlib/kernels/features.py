@@ -59,11 +59,6 @@ class Coding:
         self.names = [name for name in self.percentiles.places for _ in BUMPS.c]
         self.names += [name for name, levels in self.levels.items() for _ in levels]
 
-    def curves(self, table: pd.DataFrame) -> np.ndarray:
-        """The columns of the numbers."""
-        heights = np.nan_to_num(BUMPS(self.percentiles(table).to_numpy(float)))
-        return heights.reshape(len(table), heights.shape[1] * len(BUMPS.c))
-
     def marks(self, table: pd.DataFrame) -> csr_array:
         """The columns of the flags and categories."""
         marks = [
@@ -71,6 +66,12 @@ class Coding:
             for name, levels in self.levels.items()
         ]
         return hstack([csr_array((len(table), 0)), *marks], "csr")
+
+
+def curves(places: pd.DataFrame) -> np.ndarray:
+    """The heights of the `BUMPS` at each percentile, side by side."""
+    heights = np.nan_to_num(BUMPS(places.to_numpy(float)))
+    return heights.reshape(len(places), places.shape[1] * len(BUMPS.c))
 
 
 def _one_hot(places: np.ndarray, width: int) -> csr_array:
@@ -84,7 +85,7 @@ class Described:
 
     def __init__(self, table: pd.DataFrame, counts: np.ndarray, rank: int) -> None:
         coding = Coding(table[counts > 0])
-        coded = hstack([csr_array(coding.curves(table)), coding.marks(table)], "csr")
+        coded = hstack([csr_array(curves(coding.percentiles(table))), coding.marks(table)], "csr")
         length = np.sqrt(counts @ coded.power(2).sum(axis=1) / counts.sum()) or 1
         self.coded, self.axes = coded, main_axes(coded[counts > 0], rank) / length
         self.names, self.known = table.columns, table.notna().to_numpy(float)

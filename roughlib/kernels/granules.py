@@ -7,13 +7,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib.data import attributes
+from roughlib.kernels.features import Percentiles
 from roughlib.model import DECIMALS, TOLERANCE
 from roughlib.nrstu.space import Space, pooling
 from roughlib.parallel import blocks
 
 STEPS = 10  # of tuning
-MAX_CENTRES = 1000  # tuning compares every pair of this many centres at most,
-MAX_CELLS = 2**23  # and of fewer if the attributes are so many that the pairs would not fit
+MAX_TUNING_CENTRES = 1000  # tuning compares every pair of this many centres at most,
+MAX_TUNING_DISTANCES = 2**23  # and of fewer if pairs times attributes would pass this
 
 
 class KernelGranules:
@@ -51,8 +52,8 @@ class KernelGranules:
         means = np.empty((len(points), len(prior)))
         for block in blocks(len(points), max(len(self.centres), len(prior))):
             weights = self.memberships(points[block])
-            sizes = weights @ self.counts[:, None]
-            imaginary = np.maximum(self.shrinkage, sizes < TOLERANCE)  # empty: the prior alone
+            sizes = weights @ self.counts[:, None]  # an empty granule gets the prior alone
+            imaginary = np.where(sizes < TOLERANCE, max(self.shrinkage, 1), self.shrinkage)
             means[block] = (weights @ sums + imaginary * prior) / (sizes + imaginary)
         return means[which]
 
@@ -62,8 +63,8 @@ class KernelGranules:
         A step follows only the signs of the slopes, so rounding residue cannot move the result.
         """
         shuffled = pd.unique(np.random.default_rng(seed).permutation(self.centre_of))
-        limit = int((MAX_CELLS / max(1, len(self.weights))) ** 0.5)
-        chosen = shuffled[: min(MAX_CENTRES, limit)]
+        limit = int((MAX_TUNING_DISTANCES / max(1, len(self.weights))) ** 0.5)
+        chosen = shuffled[: min(MAX_TUNING_CENTRES, limit)]
         if len(chosen) < 2:
             return self
         error = LeftOutError(self, likes, chosen)
@@ -89,21 +90,6 @@ class KernelGranules:
             phrases = [_mostly(centres[name], shares) for name in self.space.names]
             said += [[each[row] for each in phrases if each[row]] for row in range(len(shares))]
         return [said[point] for point in which]
-
-
-class Percentiles:
-    """Places numbers among those of a training table, from 0 to 1. Gaps stay gaps."""
-
-    def __init__(self, table: pd.DataFrame) -> None:
-        numbers = attributes.numbers(table).astype(float).dropna(axis=1, how="all")
-        self.places = {name: x.rank(pct=True).groupby(x).first() for name, x in numbers.items()}
-
-    def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
-        placed = {}
-        for name, places in self.places.items():
-            x = table[name].astype(float).to_numpy()
-            placed[name] = np.where(np.isnan(x), np.nan, np.interp(x, places.index, places))
-        return pd.DataFrame(placed, table.index)
 
 
 class TunedGranules:
@@ -176,6 +162,9 @@ def _mostly(column: pd.Series, shares: np.ndarray) -> list[str]:
         quarter = below[-1] / 2 - 0.25 - TOLERANCE
         ends = zip(values[(below > quarter).argmax(0)], values[::-1][(above > quarter).argmax(0)])
         words = [" to ".join(dict.fromkeys(f"{end:.10g}" for end in pair)) for pair in ends]
-        return [f"{column.name} {word}" * bool(q > 0) for word, q in zip(words, quarter)]
-    words = [str(column.name) * bool(v) if is_flag else f"{column.name} {v}" for v in values]
-    return [words[at] * bool(top > 0.5) for at, top in zip(shares.argmax(0), shares.max(0))]
+        return [f"{column.name} {word}" if q > 0 else "" for word, q in zip(words, quarter)]
+    if is_flag:
+        words = [str(column.name) if value else "" for value in values]
+    else:
+        words = [f"{column.name} {value}" for value in values]
+    return [words[at] if top > 0.5 else "" for at, top in zip(shares.argmax(0), shares.max(0))]

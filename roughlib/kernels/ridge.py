@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, issparse
-from sklearn.linear_model import Ridge, RidgeCV
-from sklearn.preprocessing import SplineTransformer
+from scipy.sparse import csr_array
 
-from roughlib.data import attributes
-from roughlib.kernels.granules import Percentiles
+from roughlib.kernels.features import Coding, curves
 from roughlib.kernels.ranking import Ranker
 
 PENALTIES = (3, 10, 30, 100)
-MAX_CELLS = 50_000_000  # in the like mapping or the features, which scikit-learn needs dense
-SPLINES = SplineTransformer(n_knots=5, degree=2).fit([[0], [1]])
+MAX_DENSE_CELLS = 50_000_000  # in the like mapping or the features
 
 
 @dataclass(eq=False)
@@ -39,34 +35,38 @@ class RidgeRanker(Ranker):
 
 
 class _Regression:
+    """One decomposition of the features serves every penalty and every target."""
+
     def __init__(self, table: pd.DataFrame, likes: csr_array) -> None:
-        self.table, self.percentiles = table, Percentiles(table)
-        self.flags = list(attributes.flags(table))
-        others = table.drop(columns=[*self.flags, *attributes.numbers(table)])
-        self.levels = {name: pd.Index(column.dropna().unique()) for name, column in others.items()}
-        if len(table) * max(likes.shape[1], self._features(table[:1]).shape[1]) > MAX_CELLS:
+        self.table, self.coding = table, Coding(table)
+        if len(table) * max(likes.shape[1], self._features(table[:1]).shape[1]) > MAX_DENSE_CELLS:
             raise ValueError(
-                f"RidgeRanker would need a table of over {MAX_CELLS:,} numbers. Use KernelRanker."
+                f"RidgeRanker would need over {MAX_DENSE_CELLS:,} numbers. Use KernelRanker."
             )
-        self.features, self.penalty = self._features(table), PENALTIES[-1]
-        if len(table) > 1:
-            self.penalty = RidgeCV(PENALTIES).fit(self.features, likes.toarray()).alpha_
+        features = self._features(table)
+        self.centre = features.mean(axis=0)
+        self.U, self.s, self.Vt = np.linalg.svd(features - self.centre, full_matrices=False)
+        self.penalty = self._best_penalty(likes) if len(table) > 1 else PENALTIES[-1]
 
     def _features(self, table: pd.DataFrame) -> np.ndarray:
-        def with_ones(columns: list[np.ndarray]) -> np.ndarray:
-            return np.column_stack([np.ones(len(table)), *columns])
+        ones = np.ones((len(table), 1))
+        bumps = np.hstack([ones, curves(self.coding.percentiles(table).fillna(0.5))])
+        marks = np.hstack([ones, self.coding.marks(table).toarray()])
+        return (bumps[:, :, None] * marks[:, None]).reshape(-1, bumps.shape[1] * marks.shape[1])
 
-        places = self.percentiles(table).fillna(0.5).to_numpy()
-        curves = with_ones([SPLINES.transform(x[:, None]) for x in places.T])
-        marks = [table[self.flags].to_numpy(float, na_value=0)]
-        for name, levels in self.levels.items():
-            marks.append(levels.get_indexer(table[name])[:, None] == np.arange(len(levels)))
-        return (curves[:, :, None] * with_ones(marks)[:, None]).reshape(len(table), -1)
+    def _best_penalty(self, likes: csr_array) -> float:
+        centred, projected = likes.toarray() - likes.mean(axis=0), self.U.T @ likes
+
+        def left_out_error(penalty: float) -> float:
+            smoother = self.U * (self.s**2 / (self.s**2 + penalty))
+            leverage = np.vecdot(smoother, self.U) + 1 / len(smoother)
+            residuals = centred - smoother @ projected
+            return np.sum(np.vecdot(residuals, residuals) / (1 - leverage) ** 2)
+
+        return min(PENALTIES, key=left_out_error)
 
     def average(self, table: pd.DataFrame, values: Any) -> np.ndarray:
         """`values`, which has a row per training row, predicted for each row of `table`."""
-        if not len(table) or not values.shape[1]:
-            return np.empty((len(table), values.shape[1]))
-        values = values.toarray() if issparse(values) else values
-        fitted = Ridge(self.penalty).fit(self.features, values)
-        return fitted.predict(self._features(table)).reshape(len(table), -1)
+        points = (self._features(table) - self.centre) @ self.Vt.T
+        slopes = (self.U * (self.s / (self.s**2 + self.penalty))).T @ values
+        return values.sum(axis=0) / len(self.table) + points @ slopes
