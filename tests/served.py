@@ -35,7 +35,7 @@ def address(site):
         server.shutdown()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     with ExitStack() as stack:
         try:

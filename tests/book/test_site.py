@@ -4,6 +4,7 @@ import doctest
 import inspect
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -241,7 +242,8 @@ def test_print_clips_nothing(browser, site, tmp_path):
 
 
 def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(site, parsed, tmp_path):
-    pdf.print_pdf(site, tmp_path / "book.pdf")
+    with ThreadPoolExecutor() as pool:  # a thread runs one Playwright, and `browser` has this one
+        pool.submit(pdf.print_pdf, site, tmp_path / "book.pdf").result()
     assert b"file://" not in (tmp_path / "book.pdf").read_bytes()
     book = PdfReader(tmp_path / "book.pdf")
     pages = ["".join(page.extract_text().split()) for page in book.pages]
