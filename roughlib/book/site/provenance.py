@@ -52,9 +52,9 @@ def long_studies(site: Site) -> str:
         return "None is stored."
     rows = []
     for name, study in stored.items():
-        since = "the same as in this build" if studies.is_current(name) else "changed since"
-        commit = commit_in_words(study["commit"], 12)
-        made = f"{study['date']}, in {study['seconds']:,} s. Code {commit}: {since}."
+        since = "is unchanged" if studies.is_current(name) else "has changed"
+        commit = commit_in_words(study["commit"], 12) or "no commit"
+        made = f"{study['date']}, in {study['seconds']:,} s, at {commit}. The code {since} since."
         how = f"{site.link(study['chapter'], plain(study['chapter']))} with "
         rows.append([plain(name), how + _settings(study["settings"]), made])
     used: defaultdict[str, set[str]] = defaultdict(set)
