@@ -133,8 +133,8 @@ class CBCF(Neighbourhood):
         done = spread(lambda each: self._reduce(*each), [*sharing.items()], self.n_jobs, "Reducing")
         self.reducts_ = dict(zip(sharing, done))
 
-    def _functions(self) -> list[Any]:
-        return [*super()._functions(), self.decision_class]
+    def _has_shortcut(self) -> bool:
+        return super()._has_shortcut() and not callable(self.decision_class)
 
     def _keys(self, data: Dataset, rows: np.ndarray) -> list[Key]:
         """What fixes each of these users' decision classes."""

@@ -1,9 +1,9 @@
 """What UBCF and CBCF share: from similarities and candidates to neighbours and predictions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.cbcf import leave_one_out
-from roughlib.cbcf.prediction import bar, coverage, offsets, votes_for_all, votes_for_pairs
+from roughlib.cbcf.leave_one_out import check_left_out, means_without, offsets_without
+from roughlib.cbcf.pairs import Pairs, by_users
+from roughlib.cbcf.prediction import Voting, bar
 from roughlib.cbcf.similarity import Profiles, RowFunction, called
 from roughlib.data.dataset import Dataset
 from roughlib.model import RatingModel, Sweep, locate, overrides, user_blocks
-from roughlib.parallel import spread
 from roughlib.ties import BARRED, NOBODY, best_first
 
 # These methods only report what a model does. To change it, pass a function.
@@ -86,7 +86,7 @@ class Neighbourhood(RatingModel):
         rows, weight = data.user_rows(table.index), table["similarity"].to_numpy()
         rating = data.matrix[:, data.item_columns([item])].toarray()[rows, 0]
         mean, below = self.profiles_.means[rows], (weight if self.signed else abs(weight)).sum()
-        vote = offsets(weight * (rating - mean), below, self.fallback)
+        vote = self._voting.offsets(weight * (rating - mean), below)
         return table.assign(rating=rating, mean=mean, vote=vote)
 
     @cached_property
@@ -99,25 +99,20 @@ class Neighbourhood(RatingModel):
 
     def sweep(self, pairs: pd.DataFrame, ks: list[int]) -> Sweep:
         """`predictions`, `coverage` and `candidates` for each k, from one pass of similarities."""
-        return self._sweep(*locate(self.data_, pairs), ks, with_coverage=True)
+        return self._sweep(*locate(self.data_, pairs), ks, cover=True)
 
     def predict_left_out(self, pairs: pd.DataFrame, ks: list[int] | None = None) -> Any:
         """Each of these training ratings' prediction without itself; with `ks`, a row per k.
 
         It is None where only refitting can tell: under a function of your own, or the cosine.
         """
-        if self.similarity != "pearson" or any(map(callable, self._functions())):
+        if not self._has_shortcut():
             return None
         data, sizes = self.data_, ks or [self.k]
         rows, columns = locate(data, pairs)
-        leave_one_out.check(data, rows, columns)
-
-        def work(users: np.ndarray, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-            own = [self._without(u, column[row == at], sizes) for at, u in enumerate(users)]
-            return np.hstack(own)
-
-        added = self._by_users(work, rows, columns, (len(sizes),), "Leaving one out")
-        predictions = self._clipped(leave_one_out.means_without(data, rows, columns) + added)
+        check_left_out(data, rows, columns)
+        offsets = by_users(partial(self._offsets_without, sizes), data, rows, columns, self.n_jobs)
+        predictions = self._clipped(means_without(data, rows, columns) + offsets)
         # The only rating at an end of the scale takes the clipping and the threshold with it.
         for end in self.scale_:
             here = data.matrix[rows, columns] == end
@@ -148,9 +143,9 @@ class Neighbourhood(RatingModel):
     def _learn(self, data: Dataset) -> None:
         self.profiles_, self.scale_ = Profiles(data, self.similarity, self.significance), data.scale
 
-    def _functions(self) -> list[Any]:
-        """The settings that may be a user's own function."""
-        return [self.similarity, self.prune]
+    def _has_shortcut(self) -> bool:
+        """Whether we know how one rating moves the similarities and the candidates."""
+        return self.similarity == "pearson" and self.prune is None
 
     def _eligible(self, rows: np.ndarray) -> np.ndarray:
         """Who is a candidate for each of these users."""
@@ -172,74 +167,34 @@ class Neighbourhood(RatingModel):
         nearest = nearest[nearest != NOBODY]
         return pd.Series(weights[0, nearest], self.data_.users.index[nearest], name="similarity")
 
-    def _votes(self, weights: np.ndarray, order: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
-        by_user, items = self.profiles_.by_user, self.data_.shape[1]
-        return votes_for_all(weights, np.ascontiguousarray(order), by_user, items, k, self.signed)
-
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        weights, k = self._weights(rows), min(self.k, self.data_.shape[0])
-        order = best_first(weights, self.data_.shape[0] if self.per_item else k)
-        above, below, _ = self._votes(weights, order, k)
-        return self.profiles_.means[rows, None] + offsets(above, below, self.fallback)
+        offsets = self._voting.for_all(self.profiles_, self._weights(rows), self.k)
+        return self.profiles_.means[rows, None] + offsets
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return self._sweep(rows, columns, [self.k], with_coverage=False).predictions[0]
+        return self._sweep(rows, columns, [self.k], cover=False).predictions[0]
 
-    def _sweep(
-        self, rows: np.ndarray, columns: np.ndarray, ks: list[int], with_coverage: bool
-    ) -> Sweep:
-        data, profiles = self.data_, self.profiles_
-        ks = [min(int(k), data.shape[0]) for k in ks]
+    def _sweep(self, rows: np.ndarray, columns: np.ndarray, ks: list[int], cover: bool) -> Sweep:
+        def work(block: Pairs) -> np.ndarray:
+            weights = self._weights(block.users)
+            return self._voting.for_pairs(self.profiles_, weights, block, ks, cover)
 
-        def work(users: np.ndarray, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-            weights, result = self._weights(users), np.zeros((3, len(ks), len(row)))
-            if not self.per_item:
-                order = best_first(weights, max(ks))
-            elif with_coverage:  # any candidate's rating counts, whatever k is
-                votes = profiles.raters_among(weights != BARRED)
-            for at, k in enumerate(ks):
-                if self.per_item:
-                    sums = votes_for_pairs(weights, row, column, profiles.by_item, k, self.signed)
-                else:
-                    above, below, votes = self._votes(weights, order[:, :k], k)
-                    sums = above[row, column], below[row, column]
-                result[0, at] = offsets(sums[0], sums[1], self.fallback)
-                if with_coverage:
-                    result[1, at] = coverage(votes, users, profiles.by_user)[row]
-            if with_coverage:
-                result[2] = np.count_nonzero(weights != BARRED, axis=1)[row]
-            return result
+        offsets, coverage, candidates = by_users(work, self.data_, rows, columns, self.n_jobs)
+        return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)
 
-        added, covered, candidates = self._by_users(work, rows, columns, (3, len(ks)), "Predicting")
-        return Sweep(self._clipped(profiles.means[rows] + added), covered, candidates)
+    def _offsets_without(self, ks: list[int], block: Pairs) -> np.ndarray:
+        offsets = np.empty((len(ks), len(block.row)))
+        for at, user in enumerate(block.users):
+            out = np.searchsorted(self.profiles_.ratings(user)[0], block.column[block.row == at])
+            eligible = self._eligible_without(user, out)
+            offsets[:, block.row == at] = offsets_without(
+                self.profiles_, user, out, eligible, ks, self._voting
+            )
+        return offsets
 
-    def _without(self, row: int, asked: np.ndarray, ks: list[int]) -> np.ndarray:
-        """For each k, what the neighbours add for each of the `asked` items, once it is unrated."""
-        columns, ratings = self.profiles_.ratings(row)
-        out, by_item = np.searchsorted(columns, asked), self.profiles_.deviations_by_item[columns]
-        settings = {name: getattr(self, name) for name in ("per_item", "signed", "significance")}
-        eligible = self._eligible_without(row, out)
-        sums = leave_one_out.votes_without(
-            self.data_, ratings, by_item, out, eligible, ks, **settings
-        )
-        return offsets(sums[0], sums[1], self.fallback)
-
-    def _by_users(
-        self, work: Callable, rows: np.ndarray, columns: np.ndarray, shape: tuple, label: str
-    ) -> np.ndarray:
-        """`work(users, row, column)` by blocks of users and their pairs. A pair gets `shape`."""
-        order = np.argsort(rows, kind="stable")
-        users, starts, row = np.unique(rows[order], return_index=True, return_inverse=True)
-        starts, column = np.append(starts, len(rows)), columns[order].astype(np.int64)
-
-        def one(block: slice) -> np.ndarray:
-            pairs = slice(starts[block.start], starts[block.stop])
-            return work(users[block], row[pairs] - block.start, column[pairs])
-
-        result = np.empty((*shape, len(rows)))
-        if parts := spread(one, user_blocks(self.data_, len(users)), self.n_jobs, label):
-            result[..., order] = np.concatenate(parts, axis=-1)
-        return result
+    @property
+    def _voting(self) -> Voting:
+        return Voting(self.per_item, self.signed, self.fallback)
 
     def _clipped(self, predictions: np.ndarray) -> np.ndarray:
         return predictions.clip(*self.scale_) if self.clip else predictions

@@ -4,14 +4,68 @@
 neighbours. `by_user` and `by_item` hold the ratings less their users' means.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from roughlib.cbcf.similarity import Rows
+from roughlib.cbcf.pairs import Pairs
+from roughlib.cbcf.similarity import Profiles, Rows
 from roughlib.compiling import compiled
 from roughlib.model import TOLERANCE
-from roughlib.ties import BARRED, NOBODY, highest
+from roughlib.ties import BARRED, NOBODY, best_first, highest
 
 NOTHING = TOLERANCE / 2  # a weight, or a sum of weights, that rounds to 0
+
+
+class Voting(NamedTuple):
+    """How the votes are counted. `UBCF` describes each setting."""
+
+    per_item: bool
+    signed: bool
+    fallback: str
+
+    def offsets(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        """What the neighbours add to the user's mean, from the sums above and below the line."""
+        undefined = np.full(above.shape, 0.0 if self.fallback == "mean" else np.nan)
+        return np.divide(above, below, out=undefined, where=abs(below) > NOTHING)
+
+    def for_all(self, profiles: Profiles, weights: np.ndarray, k: int) -> np.ndarray:
+        """The offsets of every item."""
+        users, items = profiles.data.shape
+        k = min(k, users)
+        order = best_first(weights, users if self.per_item else k)
+        above, below, _ = votes_for_all(weights, order, profiles.by_user, items, k, self.signed)
+        return self.offsets(above, below)
+
+    def for_pairs(
+        self, profiles: Profiles, weights: np.ndarray, block: Pairs, ks: list[int], cover: bool
+    ) -> np.ndarray:
+        """Each pair's offset for each k and, if asked to `cover`, its coverage and candidates."""
+        users, row, column = block
+        offsets, coverage, candidates = result = np.zeros((3, len(ks), len(row)))
+        ks = [min(int(k), weights.shape[1]) for k in ks]
+        if cover:
+            candidates[:] = np.count_nonzero(weights != BARRED, axis=1)[row]
+        if self.per_item:
+            for at, k in enumerate(ks):
+                sums = votes_for_pairs(weights, row, column, profiles.by_item, k, self.signed)
+                offsets[at] = self.offsets(*sums)
+            if cover:  # any candidate's rating counts, whatever k is
+                votes = profiles.raters_among(weights != BARRED)
+                coverage[:] = _coverage(votes, users, profiles.by_user)[row]
+            return result
+
+        order, items, asked = best_first(weights, max(ks)), profiles.data.shape[1], 0
+        (above, below), votes = np.zeros((2, len(row))), np.zeros((len(users), items), np.int32)
+        for at in np.argsort(ks):  # each k adds the votes of the neighbours that it brings
+            further, asked = order[:, asked : ks[at]].copy(), ks[at]
+            more = votes_for_all(weights, further, profiles.by_user, items, asked, self.signed)
+            above, below = above + more[0][row, column], below + more[1][row, column]
+            offsets[at] = self.offsets(above, below)
+            if cover:
+                votes += more[2]
+                coverage[at] = _coverage(votes, users, profiles.by_user)[row]
+        return result
 
 
 @compiled
@@ -65,7 +119,7 @@ def votes_for_pairs(
 
 
 @compiled
-def coverage(votes: np.ndarray, users: np.ndarray, by_user: Rows) -> np.ndarray:
+def _coverage(votes: np.ndarray, users: np.ndarray, by_user: Rows) -> np.ndarray:
     """Equation 10: the percentage of each user's unrated items that got a vote."""
     percentages = np.empty(len(users))
     for row, u in enumerate(users):
@@ -73,9 +127,3 @@ def coverage(votes: np.ndarray, users: np.ndarray, by_user: Rows) -> np.ndarray:
         reached = np.count_nonzero(votes[row]) - np.count_nonzero(votes[row][rated])
         percentages[row] = 100 * reached / (votes.shape[1] - len(rated))  # NaN if there is none
     return percentages
-
-
-def offsets(above: np.ndarray, below: np.ndarray, fallback: str) -> np.ndarray:
-    """What the neighbours add to the user's mean."""
-    undefined = np.full(above.shape, 0.0 if fallback == "mean" else np.nan)
-    return np.divide(above, below, out=undefined, where=abs(below) > NOTHING)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
-from roughlib.cbcf import leave_one_out
+from roughlib.cbcf.leave_one_out import means_without
 from roughlib.cbcf.models import CBCF
 from roughlib.cbcf.reduction import Reduct
 from roughlib.cbcf.similarity import user_means
@@ -34,7 +34,7 @@ class UserMean(RatingModel):
 
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray:
         """Each of these training ratings' prediction without itself."""
-        return leave_one_out.means_without(self.data_, *locate(self.data_, pairs))
+        return means_without(self.data_, *locate(self.data_, pairs))
 
 
 @dataclass(eq=False)
