@@ -13,6 +13,7 @@ dependencies:
   - matplotlib-base
   - numba
   - numpy
+  - openpyxl
   - pandas
   - papermill
   - pip

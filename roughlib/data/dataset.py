@@ -214,6 +214,13 @@ class Dataset:
         part.shape = len(part.users), len(part.items)
         return part
 
+    def as_clicks(self) -> Self:
+        """The data with a 1 for every value above zero, as suits counts of plays."""
+        part = self.select(self.values > 0)
+        part.values, part._scale = np.ones(len(part.values)), None
+        part.clicks, part.counts = True, False
+        return part
+
     def __repr__(self) -> str:
         (users, items), (low, high) = self.shape, self.scale
         return (
