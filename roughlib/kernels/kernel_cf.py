@@ -10,22 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import ndtr
+from threadpoolctl import threadpool_limits
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.features import Described
 from roughlib.kernels.pairs import like
 from roughlib.kernels.rating import ITEM_TERMS, USER_TERMS, Rating, Side
 from roughlib.kernels.tables import joined, largest
 from roughlib.kernels.watching import Watching
-from roughlib.model import (
-    DECIMALS,
-    RatingModel,
-    best_unrated,
-    overrides,
-    predict_all,
-    unit,
-)
+from roughlib.model import DECIMALS, RatingModel, best_unrated, overrides, predict_all
 
 MAX_RATINGS = 25_000_000
 MAX_USERS_AND_ITEMS = 500_000
@@ -52,10 +45,11 @@ class KernelCF(RatingModel):
     are in single precision and the solver stops early, so another machine's predictions may
     differ in the third decimal.
 
-    >>> data = rl.load_movielens()
-    >>> model = rl.KernelCF().fit(data)
-    >>> model.predict(pd.DataFrame({"user": [1], "item": [318]})).round()
-    array([5.])
+    >>> model = rl.KernelCF().fit(rl.load_toy())
+    >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).round()
+    array([3.])
+    >>> model.recommend(["active"])["item"].tolist()
+    [7, 8]
     """
 
     _: KW_ONLY
@@ -79,18 +73,15 @@ class KernelCF(RatingModel):
                 "Take a part with data.select."
             )
         self.rank_ = self.rank or int(np.clip(len(data.values) ** 0.5 / 5, 16, 128))
-        matrix, size = data.matrix, unit(data)
-        values = matrix.data / size  # or their squares might not fit in a float
-        self.mean_ = size * float(values.mean()) if np.ptp(values) else float(matrix.data[0])
-        self.spread_ = size * float(values.std()) if np.ptp(values) else 0.0
-        self.ratings_ = like(matrix, self._standardised(matrix.data).round(DECIMALS))
-        self.rating_ = Rating(
-            self.ratings_,
-            self._side(self.ratings_, data.users, USER_TERMS, "user_terms"),
-            self._side(self.ratings_.T.tocsr(), data.items, ITEM_TERMS, "item_terms"),
-            self.noise,
-            self.passes,
-        )
+        values = data.matrix.data
+        varied = np.ptp(values) > 0  # or rounding residue would pass for a spread
+        self.mean_ = float(values.mean() if varied else values[0])
+        self.spread_ = float(values.std()) if varied else 0.0
+        self.ratings_ = like(data.matrix, self._standardised(values).round(DECIMALS))
+        with threadpool_limits(1):  # threads slow down products as small as these
+            users = self._side(self.ratings_, data.users, USER_TERMS, "user_terms")
+            items = self._side(self.ratings_.T.tocsr(), data.items, ITEM_TERMS, "item_terms")
+            self.rating_ = Rating(self.ratings_, users, items, self.noise, self.passes)
 
     def _standardised(self, ratings: np.ndarray) -> np.ndarray:
         return (ratings - self.mean_) / (self.spread_ or np.inf)
@@ -104,9 +95,7 @@ class KernelCF(RatingModel):
             checks.number(f"{setting}[{name!r}]", factor, 0, 1000)
         weights = {name: factors.get(name, 1) * np.array(each) for name, each in terms.items()}
         table = table if weights["attributes"].any() else table[[]]
-        return Side(
-            ratings, Described(table, np.diff(ratings.indptr), self.rank_), weights, self.rank_
-        )
+        return Side(ratings, table, weights, self.rank_)
 
     @cached_property
     def watching_(self) -> Watching:
@@ -164,10 +153,11 @@ class KernelCF(RatingModel):
         - "watching", the default on clicks: what the user's own ratings add to that factor of the
           score in `recommend`.
 
-        An attribute's effect is by how much the result would fall if its value were the average.
+        An attribute's effect is what it adds, as against an average value, with all that was
+        learnt from the ratings held fixed.
 
-        >>> model = rl.KernelCF().fit(rl.load_movielens())
-        >>> model.explain(1, 318, n=1)["kind"].tolist()
+        >>> why = rl.KernelCF().fit(rl.load_toy()).explain("active", 7, n=1)
+        >>> sorted(why["kind"])
         ['item attribute', 'rating']
         """
         checks.whole("n", n)
@@ -177,8 +167,9 @@ class KernelCF(RatingModel):
             raise TypeError(f"{type(self).__name__} has results of its own: override explain too.")
         data = self.data_
         (row,), (column,) = data.user_rows([user]), data.item_columns([item])
-        if about == "rating":
-            effects = self.rating_.effects(row, column, self.spread_)
-        else:
-            effects = self.watching_.effects(row, column)
+        with threadpool_limits(1):
+            if about == "rating":
+                effects = self.rating_.effects(row, column, self.spread_)
+            else:
+                effects = self.watching_.effects(row, column)
         return largest(data, row, column, n, effects)

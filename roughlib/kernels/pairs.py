@@ -27,7 +27,8 @@ class PairRidge:
 
         f(u, i) = x[u] @ W @ y[i]  +  P[u] @ y[i]  +  x[u] @ Q[i]
 
-    W is common to all, P[u] is the user's own, and Q[i] the item's. f is `left @ right.T`.
+    W is common to all, P[u] is the user's own, and Q[i] the item's. The product of the two
+    identities touches one rating alone, so it counts as noise. f is `left @ right.T`.
     """
 
     def __init__(self, users: Kernel, items: Kernel, targets: csr_array, noise: np.ndarray):

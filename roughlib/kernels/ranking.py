@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from roughlib import checks
 from roughlib.data import attributes
@@ -40,8 +41,9 @@ class Ranker(Model):
         rows, columns = (np.flatnonzero(np.bincount(at)) for at in (data.rows, data.columns))
         self._likes = mapping(data, "like", self.regularization)[rows][:, columns].astype(float)
         self._rated = mapping(data, "rated")[rows][:, columns]
-        self._learn_users(data.users.iloc[rows])
-        self.item_side_ = self._side(data.items.iloc[columns], self._likes.T.tocsr())
+        with threadpool_limits(1):  # threads slow down products as small as these
+            self._learn_users(data.users.iloc[rows])
+            self.item_side_ = self._side(data.items.iloc[columns], self._likes.T.tocsr())
 
     def _learn_users(self, table: pd.DataFrame) -> None:
         used = [name for name in table if self._personal and name not in self._withheld]

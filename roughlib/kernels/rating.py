@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from roughlib.kernels.features import DOUBT, Described, Effects, cosine, main_axes
+from roughlib.kernels.features import Described, Effects, cosine, main_axes
 from roughlib.kernels.pairs import Kernel, PairRidge, like
 
 # The weight of each term in a kernel: in the first pass, and in the later ones.
@@ -29,6 +30,8 @@ ITEM_TERMS = {
     "own": (0.1, 0.5),
 }
 RARITY = 0.35
+PRESUMED_USER, PRESUMED_ITEM = 10, 1  # an item that few have rated is seldom typical
+PRESUMPTION_PENALTY = 5
 SOFTNESS = 0.3  # of the scale's ends, in standard deviations
 STEADINESS = 60  # ratings of average noise that each user and item is taken to have besides
 BIAS = 0.4  # the part of a mean rating that counts as taste
@@ -38,12 +41,12 @@ class Side:
     """The users, or the items: the features of each term in their kernel."""
 
     def __init__(
-        self, ratings: csr_array, described: Described, weights: Mapping[str, np.ndarray], rank: int
+        self, ratings: csr_array, table: pd.DataFrame, weights: Mapping[str, np.ndarray], rank: int
     ) -> None:
-        self.described, self.weights, self.rank = described, weights, rank
-        self.counts = np.diff(ratings.indptr)
+        self.weights, self.rank, self.counts = weights, rank, np.diff(ratings.indptr)
         self.shares = (self.counts / ratings.nnz).astype(np.float32)
-        self.terms = {"attributes": described.points, "constant": np.ones((len(self.counts), 1))}
+        self.described = Described(table, self.counts, rank)
+        self.terms = {"constant": np.ones((len(table), 1)), "attributes": self.described.points}
         self.add_cosine("rated", like(ratings, np.ones(ratings.nnz)), RARITY)
         self.add_cosine("liked", like(ratings, ratings.data > 0), RARITY)
 
@@ -53,12 +56,16 @@ class Side:
             rows = cosine(matrix, rarity)
             self.terms[name] = rows @ main_axes(rows, self.rank)
 
-    def presume_typical(self) -> None:
-        """Move the cosines of those with few ratings towards the average, not towards nothing."""
-        unknown, known = DOUBT / (self.counts + DOUBT), self.counts > 0
-        for name in self.terms.keys() & {"rated", "liked"}:
-            typical = self.terms[name].sum(axis=0) / (1 - unknown[known]).sum()
-            self.terms[name] = self.terms[name] + np.outer(unknown, typical)
+    def presume(self, worth: float) -> None:
+        """Mix into each row's cosines those typical of its attributes, as `worth` ratings."""
+        self.unknown = worth / (self.counts + worth)[:, None]
+        x = np.hstack([self.terms["constant"], self.terms["attributes"]])
+        seen = (1 - self.unknown) * x
+        normal = seen.T @ seen + np.diag([0, *[PRESUMPTION_PENALTY] * (x.shape[1] - 1)])
+        names = [name for name in ("rated", "liked") if name in self.terms]
+        self.typical = {name: np.linalg.solve(normal, seen.T @ self.terms[name]) for name in names}
+        for name, slopes in self.typical.items():
+            self.terms[name] = self.terms[name] + self.unknown * (x @ slopes)
 
     def add_taste(self, mine: np.ndarray, theirs: np.ndarray, their_shares: np.ndarray) -> None:
         """Add a term for the covariance between the rows of the fit, `mine @ theirs.T`."""
@@ -68,17 +75,23 @@ class Side:
 
     def kernel(self, step: int) -> Kernel:
         """The weighted sum of the terms, on its `2 * rank` main axes."""
-        terms = [self.weights[name][step] ** 0.5 * term for name, term in self.terms.items()]
-        features = np.hstack(terms, dtype=np.float32)
+        roots = {name: self.weights[name][step] ** 0.5 for name in self.terms}
+        features = np.hstack([roots[name] * self.terms[name] for name in roots], dtype=np.float32)
         axes = np.linalg.eigh((features.T * self.shares) @ features)[1]
         axes = axes[:, -min(2 * self.rank, len(features)) :]
-        width = self.described.points.shape[1]  # the attributes come first
-        self.attribute_axes = self.weights["attributes"][step] ** 0.5 * axes[:width]
+        by_term = np.split(axes, np.cumsum([term.shape[1] for term in self.terms.values()]))
+        self.axes = {name: root * part for (name, root), part in zip(roots.items(), by_term)}
         return Kernel(features @ axes, float(self.weights["own"][step]))
 
     def noise(self, squares: csr_array) -> np.ndarray:
         """How large each row's squared errors are, where 1 is average."""
         return (squares.sum(axis=1) + STEADINESS) / (self.counts + STEADINESS)
+
+    def effects(self, row: int, slopes: np.ndarray) -> pd.Series:
+        """What each of a row's attributes adds to `features[row] @ slopes`."""
+        presumed = sum(each[1:] @ self.axes[name] for name, each in self.typical.items())
+        axes = self.axes["attributes"] + self.unknown[row] * presumed
+        return self.described.effects(row, axes @ slopes)
 
 
 class Rating:
@@ -87,7 +100,8 @@ class Rating:
     def __init__(self, ratings: csr_array, users: Side, items: Side, noise: float, passes: int):
         self.users, self.items = users, items
         self.ends: tuple[float, float] | None = None
-        users.presume_typical()  # an item with few ratings is seldom typical
+        users.presume(PRESUMED_USER)
+        items.presume(PRESUMED_ITEM)
         f = PairRidge(users.kernel(0), items.kernel(0), ratings, np.full(ratings.nnz, noise))
         if passes > 1 and ratings.data.any():
             targets, noises = self._review(ratings, f)
@@ -126,6 +140,6 @@ class Rating:
         by_user, by_item = (spread * slopes.astype(float) for slopes in f.slopes(row, column))
         return Effects(
             spread * (f.influence(row, column) * f.targets.data).astype(float),
-            users.described.effects(row, users.attribute_axes @ by_user),
-            items.described.effects(column, items.attribute_axes @ by_item),
+            users.effects(row, by_user),
+            items.effects(column, by_item),
         )

@@ -24,12 +24,17 @@ def joined(
     users = pd.concat([data.users, attributes.conform(row, data.users)]).rename_axis("user")
     items = data.items.index[data.item_columns(list(ratings))]
     new = pd.DataFrame({"user": user, "item": items, "rating": list(ratings.values())})
+    low, high = data.scale
+    if data.counts:  # which have no highest value
+        high = max([high, *ratings.values()])
     return Dataset(
         pd.concat([data.ratings, new], ignore_index=True) if ratings else data.ratings,
         data.items.assign(title=data.titles),
         users,
         item_columns=_kinds(data.items) | {"title": "title"},
         user_columns=_kinds(data.users),
+        clicks=data.clicks,
+        scale=(low, high) if low < high and not data.clicks else None,
     )
 
 
