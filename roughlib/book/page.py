@@ -28,7 +28,7 @@ STORED = '<p class="note">From a stored long study: not rerun here.</p>'
 
 def page(notebook: Notebook, settings: Mapping[str, Any]) -> str:
     """The whole page. `settings` are the parameters that the reader changed."""
-    title, *rest = [_cell(cell) for cell in notebook["cells"]]
+    title, *rest = [_cell(cell, settings) for cell in notebook["cells"]]
     body = BeautifulSoup("".join([title, _notes(notebook, settings), *rest]), "html.parser")
     for link in body.select("a:not([download], [href^='https:'])"):
         link.unwrap()  # the book's other pages are not here
@@ -69,7 +69,7 @@ def _notes(notebook: Notebook, settings: Mapping[str, Any]) -> str:
     return f'<p class="note">{escape(text)}</p>'
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: Cell, settings: Mapping[str, Any]) -> str:
     source, tags = "".join(cell["source"]), contents.tags(cell)
     if "remove-cell" in tags:
         return ""
@@ -77,9 +77,19 @@ def _cell(cell: Cell) -> str:
         return _html(source)
     code = f'<details class="code"><summary>Show the code</summary><pre>{_python(source)}</pre>'
     shown = [_output(output) for output in cell.get("outputs", [])]
+    if "parameters" in tags:
+        return f"{_parameters(source, settings)}{code}</details>"
     if any(shown) and contents.STORED in tags:
         shown.insert(0, STORED)
     return "".join([code, "</details>", *shown])
+
+
+def _parameters(source: str, settings: Mapping[str, Any]) -> str:
+    rows = ["<tr><th>Parameter</th><th>Value</th><th>Meaning and range</th></tr>"]
+    for name, parameter in contents.declared(source).items():
+        cells = [name, str(settings.get(name, parameter.default)), parameter.meaning]
+        rows.append(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>")
+    return _wide(f"<table>{''.join(rows)}</table>")
 
 
 def _output(output: dict[str, Any]) -> str:
@@ -90,12 +100,16 @@ def _output(output: dict[str, Any]) -> str:
         return f'<aside><p class="title">The answer</p>{_html(markdown)}</aside>'
     if note["kind"] == "table":
         table = _html(markdown.removeprefix(note["caption"]))
-        return f'<figure>{_caption(note)}<div class="wide" tabindex="0">{table}</div></figure>'
+        return f"<figure>{_caption(note)}{_wide(table)}</figure>"
     if png := results.content(output, "image/png"):
         image = f'<img src="data:image/png;base64,{png}" alt="{escape(note.get("alt", ""))}">'
         return f"<figure>{image}{_caption(note) if 'csv' in note else ''}</figure>"
     text = results.content(output, "text/plain") or "".join(output.get("text", ""))
     return _html(markdown) if markdown else f"<pre>{escape(text)}</pre>"
+
+
+def _wide(table: str) -> str:
+    return f'<div class="wide" tabindex="0">{table}</div>'
 
 
 def _caption(note: results.Record) -> str:

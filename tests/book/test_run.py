@@ -104,7 +104,14 @@ def test_a_page_stands_alone_and_its_side_file_is_named(book, browser):
         assert re.search("Folded.*<b>Folded too", page.inner_text("main"), re.S)
     assert events == [address]
     assert b"'=1+1,333" in csv
-    for words in (f"{TITLE} is 333.", r"\(a\) ![b](https", "factor = 3", "See a term", "After"):
+    for words in (
+        f"{TITLE} is 333.",
+        r"\(a\) ![b](https",
+        "factor = 3",
+        "factor\t3\ta factor",
+        "See a term",
+        "After",
+    ):
         assert words in shown
     assert not re.search("import|Folded", shown)
 
