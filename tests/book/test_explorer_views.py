@@ -80,10 +80,17 @@ def test_readings_without_a_result_have_no_verdict():
     )
     marks, claims = {"Ours": {"x": "a", "y": 0.5}}, {"It wins": ("gap", "wins")}
     packed = explorers.readings(table, marks, claims, {"gap": "+.0f"})
-    assert "holds| |It wins|gap|+2 (+1 to +3)" in shown(readings, packed)
-    assert "fails| |It wins|gap|−2 (−3 to −1)" in shown(readings, packed, y="1.5")
+    assert "holds| |It wins|Change 1 choice, and it fails|gap|+2 (+1 to +3)" in shown(
+        readings, packed
+    )
+    assert "fails| |It wins|Change 1 choice, and it holds|gap|−2 (−3 to −1)" in shown(
+        readings, packed, y="1.5"
+    )
     for y in ["0.5", "1.5"]:  # run with no result, and not run
-        assert "no result| |It wins|gap|no result" in shown(readings, packed, x="b", y=y)
+        assert (
+            "no result| |It wins|This reading leaves too little to judge.|gap|no result"
+            in shown(readings, packed, x="b", y=y)
+        )
     assert "no result" in shown(
         readings, explorers.readings(table[2:], {"B": {"x": "b"}}, claims, {"gap": "g"})
     )

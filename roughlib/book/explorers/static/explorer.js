@@ -53,7 +53,6 @@
       box.classList.toggle("shows-still", showsStill);
     }
 
-    // Python takes a moment to start, so the first state is painted before it does.
     function run() {
       try {
         if (!view) {
@@ -80,7 +79,11 @@
     });
     draw(first);
     box.prepend(panel);
-    requestAnimationFrame(() => setTimeout(run));
+    // Python takes a moment to start, so it waits until the reader is about a screen away.
+    const approach = new IntersectionObserver((seen) => {
+      if (!view && seen.some((each) => each.isIntersecting)) run();
+    }, { rootMargin: "100%" });
+    approach.observe(box);
   }
 
   addEventListener("DOMContentLoaded", () => document.querySelectorAll(".explorer").forEach(start));

@@ -1,4 +1,7 @@
-"""A paper's results and verdicts under any combination of its open choices."""
+"""A paper's results and verdicts under any combination of its open choices.
+
+The state holds the chosen option of each choice. A result's key is the places of its options.
+"""
 
 from roughlib.book.explorers.views.parts import (
     Element,
@@ -12,18 +15,14 @@ from roughlib.book.explorers.views.parts import (
     track,
 )
 
+OPPOSITE = {"holds": "fails", "fails": "holds"}
+
 
 def view(data: dict, state: dict) -> list[Element]:
-    """The choices, and what they give. The state holds the chosen option of each choice."""
+    """The choices, and what they give."""
     result = result_of(data, state)
     starts = [
-        tag(
-            "button",
-            name,
-            type="button",
-            data_sets=chosen,
-            aria_pressed=str(chosen == state).lower(),
-        )
+        tag("button", name, type="button", data_sets=chosen, aria_pressed=chosen == state)
         for name, chosen in data["marks"]
     ]
     choices = []
@@ -36,44 +35,70 @@ def view(data: dict, state: dict) -> list[Element]:
     return [
         step(
             "Read the paper your way.",
-            "Its text leaves each of these choices open.",
+            "Its text leaves these choices open. A dot marks an option that would turn a verdict.",
             group("Start from", starts),
             choices,
-            key(("flips", "this one change would alter a verdict")),
         ),
         step(
             "What follows.",
-            "Each number is shown among those of all the readings.",
-            outcome(data, result),
+            "",
+            [claim(data, state, i, verdict) for i, verdict in enumerate(result["verdicts"])],
+            [number(*each) for each in zip(data["axes"], result["words"], result["places"])],
+            key(("own", "this reading"), ("rule.others", "the others"), ("star", "published")),
         ),
     ]
 
 
+def places_of(data: dict, chosen: dict) -> list[str]:
+    """Which option of each choice was taken."""
+    return [str(options.index(chosen[name])) for name, options in data["choices"]]
+
+
 def result_of(data: dict, chosen: dict) -> dict:
     """What a reading gives."""
-    places = [str(options.index(chosen[name])) for name, options in data["choices"]]
-    return data["results"].get(",".join(places), data["not_run"])
+    return data["results"].get(",".join(places_of(data, chosen)), data["not_run"])
 
 
 def flips(now: dict, then: dict) -> Element | None:
     """A flag for an option that leads to other verdicts."""
-    if any({a, b} == {"holds", "fails"} for a, b in zip(now["verdicts"], then["verdicts"])):
-        return tag("span.dot.flips", role="img", aria_label="would alter a verdict")
+    if any(OPPOSITE.get(a) == b for a, b in zip(now["verdicts"], then["verdicts"])):
+        return tag("span.dot.flips", role="img", aria_label="would turn a verdict")
     return None
 
 
-def outcome(data: dict, result: dict) -> list[object]:
-    """Each verdict, and each number among those of all other readings."""
-    verdicts, numbers = [], []
-    for claim, verdict in zip(data["claims"], result["verdicts"]):
-        chip = tag(f"span.chip.{verdict.replace(' ', '-')}", verdict)
-        verdicts.append(tag("p.claim", chip, " ", tag("span", claim), role="status"))
-    for axis, words, place in zip(data["axes"], result["words"], result["places"]):
-        marks = [bar("others", other - 0.3, other + 0.3) for other in axis["others"]]
-        marks += [mark("star", at) for at in axis["published"]]
-        here = None if place is None else mark("dot.own", place)
-        ends = tag("p.ends", [tag("span", end) for end in axis["ends"]], aria_hidden="true")
-        value = tag("p.value", tag("span", axis["name"]), tag("b", words), role="status")
-        numbers.append(tag("div.number", value, track(marks, here), ends))
-    legend = key(("own", "this reading"), ("rule.others", "the others"), ("star", "published"))
-    return [verdicts, numbers, legend]
+def claim(data: dict, state: dict, i: int, verdict: str) -> Element:
+    """A claim's verdict, and the shortest way to the opposite one."""
+    chip = tag(f"span.chip.{verdict.replace(' ', '-')}", verdict)
+    if verdict not in OPPOSITE:
+        way = tag("small", "This reading leaves too little to judge.")
+    elif chosen := nearest(data, state, i, OPPOSITE[verdict]):
+        changes = len([name for name in chosen if chosen[name] != state[name]])
+        words = f"Change {changes} {'choice' if changes == 1 else 'choices'}"
+        way = tag("button", f"{words}, and it {OPPOSITE[verdict]}", type="button", data_sets=chosen)
+    else:
+        way = tag("small", f"It {OPPOSITE[verdict]} in no reading.")
+    return tag("div.claim", tag("p", chip, " ", tag("span", data["claims"][i]), role="status"), way)
+
+
+def nearest(data: dict, state: dict, i: int, verdict: str) -> dict | None:
+    """The reading with that verdict on claim i which differs in the fewest choices."""
+    here = places_of(data, state)
+    found = [
+        at.split(",") for at, each in data["results"].items() if each["verdicts"][i] == verdict
+    ]
+    if not found:
+        return None
+    best = min(found, key=lambda there: len([a for a, b in zip(here, there) if a != b]))
+    return {name: options[int(at)] for (name, options), at in zip(data["choices"], best)}
+
+
+def number(axis: dict, words: str, place: float | None) -> Element:
+    """A number, among those of all the other readings."""
+    marks = [bar("others", other - 0.3, other + 0.3) for other in axis["others"]]
+    marks += [mark("star", at) for at in axis["published"]]
+    return tag(
+        "div.number",
+        tag("p.value", tag("span", axis["name"]), tag("b", words), role="status"),
+        track(marks, None if place is None else mark("dot.own", place)),
+        tag("p.ends", [tag("span", end) for end in axis["ends"]], aria_hidden="true"),
+    )

@@ -78,6 +78,6 @@ def top(data: dict, case: dict) -> Element:
     return step(
         "The top 10.",
         "The paper's lists have no order. Ours go by the most confident rule, and then by "
-        "a film's number of ratings.",
+        "a film's number of ratings, which flatters them.",
         shown or tag("p.reason", "No rule, so no film."),
     )
