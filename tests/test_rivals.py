@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import missing
+from sklearn.base import clone
 
 import roughlib as rl
 from roughlib.evaluation import rivals
@@ -184,6 +185,15 @@ def test_an_outside_rival_finds_two_tastes_and_follows_its_seed(name):
     assert alike[lists["user"], lists["item"]].mean() > 0.9
     shuffled = rl.Dataset(data.ratings.sample(frac=1, random_state=0))
     assert model.fit(shuffled).recommend(range(40), 1).equals(lists)
+
+
+def test_an_ordered_probit_predicts_on_the_scale_and_refuses_a_fine_one():
+    model = clone(installed("myfm")).set_params(ordinal=True)
+    user, item = np.indices((40, 20))
+    data = dataset(np.array([1.0, 2, 5])[user % 2 + item % 2])
+    assert model.fit(data).predict(data.ratings) == pytest.approx(data.values, abs=0.4)
+    with pytest.raises(ValueError, match="2 to 25 different ratings"):
+        model.fit(dataset(1 + user / 10))
 
 
 @pytest.mark.parametrize("name", OUTSIDE)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from roughlib.evaluation.rivals import ListModel
 from roughlib.model import RatingModel, locate
 
 BANDS = 10  # a factorisation machine takes a number as one of this many bands of equal size
+MAX_LEVELS = 25  # an ordered probit learns a cut between each two values of the scale
 
 
 class Standardised(RatingModel):
@@ -79,7 +81,8 @@ class BayesianFM(Standardised):
     """myFM's Bayesian factorisation machine (Rendle, 2012), averaged over `sweeps` Gibbs samples.
 
     Users and items are each described by their id, by who rated what and, with `attributes`, by
-    those. Each group of features learns its own penalty.
+    those. Each group of features learns its own penalty. With `ordinal` it is an ordered probit,
+    which gives each of the scale's values, at most 25, a chance, and predicts their mean.
 
     >>> model = rl.BayesianFM(sweeps=20).fit(rl.load_toy())
     >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).shape
@@ -90,26 +93,39 @@ class BayesianFM(Standardised):
     sweeps: int = 300
     attributes: bool = True
     seed: int = 0
+    ordinal: bool = False
 
     def _check(self) -> None:
         _check_sizes(self, "rank", "sweeps")
         checks.flag("attributes", self.attributes)
+        checks.flag("ordinal", self.ordinal)
 
     def _learn(self, data: Dataset) -> None:
         myfm, rated = _library("myfm"), marks(data.matrix)
         sides = self._groups(rated, data.users), self._groups(rated.T.tocsr(), data.items)
         self.features_ = [csr_matrix(hstack(groups), dtype=float) for groups in sides]
         rows, columns, ratings = self._standardise(data)
-        self.model_ = myfm.MyFMRegressor(self.rank, random_seed=self.seed).fit(
+        self.levels_, level = np.unique(ratings, return_inverse=True)
+        if self.ordinal and not 2 <= len(self.levels_) <= MAX_LEVELS:
+            raise ValueError(
+                f"ordinal=True needs 2 to {MAX_LEVELS} different ratings, and there are "
+                f"{len(self.levels_):,}. Leave it out."
+            )
+        machine = myfm.MyFMOrderedProbit if self.ordinal else myfm.MyFMRegressor
+        self.model_ = machine(self.rank, random_seed=self.seed)
+        self.model_.fit(
             None,
-            ratings,
+            level if self.ordinal else ratings,
             self._relations(rows, columns),
             n_iter=self.sweeps,
             group_shapes=[group.shape[1] for groups in sides for group in groups],
         )
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return self.model_.predict(None, self._relations(rows, columns))
+        relations = self._relations(rows, columns)
+        if self.ordinal:
+            return self.model_.predict_proba(None, relations) @ self.levels_
+        return self.model_.predict(None, relations)
 
     def _groups(self, rated: csr_array, table: pd.DataFrame) -> list[csr_array]:
         """One side's groups of features, with a row for each user or item."""
@@ -169,7 +185,8 @@ class IALS(ListModel):
 
 def _library(name: str) -> ModuleType:
     try:
-        return import_module(name)
+        with catch_warnings(action="ignore"):  # myfm's, about the pkg_resources that it imports
+            return import_module(name)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"This rival needs {error.name}, which comes with roughlib's `rivals` extra. In the "
