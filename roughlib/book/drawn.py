@@ -41,7 +41,9 @@ def _numbers(axes: Axes) -> Iterator[Any]:
         yield from (points[:, i] * units[i] for i in (0, 1) if on_axis[i] and len(points))
     for bars in axes.containers:
         if isinstance(bars, BarContainer):
-            yield np.asarray(bars.datavalues, float) * units[bars.orientation == "vertical"]
+            along = int(bars.orientation == "vertical")
+            grounded = [bar.xy[along] == 0 for bar in bars]  # others may mean a length, or two ends
+            yield np.asarray(bars.datavalues, float)[grounded] * units[along]
     for steps in axes.patches:
         if isinstance(steps, StepPatch):
             yield steps.get_data()[0] * units[steps.orientation == "vertical"]

@@ -65,7 +65,7 @@ def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
     columns: dict[object, pd.Series] = {}
     for name, column in flat(frame).items():
         if column.dtype == object and any(isinstance(cell, Interval) for cell in column):
-            ends = [cell if isinstance(cell, Interval) else () for cell in column]
+            ends = [cell if isinstance(cell, Interval) else (np.nan,) * 3 for cell in column]
             ends_named = [str(name), f"{name}, low", f"{name}, high"]
             columns |= dict(pd.DataFrame(ends, column.index, ends_named).items())
         else:

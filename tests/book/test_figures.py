@@ -37,6 +37,7 @@ def in_percent(axes):
         (lambda axes: axes.scatter([30], [0.5]), [30]),
         (lambda axes: axes.bar([20], [0.7]), [0.7]),
         (lambda axes: axes.plot([1, 2], [3, 4], gid=GUIDE), []),
+        (lambda axes: axes.bar([20], [0.15], bottom=0.35), []),
         (in_percent, [25, 50]),
     ],
 )

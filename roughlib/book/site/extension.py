@@ -111,12 +111,25 @@ def _chapter(site: Site, name: str) -> contents.Notebook:
             cell = cell | {"outputs": [o for o in cell["outputs"] if o not in reported]}
         shown = [site.markdown(name, output) for output in reported]
         is_answer = any(results.record(output)["kind"] == "answer" for output in reported)
-        cells += [box("The answer", shown[0], "tip"), cell] if is_answer else [cell, *shown]
+        if is_answer:
+            cells += [box("The answer", shown[0], "tip"), cell]
+        elif _is_folded(cells[-1]) and _is_folded(cell):  # they share one "Show the code"
+            source = "\n\n".join("".join(each["source"]) for each in (cells[-1], cell))
+            cells[-1:] = [cell | {"source": source}, *shown]
+        else:
+            cells += [cell, *shown]
     for number, cell in enumerate(cells):
         if isinstance(cell, str):
             cells[number] = {"cell_type": "markdown", "id": f"shown-{number}", "metadata": {}}
             cells[number]["source"] = cell
     return site.notebooks[name] | {"cells": cells}
+
+
+def _is_folded(cell: contents.Cell | str) -> bool:
+    """Whether a cell shows nothing but the line that opens its code."""
+    return (
+        isinstance(cell, dict) and "hide-input" in contents.tags(cell) and not cell.get("outputs")
+    )
 
 
 def _notices(site: Site, name: str) -> list[str]:
