@@ -45,7 +45,7 @@ class PairRidge:
     def influence(self, row: int, column: int) -> np.ndarray:
         """The joint weights: f(row, column) is the sum of the targets times these."""
         pair = csr_array(([1], ([row], [column])), self.targets.shape, np.float32)
-        factors = self._factors(self._solve(_gather(pair, self.users, self.items)))
+        factors = self._factors(self._solve(gather(pair, self.users, self.items)))
         return self.trust * _products(*factors, self.rows, self.columns)
 
     def slopes(self, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
@@ -65,12 +65,12 @@ class PairRidge:
         return np.hstack([x @ W + P, x]), np.hstack([y, Q])
 
     def _gather(self, values: np.ndarray) -> np.ndarray:
-        return _gather(like(self.targets, values), self.users, self.items)
+        return gather(like(self.targets, values), self.users, self.items)
 
     def _solve(self, right_side: np.ndarray) -> np.ndarray:
         """The ridge's normal equations, scaled to a diagonal of ones so that few steps do."""
         squares = (Kernel(k.features**2, k.own**2) for k in (self.users, self.items))
-        scale = (1 + _gather(like(self.targets, self.trust), *squares)) ** -0.5
+        scale = (1 + gather(like(self.targets, self.trust), *squares)) ** -0.5
 
         def normal(step: np.ndarray) -> np.ndarray:
             f = _products(*self._factors(scale * step), self.rows, self.columns)
@@ -85,7 +85,7 @@ def like(matrix: csr_array, values: np.ndarray) -> csr_array:
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _gather(A: csr_array, users: Kernel, items: Kernel) -> np.ndarray:
+def gather(A: csr_array, users: Kernel, items: Kernel) -> np.ndarray:
     """The W, P and Q of Ku @ A @ Ki, as one vector."""
     by_user, by_item = A @ items.features, A.T @ users.features
     parts = users.features.T @ by_user, users.own**0.5 * by_user, items.own**0.5 * by_item
