@@ -11,6 +11,7 @@ parts:
       - file: chapters/cbcf_movielens
       - file: chapters/cbcf_jester
       - file: chapters/cbcf_fair_test
+      - file: chapters/cbcf_readings
   - caption: Cold-start rules
     numbered: true
     chapters:

@@ -13,3 +13,5 @@ nrstu-seed-1: {chapter: nrstu_readings, parameters: {seed: 1}}
 nrstu-seed-2: {chapter: nrstu_readings, parameters: {seed: 2}}
 nrstu-seed-3: {chapter: nrstu_readings, parameters: {seed: 3}}
 nrstu-seed-4: {chapter: nrstu_readings, parameters: {seed: 4}}
+cbcf-left-out: {chapter: cbcf_readings, parameters: {leave_one_out: true}}
+cbcf-jester: {chapter: cbcf_readings, parameters: {jester: true}}

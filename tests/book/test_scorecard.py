@@ -1,10 +1,11 @@
+import re
 from itertools import product
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from roughlib.book import claims, specification_curve
+from roughlib.book import claims, contents, results, specification_curve
 from roughlib.book.results import KEY
 from roughlib.book.site import scorecard
 from roughlib.book.specification import finding, flips
@@ -82,3 +83,22 @@ def test_the_curve_keeps_what_it_draws(readings):
     assert [gain.mean for gain in data.gain] == [*range(1, 9)]
     assert data.index[data.Marked == "Ours"].tolist() == [6]
     assert data[["Published", "Published 2"]].iloc[0].tolist() == [4, 5]
+
+
+def numbers_in(text):
+    """The decimals and percentages of a text, without their signs."""
+    return set(re.findall(r"\d+\.\d+|\d+(?=%)", text))
+
+
+@pytest.mark.parametrize("id_", claims.claims())
+def test_a_claims_links_land_on_the_numbers_that_it_quotes(id_):
+    def result(chapter, name):
+        return results.find(contents.read(contents.locate(chapter)), name)
+
+    claim = claims.claims()[id_]
+    quoted = results.record(result(claim["chapter"], "verdicts"))["judged"][id_]["ours"]
+    outputs = [result(*place) for place in claims.evidence(claim)]
+    shown = " ".join(results.record(o)["caption"] + results.content(o) for o in outputs)
+    drawn = numbers_in(" ".join(results.record(o)["csv"] for o in outputs))
+    for number in numbers_in(quoted) - numbers_in(shown):
+        assert number in {f"{float(x):.{len(number.partition('.')[2])}f}" for x in drawn}

@@ -5,7 +5,7 @@ from collections import Counter
 
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
-from roughlib.book.site.built import Site
+from roughlib.book.site.built import NOT_RERUN, Site
 from roughlib.book.text import plain
 
 GROUPS = {
@@ -48,23 +48,23 @@ def full(site: Site, paper: str) -> str:
 
 
 def _judged(site: Site, paper: str, group: str) -> list[Claim]:
-    return [
-        claim
-        | results.record(results.find(site.notebooks[claim["chapter"]], "verdicts"))["judged"][id_]
-        for id_, claim in claims.claims().items()
-        if (claim["paper"], claim["group"]) == (paper, group)
-    ]
+    rows = []
+    for id_, claim in claims.claims().items():
+        if (claim["paper"], claim["group"]) == (paper, group):
+            verdicts = results.record(results.find(site.notebooks[claim["chapter"]], "verdicts"))
+            rows.append(claim | verdicts["judged"][id_] | {"stored": verdicts.get("stored")})
+    return rows
 
 
 def _folded(row: Claim) -> str:
     """A line with the claim and its verdict, which opens on the detail."""
     published = plain(in_words(row, row["published"]))
-    links = ", ".join(f"{{numref}}`{label}`" for label in _labels(row))
+    links = " · ".join(f"{{numref}}`{label}`" for label in _labels(row))
     return f"""<details class="claim">
 <summary><span>{html.escape(row["claim"])}</span> {_badge(row["verdict"])}</summary>
 
 - **The paper (Section {row["section"]}):** {published}
-- **Ours:** {plain(row["ours"])}
+- **Ours:** {plain(row["ours"])} {NOT_RERUN if row["stored"] else ""}
 - **The test:** {_tolerance(row)}. {plain(row.get("why", ""))}
 - **Evidence:** {links}
 
