@@ -57,6 +57,13 @@ IMDB = "User,Const,Your Rating,Date Rated,Title,Year\n" + "".join(
             {f'user="column 1", item="column 2", rating="column {n}"': 2 for n in (3, 4, 5)}
             | {"clicks=True": 2},
         ),
+        ("1 10 1300000000\n2 20 1300000001\n", {}, {"clicks=True": 2}),
+        (
+            "1,5,101\n1,4,102\n",
+            {},
+            {f'user="column 1", item="column {i}", rating="column {5 - i}"': 2 for i in (2, 3)}
+            | {"clicks=True": 2},
+        ),
         (  # Steam: user, game, action, hours
             "7,Portal,play,1.5\n7,Doom,play,3\n",
             {},
@@ -169,7 +176,6 @@ def test_no_advice_would_discard_ratings(read, cells):
     [
         "user,item\n1,10\n2,20\n1,10\n",
         "1\t10\n2\t20\n",
-        "1 10 1300000000\n2 20 1300000001\n",
         "user_id,item_id,title,timestamp\n1,10,Up,5\n2,20,Heat,6\n",
         "user,item,rating\n1,10,1\n2,20,1\n",
     ],
@@ -187,6 +193,7 @@ def test_play_counts_are_known_by_their_name_or_their_long_tail(read, name, seed
     data = read(long(plays, f"user,item,{name}"))
     assert data.counts
     assert data.values.tolist() == plays.tolist()
+    assert data.as_clicks().values.tolist() == [1] * 400
 
 
 def test_quotes_after_a_backslash(read):
@@ -267,7 +274,9 @@ def test_doubtful_times_stop_only_a_file_that_needs_them(read, header, first, se
     assert found == rules | winners
 
 
-@pytest.mark.parametrize("cells", [("23:00:00", "08:00:00"), ("2020-01-01", "soon"), (13e8, "")])
+@pytest.mark.parametrize(
+    "cells", [("23:00:00", "08:00:00"), ("2020-01-01", "soon"), (13e8, ""), (13e11, 14e8)]
+)
 def test_times_of_day_and_unreadable_or_missing_times_are_not_kept(read, cells):
     data = read("user,item,rating,time\n1,1,5,{}\n1,2,2,{}\n".format(*cells))
     assert data.times is None

@@ -14,6 +14,7 @@ from roughlib.data.reader import names, parse, validate
 from roughlib.data.reader.refusals import doubt, listed, refuse
 
 _BAND_OR_CODE = r"0\d+|\d+\+|\d+ ?- ?\d+|[<>] ?\d+"  # 007, 56+, 25-34, <18
+_CHOICES = ("id", "title", *attributes.KINDS, "ignore")
 Kinds = Mapping[Any, str]
 
 
@@ -25,9 +26,7 @@ def read(
     `rated` holds the ids in the ratings, under the name that their column has there.
     """
     for kind in asked.values():
-        checks.choice(
-            f"A kind in {side}_columns", kind, ("id", "title", *attributes.KINDS, "ignore")
-        )
+        checks.choice(f"A kind in {side}_columns", kind, _CHOICES)
     asked = {names.look_up(name, table): kind for name, kind in asked.items()}
     key = _key(table, rated, side, asked)
     ids, title = _ids(table, key, rated, side), _title(table, side, asked, key)
@@ -122,7 +121,7 @@ def _kind(column: pd.Series, side: str) -> str:
     name, stated = column.name, str(column.name).partition(":")[2]  # RecBole states a type
     cells = column if column.dtype.kind in "iuf" else parse.text(column)
     cells = cells[~parse.gaps(cells)]
-    words, is_unnamed = parse.text(cells.drop_duplicates()[:5000]), names.is_unnamed(name)
+    words, is_unnamed = parse.text(cells.drop_duplicates()[:5000]), names.is_a(r"column\d+", name)
     if cells.empty or names.is_a(names.LABELS, name) or stated == "float_seq":
         return "not used: empty" if cells.empty else "not used: a label"
     if stated not in ("float", "token_seq") and not np.isnan(parse.truths(words[:20])).any():

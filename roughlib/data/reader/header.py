@@ -16,10 +16,10 @@ _KNOWN = "|".join([*map("|".join, names.USUAL.values()), names.LISTS, names.CODE
 
 
 def table(
-    grid: Grid, role: str, header: bool | None, wide: bool, options: Any, read: Mapping[str, Any]
+    grid: Grid, role: str, layout: Any, options: Any, read: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table below any titles, with a note if there were some. `read` has the earlier tables."""
-    cells, top = grid
+    (cells, top), header = grid, layout["header"]
     head = {line: row for line, raw in top if any(row := [*map(parse.clean, raw)])}
     if not head:
         raise ValueError("it is empty. Export it again.")
@@ -28,7 +28,7 @@ def table(
     said += [*(options.get(f"{role[:-1]}_columns") or {}), *ratings]
     start, is_named = _start(head, {*map(names.key, filter(None, said))}, header is not False)
     first, *below = (row for line, row in head.items() if line >= start)
-    if header is None and wide:
+    if header is None and layout["wide"]:
         header = is_named or _names_items(first, validate.markers(options.get("not_rated")))
     elif header is None:
         header = is_named or (

@@ -52,26 +52,24 @@ def read_dataset(
     known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
     for name in options:
         checks.choice("An option", name, known)
-    layout = {"header": header, "separator": separator, "encoding": encoding, "sheet": sheet}
+    layout: dict[str, Any] = {
+        "header": header,
+        "separator": separator,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    layout |= {"quotes": quotes, "wide": {"ratings": wide}}
     frames: dict[str, pd.DataFrame] = {}
     notes: list[str] = []
     for table, path in zip(TABLES, (ratings, items, users)):
-        if path is None and table != "ratings":
-            continue
-        path, said = _located(path, table), _own(layout | {"quotes": quotes}, table)
-        with about(path):
-            grid = unpack.grid(path, table, said)
-        is_wide = wide and table == "ratings"
-        with about(path, grid[0][:4].dropna(axis=1, how="all").rename(columns=headers.unnamed)):
-            frame, note = headers.table(grid, table, said["header"], is_wide, options, frames)
-        frame.attrs["file"], notes = str(path), notes + note
-        with about(path, frame):
-            if table == "ratings":
-                frame = frame.drop(columns=[names.look_up(name, frame) for name in ignore])
-            if is_wide:
-                frame, options, note = melt(frame, options, list(ignore))
-                notes += note
-        frames[table] = frame
+        if path is not None or table == "ratings":
+            frames[table], note = _table(path, table, _own(layout, table), options, frames)
+            notes += note
+    with about(ratings, frame := frames["ratings"]):
+        frames["ratings"] = frame.drop(columns=[names.look_up(name, frame) for name in ignore])
+        if wide:
+            frames["ratings"], options, note = melt(frames["ratings"], options, list(ignore))
+            notes += note
     data = Dataset(**frames, **options)
     for side in (data.items, data.users):
         odd = [id_ for id_ in side.index if not PLAIN_INTEGER.fullmatch(id_) or len(id_) > 18]
@@ -86,12 +84,20 @@ def read_dataset(
     return data
 
 
-def _located(path: object, table: str) -> Path:
+def _table(
+    path: Any, role: str, said: dict[str, Any], options: Any, read: Any
+) -> tuple[pd.DataFrame, list[str]]:
+    """One file's table, as text, and any note on it."""
     if not isinstance(path, str | PathLike):
-        raise TypeError(f"{table} must be a file's path. rl.Dataset takes DataFrames.")
-    if not (found := Path(path).expanduser()).is_file():
-        raise FileNotFoundError(f"There is no {table} file at {found.absolute()}.")
-    return found
+        raise TypeError(f"{role} must be a file's path. rl.Dataset takes DataFrames.")
+    if not (path := Path(path).expanduser()).is_file():
+        raise FileNotFoundError(f"There is no {role} file at {path.absolute()}.")
+    with about(path):
+        cells, head = unpack.grid(path, role, said)
+    with about(path, cells[:4].dropna(axis=1, how="all").rename(columns=headers.unnamed)):
+        table, notes = headers.table((cells, head), role, said, options, read)
+    table.attrs["file"] = str(path)
+    return table, notes
 
 
 def _own(layout: dict[str, Any], table: str) -> dict[str, Any]:

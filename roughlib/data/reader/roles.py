@@ -19,6 +19,8 @@ def choose(table: pd.DataFrame, given: dict[str, Any], clicks: bool) -> dict[str
     chosen = {role: names.look_up(name, table) for role, name in given.items() if name is not None}
     if len(set(chosen.values())) < len(chosen):
         raise ValueError(f"one column cannot have two roles: {chosen}.")
+    if clicks and "rating" in chosen:
+        raise ValueError("clicks=True takes no ratings, as rating= or wide=True would give.")
     wanted = ["user", "item"] if clicks else ["user", "item", "rating"]
     free = [name for name in table if name not in chosen.values()]
     if chosen.keys().isdisjoint(wanted) and all(map(names.is_unnamed, table)):
@@ -47,24 +49,28 @@ def only(role: str, found: list[Any], others: Sequence[Any] = ()) -> Any:
     if len(found) == 1:
         return found[0]
     problem = f"cannot tell which of {listed(found or others) or 'them'} is the {role} column."
-    if role == "user" and not found:
-        problem += f" {_WIDE}"
-    raise doubt(problem, ({role: name} for name in found or others))
+    raise doubt(
+        problem if found else f"{problem} {_WIDE}", ({role: name} for name in found or others)
+    )
 
 
 def _by_position(table: pd.DataFrame, clicks: bool) -> list[Any]:
     """With no header, the columns are user, item, rating and time. Any other layout is in doubt."""
-    filled = list(table[:200].dropna(axis=1, how="all"))
-    if len(filled) < 2:
-        raise ValueError("it has only one column. Name its separator=.")
-    rest = [name for name in filled[2:] if not is_time(table[name])]
-    numeric, first = _numeric(table[rest]), table[filled[0]]
-    if clicks or (len(filled) <= 4 and numeric == rest[:1]):
+    top = table[:200].dropna(axis=1, how="all")
+    if len(filled := [name for name in top if not parse.is_dated(top[name])]) < 2:
+        raise ValueError("it needs a column of users and one of items. Name its separator=.")
+    rest = [name for name in filled[2:] if not is_time(top[name])]
+    numeric, highest = _numeric(top[rest]), top[filled].apply(pd.to_numeric, errors="coerce").max()
+    swapped = rest and highest[filled[1]] <= 10 and highest[rest[0]] > 100  # rating before item?
+    is_usual = top.shape[1] <= 4 and numeric and numeric == rest[:1] and not swapped
+    if clicks or is_usual or top.shape[1] == 2:
         return filled[:2] + rest
-    pairs = [filled[:2], filled[1:3]] if first.is_unique or is_time(first) else [filled[:2]]
-    readings = [
-        {"user": u, "item": i, "rating": r} for u, i in pairs for r in numeric[:5] if r != i
-    ]
+    orders = [[*filled[:2], rating] for rating in numeric[:5]]
+    if swapped:
+        orders.append([filled[0], rest[0], filled[1]])
+    if table[filled[0]].is_unique:  # it may only number the rows
+        orders += [[*filled[1:3], rating] for rating in numeric[:5] if rating != filled[2]]
+    readings = [dict(zip(("user", "item", "rating"), order)) for order in orders]
     problem = "there is no header, and the columns are not clearly user, item, rating and time."
     raise doubt(f"{problem} {_WIDE}", [*readings, {"clicks": True}])
 
@@ -124,4 +130,7 @@ def times(table: pd.DataFrame, timestamp: Any, time_format: str | None) -> pd.Se
     if len(ways) != 1:
         problem = f"column {column.name!r} has {'ambiguous' if ways else 'unreadable'} times."
         raise doubt(problem, ({"time_format": form} for form in ways))
-    return pd.Series(*ways.values(), name=column.name, copy=False)
+    moments = pd.Series(*ways.values(), name=column.name, copy=False)
+    if moments.max() > 1e11 and moments.between(1e9, 1e10).any():
+        raise ValueError(f"column {column.name!r} mixes seconds with smaller units.")
+    return moments

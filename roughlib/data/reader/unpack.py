@@ -24,8 +24,8 @@ from roughlib.data.reader import names, parse
 from roughlib.data.reader.refusals import doubt, listed
 
 MAX_BYTES = 2**30  # after unpacking
-MAX_TEXT_CELLS = 200_000_000
-MAX_SHEET_CELLS = 50_000_000
+MAX_LONG_CELLS = 200_000_000  # of a text file with a row per rating
+MAX_GRID_CELLS = 50_000_000  # of any other, which costs far more
 MAX_COLUMNS = 20_000
 MAX_CELL_LENGTH = 131_072  # the csv module's own limit
 HEAD = 200  # the rows that the separator and the header are judged by
@@ -45,7 +45,7 @@ def grid(path: Path, table: str, said: dict[str, Any]) -> Grid:
             return _sheet(data, table, said["sheet"])
     except (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
         raise ValueError(f"it cannot be unpacked ({error}). Save or fetch it again.") from None
-    return _text(_utf8(data, said["encoding"]), table, said["separator"], said["quotes"])
+    return _text(_utf8(data, said["encoding"]), table, said)
 
 
 def _limit(size: int, limit: int, unit: str) -> None:
@@ -84,7 +84,7 @@ def _sheet(data: bytes, table: str, asked: str | None) -> Grid:
             top = archive.open(member).read(4096)
             if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)', top):
                 width = sum((c - 64) * 26**i for i, c in enumerate(corner[1][::-1]))
-                _limit(width * int(corner[2]), MAX_SHEET_CELLS, "cells, empty ones included")
+                _limit(width * int(corner[2]), MAX_GRID_CELLS, "cells, empty ones included")
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     usual = names.find([f"({names.NOUNS.get(table[:-1], 'rating')})s?", ".*"], visible)
@@ -110,8 +110,8 @@ def _utf8(data: bytes, encoding: str | None) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n\x1a").removesuffix(b"```")
 
 
-def _text(data: bytes, table: str, separator: str | None, quotes: str | None) -> Grid:
-    separator = separator or _separator(data)
+def _text(data: bytes, table: str, said: dict[str, Any]) -> Grid:
+    separator, quotes = said["separator"] or _separator(data), said["quotes"]
     if separator == " ":  # a comment's mark is not a cell
         data = re.sub(rb"\A(# .*\n)+", lambda top: top[0].replace(b"# ", "#\xa0".encode()), data)
     elif len(separator) > 1:  # of three colons, the first ends a title
@@ -126,7 +126,8 @@ def _text(data: bytes, table: str, separator: str | None, quotes: str | None) ->
         data, head[0] = f'""{separator}'.encode() + data, (1, ["", *head[0][1]])
     width = max((len(row) for _, row in head), default=0)
     _limit(width, MAX_COLUMNS, "columns")
-    _limit(width * len(ends), MAX_TEXT_CELLS, "cells")
+    is_long = table == "ratings" and not said["wide"]
+    _limit(width * len(ends), MAX_LONG_CELLS if is_long else MAX_GRID_CELLS, "cells")
     try:
         cells = pd.read_csv(
             io.BytesIO(data),

@@ -33,7 +33,7 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         whole = found.dtype.kind == "f" and (found % 1 == 0).all()
         return codes, found.astype(int) if whole else pd.Index(found.tolist(), tupleize_cols=False)
     if str(column.name) in words:
-        refuse(column, column == column.name, "repeats the header. Delete the row.")
+        refuse(column, column == column.name, "repeats the header. Delete or rename it.")
     is_footer = re.fullmatch(_FOOTER, words[-1]) and codes.argmax() == len(codes) - 1
     refuse(column[-1:], is_footer, "is a footer, not an id. Delete the row.")
     same, found = pd.factorize(pd.Index(as_written(words)))
@@ -74,9 +74,7 @@ def values(column: pd.Series, not_rated: Any) -> np.ndarray:
     # Many words, or words with digits, are ratings: to skip them would be bad advice.
     if len(odd) > 3 or bad.all() or re.search(r"\d(?!!)|★", "".join(odd)):
         refuse(column, bad, "is not a finite number. Write every rating as a plain number.")
-    refuse(
-        column, bad, "is not a finite number. Correct it, or skip it.", _skipping(not_rated, odd)
-    )
+    refuse(column, bad, "is not a finite number. Correct or skip it.", _skipping(not_rated, odd))
     return found
 
 
