@@ -59,13 +59,13 @@ def test_the_headline_says_what_its_numbers_say():
     assert "meets the published errors: the larger difference is 0.0010" in shown(headline, packed)
     hidden = shown(headline, packed, protocol="Five folds")
     assert "misses the published errors: the larger difference is 0.2010" in hidden
-    assert "CBCF is ahead from 20 to 60; UBCF at everyone." in hidden
+    assert "CBCF errs less from 20 to 60; UBCF at everyone." in hidden
     assert headline.crossings([0, 10], {"UBCF": [4, 0], "CBCF": [1, 1]}) == [(7.5, 1)]
 
 
 def test_a_headline_without_the_papers_k_claims_no_match_and_no_crossing():
     text = shown(headline, explorers.headline(errors([30]), everyone=99))
-    assert "CBCF is ahead at 30." in text
+    assert "CBCF errs less at 30." in text
     assert not any(phrase in text for phrase in ["published errors", "cross", "everyone"])
 
 
@@ -101,7 +101,7 @@ def test_a_far_outlier_does_not_squash_the_other_readings():
     packed = explorers.readings(table, {"Ours": {"x": 2}}, {}, {"error": "g"}, {"error": 0})
     (axis,) = json.loads(packed)["data"]["axes"]
     assert axis["ends"] == ["0", "5 or more"]
-    assert (axis["others"], axis["published"]) == ([20, 40, 60, 80, 100], [0])
+    assert (axis["others"], axis["stars"], axis["published"]) == ([20, 40, 60, 80, 100], [0], "0")
 
 
 def test_a_model_without_rules_says_so(movielens):

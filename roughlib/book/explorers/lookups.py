@@ -97,7 +97,8 @@ def readings(
             "others": sorted(
                 {round(at) for x in means[name] if (at := place(name, x)) is not None}
             ),
-            "published": [place(name, star) for star in stars[name]],
+            "stars": [place(name, star) for star in stars[name]],
+            "published": " to ".join(_words(star, numbers[name]) for star in stars[name]),
         }
 
     data = {

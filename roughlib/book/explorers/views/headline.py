@@ -27,14 +27,14 @@ def view(data: dict, state: dict) -> list[Element]:
     sight, otherwise = ("visible", "hidden") if other == fair else ("hidden", "visible")
     return [
         step(
-            "Does pruning help?",
+            "Both methods on MovieLens.",
             "Switch the protocol, then slide k to the right.",
             choice(state, "protocol", "Protocol", list(protocols)),
             slider(state, "k", "Neighbours, k", data["ks"][at], min=0, max=len(data["ks"]) - 1),
             key(*[(m, m) for m in METHODS], ("star", "published"), ("faint", other.lower())),
             chart(data, shown, protocols[other], at),
             says(
-                f"With the rating to be predicted {sight}, UBCF and CBCF err by {now}.",
+                f"With each rating {sight} while it is predicted, UBCF and CBCF err by {now}.",
                 f"With it {otherwise} (the faint lines), they err by {then}.",
             ),
             says(against_the_paper(data, shown), who_leads(data["ks"], shown["curves"])),
@@ -70,7 +70,7 @@ def who_leads(ks: list[str], curves: dict) -> str:
     stretches: list[str] = []
     for start, end in zip(starts, [*starts[1:], len(ks)]):
         span = f"from {ks[start]} to {ks[end - 1]}" if end - start > 1 else f"at {ks[start]}"
-        stretches.append(f"{ahead[start]} {'' if stretches else 'is ahead '}{span}")
+        stretches.append(f"{ahead[start]} {'' if stretches else 'errs less '}{span}")
     return f"{'; '.join(stretches)}."
 
 

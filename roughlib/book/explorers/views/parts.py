@@ -24,7 +24,9 @@ def slider(state: dict, name: str, label: str, shown: str, **limits: float) -> E
     control = tag(
         "input", type="range", name=name, value=state[name], aria_valuetext=shown, **limits
     )
-    return tag("label.slider", tag("span", label), tag("b", shown, aria_hidden="true"), control)
+    words, comma, symbol = label.partition(", ")  # a lone l would read as a capital I
+    named = tag("span", words, comma, tag("var", symbol))
+    return tag("label.slider", named, tag("b", shown, aria_hidden="true"), control)
 
 
 def menu(name: str, options: dict[str, str], chosen: str, label: str) -> Element:

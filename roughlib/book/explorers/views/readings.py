@@ -95,10 +95,12 @@ def nearest(data: dict, state: dict, i: int, verdict: str) -> dict | None:
 def number(axis: dict, words: str, place: float | None) -> Element:
     """A number, among those of all the other readings."""
     marks = [bar("others", other - 0.3, other + 0.3) for other in axis["others"]]
-    marks += [mark("star", at) for at in axis["published"]]
+    marks += [mark("star", at) for at in axis["stars"]]
+    low, high = [tag("span", end, aria_hidden="true") for end in axis["ends"]]
+    published = tag("span", f"published: {axis['published']}") if axis["stars"] else None
     return tag(
         "div.number",
         tag("p.value", tag("span", axis["name"]), tag("b", words), role="status"),
         track(marks, None if place is None else mark("dot.own", place)),
-        tag("p.ends", [tag("span", end) for end in axis["ends"]], aria_hidden="true"),
+        tag("p.ends", low, published, high),
     )
