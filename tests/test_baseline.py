@@ -10,6 +10,7 @@ from roughlib.nrstu import baseline
 
 penalties = st.sampled_from([0.003, 1, 5, 100])
 shapes = st.sampled_from([(9, 4), (4, 9)])
+KINDS = ["like", "dislike", "rated"]
 WORKED = pd.DataFrame({"user": [13, 230], "item": [219, 280]})
 
 
@@ -70,7 +71,7 @@ def test_leave_one_out_has_no_shortcut_where_that_would_not_be_exact(monkeypatch
         assert model.fit(data).predict_left_out(data.ratings) is None
 
 
-@given(literal.seeds, penalties, st.sampled_from(["like", "dislike", "rated"]))
+@given(literal.seeds, penalties, st.sampled_from(KINDS))
 def test_mappings_follow_their_definition(seed, penalty, kind):
     data = literal.dataset(seed)
     matrix = rl.mapping(data, kind, penalty).toarray()
@@ -81,8 +82,13 @@ def test_mappings_follow_their_definition(seed, penalty, kind):
 
 @pytest.mark.parametrize("value", [3, 0, -9.95])
 def test_a_rating_equal_to_its_baseline_is_rated_and_not_liked(value):
-    data = ratings(*[(user, item, value) for user in range(7) for item in range(3)])
-    assert [rl.mapping(data, kind).sum() for kind in ("like", "dislike", "rated")] == [0, 21, 21]
+    data = ratings(*[(user, item, value + user / 10) for user in range(7) for item in range(3)])
+    assert [rl.mapping(data, kind, 0).sum() for kind in KINDS] == [0, 21, 21]
+
+
+def test_every_click_is_a_like():
+    data = ratings(*[(user, item, 1) for user in range(7) for item in range(3)])
+    assert [rl.mapping(data, kind).sum() for kind in KINDS] == [21, 0, 21]
 
 
 def test_recommend_gives_the_unrated_items_with_the_highest_bias():

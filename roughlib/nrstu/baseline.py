@@ -46,15 +46,14 @@ class Baseline(RatingModel):
             checks.whole("epochs", self.epochs)
 
     def _learn(self, data: Dataset) -> None:
-        self.mean_, size = float(data.values.mean()), unit(data)
-        design, target = _design(data), (data.values - self.mean_) / size  # squares stay in range
+        self.mean_ = float(data.values.mean())
+        design, target = _design(data), data.values - self.mean_
         path = self._descend(design, target) if self.epochs else [self._solve(design, target)]
         self.losses_ = []
         for biases in path:
             error = target - design @ biases
-            loss = float(error @ error + self.regularization * biases @ biases)
-            self.losses_.append(loss * size * size)
-        users, items = np.split(biases * size, [len(data.users)])
+            self.losses_.append(float(error @ error + self.regularization * biases @ biases))
+        users, items = np.split(biases, [len(data.users)])
         self.user_bias_ = pd.Series(users, data.users.index, name="bias")
         self.item_bias_ = pd.Series(items, data.items.index, name="bias")
 
@@ -107,6 +106,7 @@ def mapping(data: Dataset, kind: str = "like", regularization: float = 5) -> csr
     """A users-by-items boolean matrix: who is mapped to what.
 
     `kind` is "like" (rated above the baseline), "dislike" (rated, but not above it) or "rated".
+    Where the data are clicks, every one is a like.
 
     >>> int(rl.mapping(rl.load_toy(), "rated").sum())
     46
@@ -115,8 +115,8 @@ def mapping(data: Dataset, kind: str = "like", regularization: float = 5) -> csr
     chosen = np.ones(len(data.values), bool)
     if kind != "rated":
         baseline = Baseline(regularization).fit(data)._predict(data.rows, data.columns)
-        above = data.values > baseline + TOLERANCE * unit(data)
-        chosen = above if kind == "like" else ~above
+        liked = data.clicks | (data.values > baseline + TOLERANCE * unit(data))
+        chosen = liked if kind == "like" else ~liked
     return csr_array((chosen[chosen], (data.rows[chosen], data.columns[chosen])), data.shape)
 
 
