@@ -4,6 +4,7 @@ changes:
   items: items.csv
   users: users.csv
   options: not_rated=1
+  threshold: 5
   output: lists.csv
   folds: 3
   length: 1
