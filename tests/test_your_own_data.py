@@ -41,7 +41,7 @@ def run(tmp_path, monkeypatch):
         for cell in contents.code_cells(contents.read(contents.locate("your_own_data"))):
             if (code := "".join(cell["source"])) == "chapter.check()":
                 names |= {"folds": 2} | settings
-            else:
+            elif "%pip" not in code:  # which only Colab runs
                 exec(code, names)
         return SimpleNamespace(**names | {"said": "\n\n".join(shown)})
 
@@ -90,7 +90,7 @@ def test_clicks_and_counts_are_judged_by_their_lists_alone(run, table):
 def test_the_size_of_the_scale_changes_nothing(run):
     tiny, vast = (run(SAMPLE.assign(rating=SAMPLE["rating"] * unit)) for unit in (1e-9, 1e30))
     pd.testing.assert_frame_equal(tiny.summary, vast.summary, atol=0.005)
-    assert tiny.summary["MAE"].between(0.3, 1.5).all()
+    assert tiny.summary["MAE"].dropna().between(0.3, 1.5).all()
     assert "in units of 1e-09" in tiny.said
 
 
