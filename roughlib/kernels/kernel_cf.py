@@ -22,7 +22,7 @@ from roughlib.model import DECIMALS, RatingModel, best_unrated, overrides, predi
 
 MAX_RATINGS = 25_000_000
 MAX_USERS_AND_ITEMS = 500_000
-LIKE_WIDTH = 1.5  # in standard deviations: how gradually a higher prediction becomes a like
+LIKE_WIDTH = 1.3  # in standard deviations: how gradually a higher prediction becomes a like
 
 
 @dataclass(eq=False, repr=False)

@@ -29,7 +29,7 @@ ITEM_TERMS = {
     "taste": (0, 1.1),
     "own": (0.1, 0.5),
 }
-RARITY = 0.35
+RARITY = 0.35  # of `cosine`
 PRESUMED_USER, PRESUMED_ITEM = 10, 1  # an item that few have rated is seldom typical
 PRESUMPTION_PENALTY = 5
 SOFTNESS = 0.3  # of the scale's ends, in standard deviations

@@ -8,66 +8,77 @@ from sklearn.linear_model import Ridge
 from roughlib.kernels.features import Described, Effects, cosine, main_axes
 
 PENALTY = 5.3  # times the root of items per user: many users make a cosine more certain
-RARITY = 0.25
+RARITY = 0.25  # of `cosine`
 ATTRIBUTES = 0.2  # the weight of the items' attributes, beside 1 for who rated them
 DAMPING = 0.2  # an item's column is divided by its number of raters to this power
-TREND_RANK, TREND_WEIGHT = 16, 0.2
-GRANULE = 7  # what a user's granule watches counts as this many ratings
+TREND_RANK, TREND = 16, 0.2
+COMPANY, GRANULE = 8, 4  # each counts as this many of the user's own ratings
 GRANULE_PENALTY = 30  # in users
 MAX_TABLE_SIDE = 8_000  # of the one square table. Past it, the lightest raters are left out of it
 
 
 class Watching:
-    """An item's score is the sum of three votes.
+    """An item's score is a sum of four votes. The last two matter for users with few ratings.
 
-    - The items that the user rated, with joint weights: `rated @ inv(K + penalty) @ K`.
-    - The trends that the user follows: their row of `rated`, on the main axes of all rows.
-    - The user's granule: a ridge regression from their attributes to what they rate.
+    - Items: those that the user rated, with joint weights, `rated @ inv(K + penalty) @ K`.
+    - Trends: the user's row of `rated`, on the main axes of all rows.
+    - Company: what else the raters of the user's items rate, on the same axes.
+    - Granule: what users with such attributes rate.
     """
 
     def __init__(self, rated: csr_array, users: Described, items: Described) -> None:
         self.rated, self.users = rated, users
-        counts, raters = rated.sum(axis=1), rated.sum(axis=0)
-        self.penalty = PENALTY * float(np.count_nonzero(raters) / np.count_nonzero(counts)) ** 0.5
-        self.damping = (raters + 1) ** DAMPING
+        self.counts, self.raters = rated.sum(axis=1), rated.sum(axis=0)
+        self.damping = (self.raters + 1) ** DAMPING
         self.trends = main_axes(cosine(rated, RARITY), TREND_RANK)
-
-        Z = cosine(rated.T, RARITY).tocsr()  # K = Z @ Z.T
-        if min(Z.shape) > MAX_TABLE_SIDE:
-            Z = Z[:, np.argsort(-counts, kind="stable")[:MAX_TABLE_SIDE]]
-        self.Z = hstack([Z, csr_array(ATTRIBUTES**0.5 * items.points)], "csr", np.float32)
-        self.by_items = Z.shape[0] <= Z.shape[1]  # the square table takes the shorter side
-        table = (self.Z @ self.Z.T if self.by_items else self.Z.T @ self.Z).toarray()
-        table[np.diag_indices_from(table)] += self.penalty
-        self.inverse = np.ascontiguousarray(inv(table, overwrite_a=True))
-
-        # The share of a granule's ratings that each item gets: its popularity, then its slopes.
-        x, penalty = users.points, GRANULE_PENALTY * counts[counts > 0].mean()
-        slopes = np.linalg.solve((x.T * counts) @ x + penalty * np.eye(x.shape[1]), x.T @ rated)
-        self.shares = np.vstack([raters / rated.nnz, slopes])
-        if items.points.size and not raters.all():  # a new item takes those of items like it
-            alike = Ridge().fit(items.points[raters > 0], self.shares.T[raters > 0])
-            self.shares[:, raters == 0] = alike.predict(items.points[raters == 0]).T
+        self.together = (rated @ self.trends).T @ rated
+        self.company = self.trends / np.maximum(self.counts @ rated, 1)[:, None]
+        self._learn_items(items)
+        self._learn_granules(items)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """These users' scores for every item."""
-        rated = self.rated[rows]
-        by_items = self._smooth(rated @ diags_array(1 / self.damping)) * self.damping
-        by_trends = TREND_WEIGHT * rated @ self.trends @ self.trends.T
-        by_granule = GRANULE * (self.shares[0] + self.users.points[rows] @ self.shares[1:])
-        return (by_items + by_trends).clip(0) + by_granule.clip(0)
+        rated, counts = self.rated[rows], np.maximum(self.counts[rows, None], 1)
+        items = self._smooth(rated @ diags_array(1 / self.damping)) * self.damping
+        trends = rated @ self.trends @ self.trends.T
+        company = (rated @ self.company / counts) @ self.together
+        granule = self.shares[0] + self.users.points[rows] @ self.shares[1:]
+        return (items + TREND * trends + COMPANY * company).clip(0) + GRANULE * granule.clip(0)
 
     def effects(self, row: int, column: int) -> Effects:
         """What the user's ratings and attributes add to an item's score."""
         item = csr_array(([self.damping[column]], ([0], [column])), (1, len(self.damping)))
-        weights = self._smooth(item)[0] / self.damping
-        weights += TREND_WEIGHT * self.trends @ self.trends[column]
+        weights = self._smooth(item)[0] / self.damping + TREND * self.trends @ self.trends[column]
+        weights += COMPANY * self.company @ self.together[:, column] / max(self.counts[row], 1)
         rows, columns = self.rated.tocoo().coords
         by_user = self.users.effects(row, GRANULE * self.shares[1:, column])
         return Effects(np.where(rows == row, weights[columns], 0), by_user, by_user[:0])
+
+    def _learn_items(self, items: Described) -> None:
+        """Invert K = Z @ Z.T, or Z.T @ Z if that is the smaller table."""
+        Z = cosine(self.rated.T, RARITY).tocsr()
+        if min(Z.shape) > MAX_TABLE_SIDE:
+            Z = Z[:, np.argsort(-self.counts, kind="stable")[:MAX_TABLE_SIDE]]
+        self.by_items = Z.shape[0] <= Z.shape[1]
+        self.Z = hstack([Z, csr_array(ATTRIBUTES**0.5 * items.points)], "csr", np.float32)
+        shape = np.count_nonzero(self.raters) / np.count_nonzero(self.counts)
+        self.penalty = PENALTY * float(shape) ** 0.5
+        table = (self.Z @ self.Z.T if self.by_items else self.Z.T @ self.Z).toarray()
+        table[np.diag_indices_from(table)] += self.penalty
+        self.inverse = np.ascontiguousarray(inv(table, overwrite_a=True))
 
     def _smooth(self, profiles: csr_array) -> np.ndarray:
         """`profiles @ inv(K + penalty) @ K`, in either of its two forms."""
         if self.by_items:
             return profiles - self.penalty * (profiles @ self.inverse)
         return (profiles @ self.Z).toarray() @ self.inverse @ self.Z.T
+
+    def _learn_granules(self, items: Described) -> None:
+        """Each item's share of all ratings, and that share's slopes in the users' attributes."""
+        x, counts, seen = self.users.points, self.counts, self.raters > 0
+        penalty = GRANULE_PENALTY * counts[counts > 0].mean() * np.eye(x.shape[1])
+        slopes = np.linalg.solve((x.T * counts) @ x + penalty, x.T @ self.rated)
+        self.shares = np.vstack([self.raters / self.rated.nnz, slopes])
+        if items.points.size and not seen.all():  # a new item takes those of items like it
+            alike = Ridge().fit(items.points[seen], self.shares.T[seen])
+            self.shares[:, ~seen] = alike.predict(items.points[~seen]).T
