@@ -311,6 +311,10 @@ def test_the_key_is_the_one_column_that_holds_the_rated_ids(read):
     assert read(items="rank,ref,title\n1,10,A\n2,20,B\n").titles[20] == "B"
 
 
+def test_a_header_stays_one_when_a_cell_repeats_one_of_its_names(read):
+    assert triples(read("user,item,rating,type\n1,10,4,type\n")) == [(1, 10, 4)]
+
+
 def test_a_first_row_of_unknown_words_may_be_a_header(read):
     found = readings(read, "1,b,4", "a,red\nb,white\n")
     assert [len(data.items) for data in found.values()] == [1, 2]

@@ -119,7 +119,7 @@ def test_hostile_text_stays_text_and_ids_join_on_tiny_data(run):
     page = MarkdownIt().enable("table").render(said)
     for shown in ("&lt;script&gt;", "=1+1", "<span>$</span>5 *off*", "&lt;b&gt;"):
         assert f">{shown}</td>" in page
-    assert "no method's lists are clearly better than random" in said
+    assert "the best lists are not clearly better than random" in said
     _, *rows = openpyxl.load_workbook("recommendations.xlsx").active.iter_rows(max_col=3)
     assert {cell.data_type for row in rows for cell in row} == {"s"}
     written = [{cell.value for cell in column} for column in zip(*rows)]

@@ -28,12 +28,12 @@ def table(
     said += [*(options.get(f"{role[:-1]}_columns") or {}), *ratings]
     start, is_named = _start(head, {*map(names.key, filter(None, said))}, header is not False)
     first, *below = (row for line, row in head.items() if line >= start)
-    if header is None and layout["wide"]:
-        header = is_named or _names_items(first, validate.markers(options.get("not_rated")))
-    elif header is None:
-        header = is_named or (
-            False if ratings.eq(first[0]).any(axis=None) else _names(first, below)
-        )
+    if header is None and is_named:
+        header = True
+    elif header is None and layout["wide"]:
+        header = _names_items(first, validate.markers(options.get("not_rated")))
+    elif header is None:  # a row that starts with a rated id is data
+        header = False if ratings.eq(first[0]).any(axis=None) else _names(first, below)
     if header is None:
         problem = f"{cells.index.name} {start} may be a header or a row of data."
         raise doubt(problem, ({"header": {role: answer}} for answer in (True, False)))
@@ -45,20 +45,14 @@ def table(
         raise ValueError("it has a header but no rows. Export it again.")
     width = len(first) if header else mode(map(len, [first, *below]))
     given = dict(enumerate(first if header else []))
-    body.columns = [
-        given.get(at) or (f"unnamed {at + 1}" if header else unnamed(at)) for at in body
-    ]
+    blank = "unnamed" if header else "column"
+    body.columns = [given.get(at) or f"{blank} {at + 1}" for at in body]
     for _, column in body.iloc[:, width:].items():  # its row's cells have shifted
         refuse(column, column.notna(), f"is beyond the last column. {QUOTE_IT}")
     used = [at for at in range(width) if given.get(at) or any(map(pd.notna, body.iloc[:, at]))]
     note = f"The {role} start at {cells.index.name} {start} of their file."
     body = body.iloc[:, used if header else slice(used[0], used[-1] + 1)]
     return body, [note] if start > min(head) else []
-
-
-def unnamed(at: int) -> str:
-    """What a column is called in a file with no header."""
-    return f"column {at + 1}"
 
 
 def _start(head: dict[int, Row], said: set[str], look: bool) -> tuple[int, bool]:
@@ -68,10 +62,10 @@ def _start(head: dict[int, Row], said: set[str], look: bool) -> tuple[int, bool]
     merit = {}
     for line, row in (full or head).items():
         words = [*filter(None, row)]
-        known = [
-            not is_number(w) and (names.is_a(_KNOWN, w) or names.key(w) in said) for w in words
-        ]
-        if look and (known[0] or sum(known) > 1) and not _recurs(row, [*full.values()]):
+        known = [names.key(word) in said or names.is_a(_KNOWN, word) for word in words]
+        known = [is_known and not is_number(word) for is_known, word in zip(known, words)]
+        is_likely = (known[0] or sum(known) > 1) and not _recurs(row, [*full.values()])
+        if look and (is_likely or sum(known) > 2):
             merit[line] = sum(known), len(words)
         if line >= start and any(map(is_number, [words[0], *words[2:]])):  # the data has begun
             break

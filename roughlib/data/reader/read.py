@@ -49,6 +49,7 @@ def read_dataset(
     ((150, 120), ['age', 'gender', 'occupation'])
     """
     checks.flag("wide", wide)
+    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
     for name in options:
         checks.choice("An option", name, known)
@@ -68,7 +69,7 @@ def read_dataset(
     with about(ratings, frame := frames["ratings"]):
         frames["ratings"] = frame.drop(columns=[names.look_up(name, frame) for name in ignore])
         if wide:
-            frames["ratings"], options, note = melt(frames["ratings"], options, list(ignore))
+            frames["ratings"], options, note = melt(frames["ratings"], options, ignore)
             notes += note
     data = Dataset(**frames, **options)
     for side in (data.items, data.users):
@@ -76,9 +77,7 @@ def read_dataset(
         if not odd:
             side.index = side.index.astype(int)
         elif len(odd) <= len(side) / 3:
-            notes.append(
-                f"The {side.index.name} ids are kept as text because of {listed(odd[:3])}."
-            )
+            notes += [f"The {side.index.name} ids are kept as text because of {listed(odd[:3])}."]
     data.titles.index = data.items.index
     data.notes = notes + [note for note in data.notes if not (wide and note.startswith(SKIPPED))]
     return data
@@ -94,7 +93,8 @@ def _table(
         raise FileNotFoundError(f"There is no {role} file at {path.absolute()}.")
     with about(path):
         cells, head = unpack.grid(path, role, said)
-    with about(path, cells[:4].dropna(axis=1, how="all").rename(columns=headers.unnamed)):
+    top = cells[:4].dropna(axis=1, how="all").rename(columns=lambda at: f"column {at + 1}")
+    with about(path, top):
         table, notes = headers.table((cells, head), role, said, options, read)
     table.attrs["file"] = str(path)
     return table, notes
