@@ -319,7 +319,7 @@ def test_a_first_row_of_unknown_words_may_be_a_header(read):
     found = readings(read, "1,b,4", "a,red\nb,white\n")
     assert [len(data.items) for data in found.values()] == [1, 2]
     assert len(read("1,a,4", "a,red\nb,white\n").items) == 2
-    assert len(read("user,wine,rating\n1,b,4", "wine,colour\nb,white\n").items) == 1
+    assert len(read("user,wine,rating\n1,b,4", "colour,wine\nwhite,b\n").items) == 1
 
 
 @pytest.mark.parametrize("isbn", ["9.78044E+12", "9,78044E+12", "4.39E+08", 9.78044e17])

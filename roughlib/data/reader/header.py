@@ -64,8 +64,9 @@ def _start(head: dict[int, Row], said: set[str], look: bool) -> tuple[int, bool]
         words = [*filter(None, row)]
         known = [names.key(word) in said or names.is_a(_KNOWN, word) for word in words]
         known = [is_known and not is_number(word) for is_known, word in zip(known, words)]
-        is_likely = (known[0] or sum(known) > 1) and not _recurs(row, [*full.values()])
-        if look and (is_likely or sum(known) > 2):
+        only_words = line == start and not any(map(is_number, words))
+        is_likely = known[0] or sum(known) > 1 or (only_words and any(known))
+        if look and (sum(known) > 2 or (is_likely and not _recurs(row, [*full.values()]))):
             merit[line] = sum(known), len(words)
         if line >= start and any(map(is_number, [words[0], *words[2:]])):  # the data has begun
             break
@@ -85,7 +86,7 @@ def _names(first: Row, below: list[Row]) -> bool | None:
     if any(map(is_number, first)) or _recurs(first, below):
         return False
     above_numbers = 2 * sum(any(map(is_number, row)) for row in below) > len(below)
-    return above_numbers or any(names.is_a(_KNOWN, word) for word in first) or None
+    return True if above_numbers else None
 
 
 def _names_items(first: Row, markers: list[Any]) -> bool | None:
