@@ -30,16 +30,15 @@ _SPECIAL = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\u2009": r"\,",
     "−": "$-$",
     "′": "$'$",
-    "√": r"$\surd$",
-    "★": r"$\star$",
-    "✓": r"$\surd$",
 }
-_MATHS = "≤leq ≥geq ≠neq ≈approx ∞infty ∈in ∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap"
-_MATHS += " ∅emptyset ±pm ×times ·cdot →to ←gets ↑uparrow ↓downarrow ∑sum λlambda ΛLambda"
+_MATHS = """≤leq ≥geq ≠neq ≈approx ∞infty ∈in ∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap
+    ∅emptyset ±pm ×times ÷div ·cdot →to ←gets ⇒Rightarrow ⇔Leftrightarrow ↔leftrightarrow ↑uparrow
+    ↓downarrow ∑sum √surd ✓surd ★star αalpha βbeta γgamma δdelta εepsilon ζzeta ηeta θtheta ιiota
+    κkappa λlambda μmu νnu ξxi πpi ρrho σsigma τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta
+    ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"""
 _SPECIAL |= {pair[0]: f"$\\{pair[1:]}$" for pair in _MATHS.split()}
-for _letter in "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ":
-    _name = unicodedata.name(_letter).split()[-1]
-    _SPECIAL[_letter] = f"$\\{_name.lower() if _letter.islower() else _name.title()}$"
+# What pdfLaTeX cannot set with its default fonts: all but most Latin letters and common signs.
+_FOREIGN = re.compile(r"(?:[ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų]|[^ -~À-ž–—‘’“”…°§©®™£€¿¡¼½¾²³])+")
 
 
 def to_latex(
@@ -54,7 +53,8 @@ def to_latex(
     Put `\usepackage{booktabs}` in the preamble. Text is escaped, and an interval is one cell.
     `formats` is a format for all decimals, or one for each column. With a `caption` the table
     floats, and `label` names it. A table that is too wide shrinks if graphicx is loaded, so choose
-    the columns that you need. Scripts other than Latin need XeLaTeX or LuaLaTeX, and a font.
+    the columns that you need. Scripts other than Latin need XeLaTeX or LuaLaTeX, and a font:
+    pdfLaTeX prints a question mark for them.
 
     >>> from roughlib.book import to_latex
     >>> errors = pd.DataFrame({"MAE": [0.767, 0.779]}, index=["UBCF", "CBCF_2"])
@@ -83,7 +83,10 @@ def to_latex(
 def escape(text: str) -> str:
     """LaTeX that shows `text` as it is, on one line."""
     one_line = re.sub(r"[\x00-\x20\x7f]+", " ", unicodedata.normalize("NFC", text))
-    return re.sub("-(?=-)", "-{}", one_line.translate(str.maketrans(_SPECIAL)))
+    escaped = re.sub("-(?=-)", "-{}", one_line.translate(str.maketrans(_SPECIAL)))
+    return _FOREIGN.sub(
+        r"\\ifdefined\\Umathcode{}\g<0>\\else?\\fi{}", escaped
+    )  # else it would stop
 
 
 def table(

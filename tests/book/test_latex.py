@@ -1,3 +1,4 @@
+import doctest
 import shutil
 import subprocess
 
@@ -49,6 +50,13 @@ def test_names_stay_text(tmp_path):
         assert shown in text
 
 
+def test_any_character_compiles(tmp_path):
+    codes = [*range(0x500), *range(0x2000, 0x2300), 0x6A21, 0x1F600]
+    names = ["".join(map(chr, codes[start : start + 20])) for start in range(0, len(codes), 20)]
+    text = compiled(to_latex(pd.DataFrame({"a": ["x模y", *names]}), caption="模"), tmp_path)
+    assert "x?y" in text
+
+
 def test_a_comparison_compiles_and_fits_the_page(tmp_path):
     table = rl.compare({"UBCF": rl.UBCF(), "my_model": rl.CBCF()}, rl.load_toy(), folds=2, n=1)
     to_latex(table, tmp_path / "table.tex")
@@ -66,3 +74,8 @@ def test_columns_of_several_levels_are_named_by_all():
 def test_a_label_that_cannot_work_is_refused(options):
     with pytest.raises(ValueError, match="label"):
         to_latex(pd.DataFrame({"a": [1]}), **options)
+
+
+def test_the_documented_example_holds():
+    (example,) = doctest.DocTestFinder().find(to_latex, globs={"pd": pd})
+    assert doctest.DocTestRunner().run(example) == (0, 3)
