@@ -217,7 +217,7 @@ cbcf-lists:
   group: ours
   chapter: cbcf_fair_test
   section: "6"
-  claim: CBCF's top 10, ranked by predicted rating, beats chance.
+  claim: With the paper's settings, CBCF's top 10 by predicted rating beats chance.
   published: not tested
   tolerance: over five folds, the interval for precision against random lists is above zero
   why: The paper recommends the highest predictions, and does not score those lists.

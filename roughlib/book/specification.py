@@ -24,7 +24,7 @@ def specification_curve(
     claim: str,
     marks: Mapping[str, Mapping[str, Any]] | None = None,
     lines: Mapping[str, float | Sequence[float]] | None = None,
-    log: bool = False,
+    log_beyond: float | None = None,
     **note: Any,
 ) -> str:
     """Show the readings in order of `value`, above their choices. Return what the figure finds.
@@ -32,8 +32,8 @@ def specification_curve(
     `readings` has a row per reading. `choices`, `value` (numbers or intervals, never missing) and
     `holds` (booleans) name its columns, and `claim` opens the caption. `marks` points out up to
     three readings by their choices, such as {"Ours": {"Divisor": "absolute", ...}}. `lines` are
-    levels to compare with, such as {"Published": [45, 50], "Chance": 53.2}. `log` sets the scale,
-    and `note` goes to `Chapter.figure`.
+    levels to compare with, such as {"Published": [45, 50], "Chance": 53.2}. The scale turns
+    logarithmic at ±`log_beyond`, if given. `note` goes to `Chapter.figure`.
     """
     rows = readings[[*choices, value, holds]].sort_values(value, kind="stable", ignore_index=True)
     options = {choice: list(readings[choice].unique()) for choice in choices}
@@ -53,9 +53,10 @@ def specification_curve(
             top.axhline(level, color="black", linestyle=dashes, linewidth=1, label=label)
             rows[label if number == 1 else f"{label} {number}"] = level
     top.set_title(value, loc="left")
-    if log:
-        top.set_yscale("log")
-        top.yaxis.set_major_formatter("{x:g}")
+    if log_beyond:
+        top.set_yscale("symlog", linthresh=log_beyond)
+        top.yaxis.set_major_formatter(lambda x, _: f"{x:g}".replace("-", "−"))
+        top.autoscale_view()
     bottom.set(xticks=[], xlabel=f"The {len(rows):,} readings, in order")
     legend(figure)
     found = finding(rows, choices, holds)
