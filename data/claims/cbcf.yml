@@ -12,7 +12,6 @@ cbcf-unseen:
   when: &fair {threshold: 3, l: 2, share: 1, k_values: &sizes [20, 25, 30, 35, 40, 45, 50, 55, 60]}
 
 cbcf-signed:
-  headline: true
   chapter: cbcf_readings
   section: "2.1 and 5.2"
   claim: CBCF also beats UBCF on unseen ratings with the signed divisor, as printed.
@@ -87,7 +86,6 @@ cbcf-candidates:
   when: {threshold: 3, l: 2}
 
 cbcf-variety:
-  headline: true
   chapter: cbcf_fair_test
   section: "3.4 and 6"
   claim: Reduction keeps recommendations varied.

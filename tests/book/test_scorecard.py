@@ -38,7 +38,7 @@ def test_only_empirical_claims_are_offered_for_citing(site):
 def test_each_group_has_its_own_tally_and_each_claim_all_its_links(site):
     full = scorecard.full(site, "p")
     assert (full.count("(replicated: 1)"), full.count("(holds: 1)")) == (1, 2)
-    assert full.count("{numref}`c-a`, {numref}`other-b`") == 3
+    assert full.count("{numref}`c-a` · {numref}`other-b`") == 3
     assert "&lt;ours&gt;" in full
 
 
