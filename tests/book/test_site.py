@@ -233,12 +233,16 @@ def test_the_scorecard_has_a_verdict_for_every_claim(parsed, site):
     ) == len(claims())
 
 
-def test_print_clips_nothing(browser, site, tmp_path):
+def test_print_clips_nothing_and_each_link_has_one_target(browser, site, tmp_path):
     with browser.new_page() as page:
         pdf.show(page, site, tmp_path)
         formulas = page.locator("article .math").count()
         assert page.locator("article .math mjx-container").count() == formulas > 50
         assert page.evaluate(STICKING_OUT, "nothing") == []
+        ids = page.locator("[id]").evaluate_all("all => all.map(each => '#' + each.id)")
+        links = page.locator("a[href^='#']").evaluate_all("all => all.map(a => a.hash)")
+    assert "#data" in links
+    assert [link for link in set(links) if ids.count(link) != 1] == []
 
 
 def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(site, parsed, tmp_path):

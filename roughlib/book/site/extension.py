@@ -113,6 +113,8 @@ def _chapter(site: Site, name: str) -> contents.Notebook:
         is_answer = any(results.record(output)["kind"] == "answer" for output in reported)
         if is_answer:
             cells += [box("The answer", shown[0], "tip"), cell]
+        elif re.fullmatch(r"chapter\.source\([^()]*\)", "".join(cell["source"])):
+            cells += shown  # "Show the code" above printed code would mislead
         elif _is_folded(cells[-1]) and _is_folded(cell):  # they share one "Show the code"
             source = "\n\n".join("".join(each["source"]) for each in (cells[-1], cell))
             cells[-1:] = [cell | {"source": source}, *shown]
