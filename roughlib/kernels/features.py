@@ -1,7 +1,5 @@
 """Users and items as rows of numbers. The inner product of two rows is their similarity."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
@@ -101,11 +99,3 @@ class Described:
         slopes = self.axes @ slopes
         own = self.columns @ (self.coded[[row]].toarray()[0] * slopes)
         return pd.Series(own - self.known[row] * (self.averages @ slopes), self.names)
-
-
-class Effects(NamedTuple):
-    """What each training rating, each attribute of a user and each of an item adds to a result."""
-
-    ratings: np.ndarray
-    user: pd.Series
-    item: pd.Series

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.pairs import like
+from roughlib.kernels.pairs import refilled
 from roughlib.kernels.rating import ITEM_TERMS, USER_TERMS, Rating, Side
 from roughlib.kernels.tables import joined, largest
 from roughlib.kernels.watching import Watching
@@ -36,7 +36,8 @@ class KernelCF(RatingModel):
     attributes, and no ratings.
 
     - `rank`: the axes kept of each cosine. Time and memory grow in proportion. By default it is a
-      fifth of the root of the number of ratings, from 16 to 128.
+      fifth of the root of the number of ratings, from 16 to 128. It is less where there are over
+      65,000 users and items, to save memory.
     - `noise`: more makes the predictions more cautious.
     - `passes`: more can help where ratings have little noise.
     - `user_terms`, `item_terms`: factors for the terms' weights. `{"attributes": 0}` drops one.
@@ -72,12 +73,12 @@ class KernelCF(RatingModel):
                 f"and items together, not {len(data.values):,} and {sum(data.shape):,}. "
                 "Take a part with data.select."
             )
-        self.rank_ = self.rank or int(np.clip(len(data.values) ** 0.5 / 5, 16, 128))
+        self.rank_ = self.rank or _default_rank(data)
         values = data.matrix.data
         varied = np.ptp(values) > 0  # or rounding residue would pass for a spread
         self.mean_ = float(values.mean() if varied else values[0])
         self.spread_ = float(values.std()) if varied else 0.0
-        self.ratings_ = like(data.matrix, self._standardised(values).round(DECIMALS))
+        self.ratings_ = refilled(data.matrix, self._standardised(values).round(DECIMALS))
         with threadpool_limits(1):  # threads slow down products as small as these
             users = self._side(self.ratings_, data.users, USER_TERMS, "user_terms")
             items = self._side(self.ratings_.T.tocsr(), data.items, ITEM_TERMS, "item_terms")
@@ -94,13 +95,15 @@ class KernelCF(RatingModel):
             checks.choice(f"A term in {setting}", name, terms)
             checks.number(f"{setting}[{name!r}]", factor, 0, 1000)
         weights = {name: factors.get(name, 1) * np.array(each) for name, each in terms.items()}
+        if not self.spread_:  # clicks have no rating to predict, so spare the work
+            weights["rated"] = weights["liked"] = np.zeros(2)
         table = table if weights["attributes"].any() else table[[]]
         return Side(ratings, table, weights, self.rank_)
 
     @cached_property
     def watching_(self) -> Watching:
         """Only lists need it, so it is fitted when the first one is asked for."""
-        rated = like(self.ratings_, np.ones(self.ratings_.nnz))
+        rated = refilled(self.ratings_, np.ones(self.ratings_.nnz))
         return Watching(rated, self.rating_.users.described, self.rating_.items.described)
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -173,3 +176,8 @@ class KernelCF(RatingModel):
             else:
                 effects = self.watching_.effects(row, column)
         return largest(data, row, column, n, effects)
+
+
+def _default_rank(data: Dataset) -> int:
+    affordable = 2**23 / sum(data.shape)  # a table of features then takes 32 MiB
+    return int(np.clip(min(len(data.values) ** 0.5 / 5, affordable), 16, 128))

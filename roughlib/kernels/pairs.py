@@ -65,12 +65,12 @@ class PairRidge:
         return np.hstack([x @ W + P, x]), np.hstack([y, Q])
 
     def _gather(self, values: np.ndarray) -> np.ndarray:
-        return gather(like(self.targets, values), self.users, self.items)
+        return gather(refilled(self.targets, values), self.users, self.items)
 
     def _solve(self, right_side: np.ndarray) -> np.ndarray:
         """The ridge's normal equations, scaled to a diagonal of ones so that few steps do."""
         squares = (Kernel(k.features**2, k.own**2) for k in (self.users, self.items))
-        scale = (1 + gather(like(self.targets, self.trust), *squares)) ** -0.5
+        scale = (1 + gather(refilled(self.targets, self.trust), *squares)) ** -0.5
 
         def normal(step: np.ndarray) -> np.ndarray:
             f = _products(*self._factors(scale * step), self.rows, self.columns)
@@ -80,7 +80,7 @@ class PairRidge:
         return scale * cg(operator, scale * right_side, rtol=PRECISION, maxiter=MAX_STEPS)[0]
 
 
-def like(matrix: csr_array, values: np.ndarray) -> csr_array:
+def refilled(matrix: csr_array, values: np.ndarray) -> csr_array:
     """A matrix with these values in the cells that `matrix` fills."""
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
 

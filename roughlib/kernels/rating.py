@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from roughlib.kernels.features import Described, Effects, cosine, main_axes
-from roughlib.kernels.pairs import Kernel, PairRidge, like
+from roughlib.kernels.features import Described, cosine, main_axes
+from roughlib.kernels.pairs import Kernel, PairRidge, refilled
+from roughlib.kernels.tables import Effects
 
 # The weight of each term in a kernel: in the first pass, and in the later ones.
 USER_TERMS = {
@@ -31,7 +32,7 @@ ITEM_TERMS = {
 }
 RARITY = 0.35  # of `cosine`
 PRESUMED_USER, PRESUMED_ITEM = 10, 1  # an item that few have rated is seldom typical
-PRESUMPTION_PENALTY = 5
+PRESUMPTION_PENALTY = 5  # in rows
 SOFTNESS = 0.3  # of the scale's ends, in standard deviations
 STEADINESS = 60  # ratings of average noise that each user and item is taken to have besides
 BIAS = 0.4  # the part of a mean rating that counts as taste
@@ -47,8 +48,8 @@ class Side:
         self.shares = (self.counts / ratings.nnz).astype(np.float32)
         self.described = Described(table, self.counts, rank)
         self.terms = {"constant": np.ones((len(table), 1)), "attributes": self.described.points}
-        self.add_cosine("rated", like(ratings, np.ones(ratings.nnz)), RARITY)
-        self.add_cosine("liked", like(ratings, ratings.data > 0), RARITY)
+        self.add_cosine("rated", refilled(ratings, np.ones(ratings.nnz)), RARITY)
+        self.add_cosine("liked", refilled(ratings, ratings.data > 0), RARITY)
 
     def add_cosine(self, name: str, matrix: csr_array, rarity: float = 0) -> None:
         """Add a term for the cosine between the rows of `matrix`."""
@@ -114,7 +115,7 @@ class Rating:
     def _review(self, ratings: csr_array, f: PairRidge) -> tuple[csr_array, np.ndarray]:
         """Learn from the first pass who errs alike, and make the later ones' targets and noise."""
         users, items, fit = self.users, self.items, f(f.rows, f.columns)
-        residuals = like(ratings, ratings.data - fit)
+        residuals = refilled(ratings, ratings.data - fit)
         users.add_cosine("residuals", residuals)
         items.add_cosine("residuals", residuals.T.tocsr())
         variance = np.mean(residuals.data**2)
@@ -125,7 +126,9 @@ class Rating:
         low, high = self.ends = ratings.data.min(), ratings.data.max()
         fit = fit.clip(low, high)
         slope = expit((fit - low) / SOFTNESS) - expit((fit - high) / SOFTNESS)
-        return like(ratings, fit + (ratings.data - self.squeeze(fit)) / slope), noises / slope**2
+        return refilled(
+            ratings, fit + (ratings.data - self.squeeze(fit)) / slope
+        ), noises / slope**2
 
     def squeeze(self, f: np.ndarray) -> np.ndarray:
         """f in the middle of the scale, bending to stay inside its ends."""

@@ -1,14 +1,21 @@
 """The tables around KernelCF: a newcomer going in, and an explanation coming out."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.features import Effects
+
+
+class Effects(NamedTuple):
+    """What each training rating, each attribute of a user and each of an item adds to a result."""
+
+    ratings: np.ndarray
+    user: pd.Series
+    item: pd.Series
 
 
 def joined(

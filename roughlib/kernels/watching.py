@@ -5,7 +5,8 @@ from scipy.linalg import inv
 from scipy.sparse import csr_array, diags_array, hstack
 from sklearn.linear_model import Ridge
 
-from roughlib.kernels.features import Described, Effects, cosine, main_axes
+from roughlib.kernels.features import Described, cosine, main_axes
+from roughlib.kernels.tables import Effects
 
 PENALTY = 5.3  # times the root of items per user: many users make a cosine more certain
 RARITY = 0.25  # of `cosine`
