@@ -132,7 +132,7 @@ def test_lists_need_both_watching_and_liking():
     model = rl.KernelCF().fit(rl.Dataset(pd.DataFrame(rows, columns=["user", "item", "rating"])))
     best, second, third = model.recommend([0])["score"]
     assert model.recommend([0])["item"][0] == 0
-    assert best > 3 * second >= 3 * third > 0
+    assert best > 2 * second >= 2 * third > 0
 
 
 def test_predicting_does_not_pay_for_lists(data):
@@ -261,6 +261,19 @@ def test_a_long_side_needs_no_square_table(sides):
     tracemalloc.stop()
     assert len(lists) == 200
     assert peak < 150e6
+
+
+@pytest.mark.parametrize("shape", [(1500, 50), (50, 1500)])
+def test_a_short_side_does_not_give_the_ratings_away(shape):
+    # With an axis for each of 50 items, a user's features would hold the very rating to be fitted.
+    rng = np.random.default_rng(0)
+    user, item = (rng.random(shape) < 0.7).nonzero()
+    taste = rng.normal(size=shape[0])[user] * rng.normal(size=shape[1])[item]
+    rating = (0.5 * taste + rng.normal(size=len(user))).clip(-3, 3)
+    data = rl.Dataset(pd.DataFrame({"user": user, "item": item, "rating": rating}))
+    models = {"kernel": rl.KernelCF(), "biases": rl.Baseline()}
+    errors = rl.compare(models, data, rl.rating_folds(data) == 0, n=None)["pooled_rmse"]
+    assert errors["kernel"] < 0.97 * errors["biases"]
 
 
 def test_movielens_u1(movielens):

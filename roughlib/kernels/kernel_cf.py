@@ -35,9 +35,9 @@ class KernelCF(RatingModel):
     erratic users and items less. Ratings may be on any scale, or clicks. Users and items need no
     attributes, and no ratings.
 
-    - `rank`: the axes kept of each cosine. Time and memory grow in proportion. By default it is a
-      fifth of the root of the number of ratings, from 16 to 128. It is less where there are over
-      65,000 users and items, to save memory.
+    - `rank`: the most axes kept of a term. Time and memory grow in proportion. By default it is a
+      fifth of the root of the number of ratings, from 16 to 128, and less past 65,000 users and
+      items. With few items the users' terms keep fewer still, and the other way round.
     - `noise`: more makes the predictions more cautious.
     - `passes`: more can help where ratings have little noise.
     - `user_terms`, `item_terms`: factors for the terms' weights. `{"attributes": 0}` drops one.

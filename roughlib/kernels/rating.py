@@ -30,12 +30,18 @@ ITEM_TERMS = {
     "taste": (0, 1.1),
     "own": (0.1, 0.5),
 }
+COLUMNS_PER_AXIS = 12
 RARITY = 0.35  # of `cosine`
 PRESUMED_USER, PRESUMED_ITEM = 10, 1  # an item that few have rated is seldom typical
 PRESUMPTION_PENALTY = 5  # in rows
 SOFTNESS = 0.3  # of the scale's ends, in standard deviations
 STEADINESS = 60  # ratings of average noise that each user and item is taken to have besides
 BIAS = 0.4  # the part of a mean rating that counts as taste
+
+
+def breadth(ratings: csr_array) -> float:
+    """How many columns there are in effect, when a few of them hold most of the ratings."""
+    return 1 / np.sum((np.bincount(ratings.indices) / ratings.nnz) ** 2)
 
 
 class Side:
@@ -47,15 +53,18 @@ class Side:
         self.weights, self.rank, self.counts = weights, rank, np.diff(ratings.indptr)
         self.shares = (self.counts / ratings.nnz).astype(np.float32)
         self.described = Described(table, self.counts, rank)
+        # A row's features hold its own ratings. With nearly an axis for each column, a pass would
+        # read each rating off them, and so learn nothing about unknown ones.
+        self.safe_rank = min(rank, int(breadth(ratings) / COLUMNS_PER_AXIS))
         self.terms = {"constant": np.ones((len(table), 1)), "attributes": self.described.points}
         self.add_cosine("rated", refilled(ratings, np.ones(ratings.nnz)), RARITY)
         self.add_cosine("liked", refilled(ratings, ratings.data > 0), RARITY)
 
     def add_cosine(self, name: str, matrix: csr_array, rarity: float = 0) -> None:
         """Add a term for the cosine between the rows of `matrix`."""
-        if self.weights[name].any():
+        if self.safe_rank and self.weights[name].any():
             rows = cosine(matrix, rarity)
-            self.terms[name] = rows @ main_axes(rows, self.rank)
+            self.terms[name] = rows @ main_axes(rows, self.safe_rank)
 
     def presume(self, worth: float) -> None:
         """Mix into each row's cosines those typical of its attributes, as `worth` ratings."""
@@ -72,17 +81,21 @@ class Side:
         """Add a term for the covariance between the rows of the fit, `mine @ theirs.T`."""
         theirs = theirs - (1 - BIAS) * (their_shares @ theirs)
         variances, axes = np.linalg.eigh((theirs.T * their_shares) @ theirs)
-        self.terms["taste"] = (mine - self.shares @ mine) @ (axes * variances.clip(0) ** 0.5)
+        taste = (mine - self.shares @ mine) @ (axes * variances.clip(0) ** 0.5)
+        self.terms["taste"] = taste @ self._main_axes(taste, self.safe_rank)
 
     def kernel(self, step: int) -> Kernel:
         """The weighted sum of the terms, on its `2 * rank` main axes."""
         roots = {name: self.weights[name][step] ** 0.5 for name in self.terms}
         features = np.hstack([roots[name] * self.terms[name] for name in roots], dtype=np.float32)
-        axes = np.linalg.eigh((features.T * self.shares) @ features)[1]
-        axes = axes[:, -min(2 * self.rank, len(features)) :]
+        axes = self._main_axes(features, 2 * self.rank)
         by_term = np.split(axes, np.cumsum([term.shape[1] for term in self.terms.values()]))
         self.axes = {name: root * part for (name, root), part in zip(roots.items(), by_term)}
         return Kernel(features @ axes, float(self.weights["own"][step]))
+
+    def _main_axes(self, features: np.ndarray, rank: int) -> np.ndarray:
+        axes = np.linalg.eigh((features.T * self.shares) @ features)[1]
+        return axes[:, ::-1][:, : min(rank, len(features))]
 
     def noise(self, squares: csr_array) -> np.ndarray:
         """How large each row's squared errors are, where 1 is average."""
