@@ -39,9 +39,9 @@ STEADINESS = 60  # ratings of average noise that each user and item is taken to 
 BIAS = 0.4  # the part of a mean rating that counts as taste
 
 
-def breadth(ratings: csr_array) -> float:
-    """How many columns there are in effect, when a few of them hold most of the ratings."""
-    return 1 / np.sum((np.bincount(ratings.indices) / ratings.nnz) ** 2)
+def _in_effect(counts: np.ndarray) -> float:
+    """How many users or items there are in effect, when a few of them hold most of the ratings."""
+    return float(1 / np.sum((counts / counts.sum()) ** 2))
 
 
 class Side:
@@ -50,12 +50,18 @@ class Side:
     def __init__(
         self, ratings: csr_array, table: pd.DataFrame, weights: Mapping[str, np.ndarray], rank: int
     ) -> None:
-        self.weights, self.rank, self.counts = weights, rank, np.diff(ratings.indptr)
+        self.rank, self.counts = rank, np.diff(ratings.indptr)
         self.shares = (self.counts / ratings.nnz).astype(np.float32)
         self.described = Described(table, self.counts, rank)
-        # A row's features hold its own ratings. With nearly an axis for each column, a pass would
-        # read each rating off them, and so learn nothing about unknown ones.
-        self.safe_rank = min(rank, int(breadth(ratings) / COLUMNS_PER_AXIS))
+
+        # A row's features hold its own ratings. Where the columns are few, a pass would read each
+        # rating off them and learn nothing of unknown ones. So such features are fewer and lighter.
+        rows, columns = _in_effect(self.counts), _in_effect(np.bincount(ratings.indices))
+        self.safe_rank = min(rank, int(columns / COLUMNS_PER_AXIS))
+        width = (columns / rows) ** 0.5
+        factors = {"liked": min(width, 1), "taste": min(width, 1), "residuals": min(width, 10)}
+        self.weights = {name: factors.get(name, 1) * weight for name, weight in weights.items()}
+
         self.terms = {"constant": np.ones((len(table), 1)), "attributes": self.described.points}
         self.add_cosine("rated", refilled(ratings, np.ones(ratings.nnz)), RARITY)
         self.add_cosine("liked", refilled(ratings, ratings.data > 0), RARITY)
