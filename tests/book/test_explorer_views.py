@@ -17,15 +17,17 @@ from roughlib.evaluation.intervals import Interval
 STUDENT = {"age": 24, "gender": "M", "occupation": "student"}
 
 
-def words(element):
-    if isinstance(element, dict):
-        return words(element["children"])
-    return "|".join(map(words, element)) if isinstance(element, list) else element or ""
+def texts(children):
+    for child in filter(None, children):
+        if isinstance(child, str):
+            yield child
+        else:
+            yield from texts(child["children"] if isinstance(child, dict) else child)
 
 
 def shown(module, packed, **changes):
     explorer = json.loads(packed)
-    return words(module.view(explorer["data"], explorer["start"] | changes))
+    return "|".join(texts(module.view(explorer["data"], explorer["start"] | changes)))
 
 
 @pytest.mark.parametrize("view", ["covering", "granules", "headline", "readings", "rules"])

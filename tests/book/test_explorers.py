@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
+from test_explorer_views import texts
 
 import roughlib as rl
 from roughlib.book import contents, explorers, table_of
@@ -46,6 +47,8 @@ class Explorer:
         self.box.scroll_into_view_if_needed()
         expect(self.box).to_have_attribute("data-state", "running", timeout=30_000)
         self.first = self.text()
+        built = json.loads(self.box.locator("script").text_content())["first"]
+        assert self.first == "".join(texts(built)), "Brython and CPython disagree"
 
     def move(self, changes):
         self.box.evaluate(MOVE, changes)
@@ -170,6 +173,7 @@ def test_the_headline_shows_the_fair_tests_errors_from_a_file(browser, site):
         assert explorer.box.locator(".crossing").count() == crossings > 0
     assert explorer.text(".slider b") == "everyone"
     explorer.reset()
+    page.close()
     assert all(url.startswith(site.as_uri()) for url in asked)
 
 

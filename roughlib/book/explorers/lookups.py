@@ -72,7 +72,7 @@ def readings(
     """
     start = next(iter(marks.values()))
     options = {choice: list(table[choice].astype(str).unique()) for choice in start}
-    means = {name: table[name].map(_mean) for name in {*numbers, *(n for n, _ in claims.values())}}
+    means = {name: table[name].map(_mean) for name in numbers}
     stars = {name: np.atleast_1d((published or {}).get(name, [])) for name in numbers}
     ends = {name: _ends(means[name], stars[name]) for name in numbers}
 

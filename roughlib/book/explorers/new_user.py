@@ -61,6 +61,7 @@ class _Rules:
     def __init__(self, model: NRSTU) -> None:
         self.model, self.most_rated, items = model, _most_rated(model), model.data_.items
         self.table = model.rules_.query("positive").reset_index(drop=True)
+        # Rule r is n(x) => n(y), for the centres numbered x[r] and y[r].
         self.x, self.centres = pd.factorize(self.table["user"])
         self.y, films = pd.factorize(self.table["item"])
         self.members = np.zeros((len(films), len(items)), bool)

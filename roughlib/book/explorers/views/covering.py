@@ -35,7 +35,7 @@ from roughlib.definitions.cbcf import (
 
 ACTIVE, METHODS = "active", ["UBCF", "CBCF"]
 AXIS = 0.5, 5.5  # an unclipped prediction can leave the scale
-STARS = {"": "·", "1": "1", "2": "2", "3": "3", "4": "4", "5": "5"}
+STARS = {"1": "1", "2": "2", "3": "3", "4": "4", "5": "5", "": "·"}
 
 
 class Fit:

@@ -60,7 +60,8 @@ def fired(data: dict, case: dict) -> Element:
     rows = []
     for kind, count, best in case["kinds"]:
         length = tag("td", track(bar("own", 0, 100 * best)))
-        rows.append(row(kind, tag("td", f"{count:,}"), tag("td", f"{best:.0%}"), length))
+        share = f"{round(100 * best)}%"  # Brython's ".0%" would round 62.5 up, unlike the reasons
+        rows.append(row(kind, tag("td", f"{count:,}"), tag("td", share), length))
     names = [tag("th", "Rules", scope="col"), tag("th", "Best confidence", scope="col", colspan=2)]
     return tag("table.fired", row("Kind of film", names), rows, aria_label="Rules that fire")
 
