@@ -98,6 +98,13 @@ def test_a_function_may_give_models_of_both_kinds():
     assert rl.evaluate_ranking(rankers, folds).equals(by_name)
 
 
+def test_kernel_cf_beats_chance_for_new_users(movielens):
+    some = movielens.select(users=range(1, 151), items=range(1, 601))
+    result = rl.evaluate_ranking(rl.KernelCF(), rl.cold_start_folds(some, folds=3)[:1])
+    precision = result.groupby("ranker")["precision"].mean()
+    assert precision["KernelCF"] > 3 * precision["Random"]
+
+
 def test_items_with_one_score_tie_so_that_ids_cannot_leak():
     result = rl.evaluate_ranking(rl.Baseline(), rl.cold_start_folds(DATA, "item", 2), n=3)
     ours, chance = (rows[["precision", "ndcg"]] for _, rows in result.groupby("ranker"))

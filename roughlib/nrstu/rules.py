@@ -188,10 +188,8 @@ class _Miner(Model):
             counts = [np.count_nonzero(rules != NO_RULE) for rules in (positive, negative)]
             lines.append("{:,} positive and {:,} negative rules.".format(*counts))
             # Granules with the same members give the same sentence, so show one per confidence.
-            best, shown = (
-                np.unique(positive, return_index=True)[1][-3:],
-                np.full_like(positive, NO_RULE),
-            )
+            best = np.unique(positive, return_index=True)[1][-3:]
+            shown = np.full_like(positive, NO_RULE)
             shown.flat[best] = positive.flat[best]
             top = self._table(True, shown)
             lines += self.sentences(top) or ["No positive rule passes: lower the thresholds."]
