@@ -29,7 +29,7 @@ def long(ratings, header="user,item,rating"):
 
 def readings(read, *files, **options):
     """Each option that the refusal offers, and the data that pasting it gives."""
-    with pytest.raises(ValueError, match=r"Its first rows, as read|quote|sheet") as refusal:
+    with pytest.raises(ValueError, match=r"Its first rows, as read|quote|sheet|UTF") as refusal:
         read(*files, **options)
     offers = "  or  ".join(re.findall(r" Pass (.*)", str(refusal.value))).split("  or  ")
     return {offer: read(*files, **options | eval(f"dict({offer})")) for offer in offers}
@@ -81,6 +81,27 @@ IMDB = "User,Const,Your Rating,Date Rated,Title,Year\n" + "".join(
             {'item="dish_id"': 3, 'item="restaurant_id"': 3},
         ),
         (IMDB, {}, {'item="Const"': 3, 'item=["Title", "Year"]': 3, 'item="Title"': 2}),
+        (  # Letterboxd
+            "User,Name,Year,Rating\na,Dune,1984,3\nb,Dune,2021,4\n",
+            {},
+            {'item=["Name", "Year"]': 2, 'item="Name"': 2},
+        ),
+        (
+            "user,title,author,rating\na,Home,Morrison,4\na,Home,Robinson,4\n",
+            {},
+            {'item=["title", "author"]': 2, 'item="title"': 1},
+        ),
+        (
+            "user,restaurant_id,dish,rating\na,1,soup,4\na,1,pie,4\nb,1,pie,4\n",
+            {},
+            {'item="dish"': 3, 'item="restaurant_id"': 2},
+        ),
+        (
+            "order_id,user,wine,rating\n1,a,Rioja,4\n2,b,Rioja,5\n",
+            {},
+            {'item="order_id"': 2, 'item="wine"': 2},
+        ),
+        ("user,app_id,liked\na,1,true\nb,1,false\n", {}, {'rating="liked"': 2, "clicks=True": 2}),
         ("user,item,rating,score\na,1,4,80\n", {}, {'rating="rating"': 1, 'rating="score"': 1}),
         ("user,item,taste\na,1,4\n", {}, {'rating="taste"': 1, "clicks=True": 1}),
         ("visitorid,event,itemid\n1,view,5\n1,buy,5\n", {}, {"clicks=True": 1}),
@@ -96,6 +117,19 @@ IMDB = "User,Const,Your Rating,Date Rated,Title,Year\n" + "".join(
         ),
         ("user,x,y\na,0,0\nb,0,3\n", {"wide": True}, {"not_rated=0": 1, "scale=(0, 3)": 4}),
         (long([*STARS, 55]), {}, {"not_rated=55": 200, "scale=(1, 55)": 201}),
+        (long([4, 5, 99, 1]), {}, {"not_rated=99": 3, "scale=(1, 99)": 4}),
+        (long([8, -1, 10, 7]), {}, {"not_rated=-1": 3, "scale=(-1, 10)": 4}),
+        (long([*range(80, 101), 0]), {}, {"not_rated=0": 21, "scale=(0, 100)": 22}),
+        (
+            long([1, 2, 3, 4, 5, -7, -8, -9] * 5),
+            {},
+            {"not_rated=[-9, -8, -7]": 25, "scale=(-9, 5)": 40},
+        ),
+        (
+            "id,Smoker,A,B" + "".join(f"\n{n},{n % 2},4,{n}" for n in range(1, 6)),
+            {"wide": True},
+            {'ignore=["Smoker"]': 10, "scale=(0, 5)": 15},
+        ),
         (long([*STARS, 9]), {}, {"not_rated=9": 200, "scale=(1, 9)": 201}),
         (long(STARS + [99] * 300), {}, {"not_rated=99": 200, "scale=(1, 99)": 500}),
         (long([-99, *STARS, 98, 99]), {}, {"not_rated=[-99, 98, 99]": 200, "scale=(-99, 99)": 203}),
@@ -119,6 +153,8 @@ def test_two_readings_are_refused_and_each_option_works(read, text, options, siz
         [0, *STARS],
         [0.5, *[3, 3.5, 4, 4.5, 5] * 5],
         [1, *[4, 5] * 20],
+        [20, *range(80, 101)],
+        [7, 8, 10, 95],
         [-1, 1] * 10,
         [-2, -1, 1, 2] * 5,
         [-1, 0, 1] * 5,
@@ -164,7 +200,9 @@ def test_ratings_with_a_unit_are_read(read, cells):
     assert read(long(cells)).values.tolist() == [4, 1]
 
 
-@pytest.mark.parametrize("cells", [["4/5", "7/10"], [3, "4 stars"], ["like", "dislike"], [1, "★★"]])
+@pytest.mark.parametrize(
+    "cells", [["4/5", "7/10"], [3, "4 stars"], ["like", "dislike"], ["yes", "maybe"], [1, "★★"]]
+)
 def test_no_advice_would_discard_ratings(read, cells):
     with pytest.raises(ValueError, match="plain number") as refusal:
         read(long(cells))
@@ -194,6 +232,45 @@ def test_play_counts_are_known_by_their_name_or_their_long_tail(read, name, seed
     assert data.counts
     assert data.values.tolist() == plays.tolist()
     assert data.as_clicks().values.tolist() == [1] * 400
+
+
+def test_ratings_of_yes_and_no_are_1_and_0(read):
+    assert read(long(["Yes", "no", ""]), not_rated="").values.tolist() == [1, 0]
+
+
+def test_columns_that_describe_the_item_are_not_rivals_for_it(read):
+    text = "user,wine_id,wine_name,country,rating\na,1,Rioja,ES,4\nb,1,Rioja,ES,5\n"
+    assert triples(read(text)) == [("a", 1, 4), ("b", 1, 5)]
+    assert triples(read("User,Name,Year,Rating\na,Dune,1984,3\n")) == [("a", "Dune", 3)]
+
+
+def test_a_loved_and_a_hated_item_are_on_one_scale(read):
+    text = "user,A,B" + "".join(f"\n{n},{4 + n % 2},{1 + n % 2}" for n in range(9))
+    assert read(text, wide=True).shape == (9, 2)
+
+
+def test_a_frame_with_no_header_may_have_times():
+    data = rl.Dataset(pd.DataFrame(np.array([[1, 10, 4, 881250949], [2, 20, 5, 891717742]])))
+    assert (triples(data), data.times[0]) == ([(1, 10, 4), (2, 20, 5)], 881250949)
+
+
+@pytest.mark.parametrize("item", ["asin", "title"])
+def test_lists_and_dictionaries_from_json_are_not_used(item):
+    ratings = pd.DataFrame({"reviewerID": ["a", "b"], item: "x", "overall": [4, 5]})
+    data = rl.Dataset(ratings.assign(style=[None, {"Size": "M"}], image=[["a.jpg"], None]))
+    assert triples(data) == [("a", "x", 4), ("b", "x", 5)]
+
+
+def test_a_few_genres_between_commas_are_a_list(read):
+    items = 'item,genre\n10,"Drama, War"\n20,"Drama, Magic"\n'
+    assert read(items=items).items.columns.tolist() == ["Drama", "Magic", "War"]
+
+
+def test_one_latin_1_line_does_not_garble_the_utf_8_ones(read):
+    items = "item,title\n10,Amélie\n".encode() + b"20,Caf\xe9\n"
+    [(offer, data)] = readings(read, "1,10,4", items).items()
+    assert (offer, data.titles[20]) == ('encoding={"items": "windows-1252"}', "Café")
+    assert read(items="item,title\n10,„Groß“\n".encode("cp1252")).titles[10] == "„Groß“"
 
 
 def test_quotes_after_a_backslash(read):

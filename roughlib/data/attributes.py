@@ -135,9 +135,8 @@ def convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:
 def _spellings(words: pd.Series) -> dict[str, str]:
     """The commonest spelling of each word, by its folded form."""
     counts = Counter(words.tolist())
-    return {
-        parse.fold(word): word for word in sorted(counts, key=lambda w: (counts[w], -len(w), w))
-    }
+    commonest_last = sorted(counts, key=lambda word: (counts[word], -len(word), word))
+    return {parse.fold(word): word for word in commonest_last}
 
 
 def entries(column: pd.Series) -> pd.Series:
@@ -160,7 +159,8 @@ def flag_names(column: pd.Series, taken: set[Any]) -> dict[str, str]:
 
 def as_flags(column: pd.Series, flagged: Mapping[Any, Any]) -> dict[Any, np.ndarray]:
     """A list column as a flag for each entry in `flagged`, under the name that it maps to."""
-    found, place = entries(column), {parse.fold(str(word)): at for at, word in enumerate(flagged)}
+    found = entries(column)
+    place = {parse.fold(str(word)): at for at, word in enumerate(flagged)}
     codes, words = parse.distinct(found)
     at = np.array([place.get(parse.fold(word), -1) for word in words], int)[codes]
     has = np.zeros((len(flagged) + 1, len(column)), bool)  # the last row takes unknown entries

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data import attributes
-from roughlib.data.reader import catalogue, names, parse, refusals, roles, validate
+from roughlib.data.reader import catalogue, names, parse, refusals, roles, scales, times, validate
 
 MAX_RATINGS = 100_000_000
 SKIPPED = "Cells skipped as not rated"
@@ -76,37 +76,39 @@ class Dataset:
             if not 0 < len(ratings) <= MAX_RATINGS:
                 raise ValueError(f"there are {len(ratings):,} ratings; give 1 to {MAX_RATINGS:,}.")
             if isinstance(item, list):
-                first, *more = (parse.text(ratings[names.look_up(name, ratings)]) for name in item)
-                item = " + ".join(map(str, item))
-                ratings = ratings.assign(**{item: first.str.cat(more, sep=", ")})
+                ratings, item = _joined(ratings, item)
             given = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
             chosen = roles.choose(ratings, given, clicks)
-            named = ratings[chosen["user"]], ratings[chosen["item"]]
-            (rows, user_ids), (columns, item_ids) = map(validate.ids, named)
+            who, what = ratings[chosen["user"]], ratings[chosen["item"]]
+            rows, user_ids = validate.ids(who)
+            columns, item_ids = validate.ids(what)
             if "rating" in chosen:
                 column = ratings[chosen["rating"]]
                 values = validate.values(column, not_rated)
-                self.counts = validate.check_scale(column, values, scale, not_rated)
+                self.counts = scales.check(column, values, scale, not_rated)
             else:
                 values, self.counts = np.ones(len(ratings)), False
                 self.notes.append("No column is a rating, so every row is a click.")
-            others = ratings.drop(columns=[*chosen.values()])
+            others = ratings.drop(columns=list(chosen.values()))
             try:
-                times: Any = roles.times(others, timestamp, time_format)
-            except ValueError as doubt:  # most uses need no times, so this stops none of them
-                times = str(doubt)
-                self.notes.append(f"No times are kept: {times}")
+                when, time_doubt = times.read(others, timestamp, time_format), ""
+            except ValueError as error:  # most uses need no times, so this stops none of them
+                when, time_doubt = None, str(error)
+                self.notes.append(f"No times are kept: {time_doubt}")
             skipped = np.isnan(values).sum()
-            values = validate.settle(named, rows, columns, values, times, duplicates)
+            values, two = validate.settle(rows, columns, values, when, duplicates)
+            if two:
+                raise validate.clash(who.iloc[two], what.iloc[two], values[two], time_doubt)
         merged = np.isnan(values).sum() - skipped
         self._note(skipped, SKIPPED)
         self._note(merged, f"Repeated ratings merged ({duplicates})")
         kept = ~np.isnan(values) if skipped + merged else slice(None)  # a slice makes no copy
         self.times: np.ndarray | None = None
-        if isinstance(times, pd.Series):
-            chosen["timestamp"], missing = times.name, (~np.isfinite(times[kept])).sum()
+        if when is not None:
+            chosen["timestamp"] = when.name
+            missing = (~np.isfinite(when[kept])).sum()
             self._note(missing, "No times are kept, because some ratings have none")
-            self.times = None if missing else times.to_numpy()[kept]
+            self.times = None if missing else when.to_numpy()[kept]
         role_of = {name: role for role, name in chosen.items()}
         self._read = [("ratings", name, role_of.get(name, "not used")) for name in ratings]
         # Users and items are numbered in id order, so "the lower id wins" is "the lower number".
@@ -243,6 +245,13 @@ def _about(table: pd.DataFrame, role: str) -> Iterator[None]:
     with refusals.about(table.attrs.get("file", f"The {role}"), table):
         names.check_distinct(table)
         yield
+
+
+def _joined(table: pd.DataFrame, parts: list[Any]) -> tuple[pd.DataFrame, str]:
+    """The table with a column that joins several, and that column's name."""
+    first, *more = [parse.text(table[names.look_up(part, table)]) for part in parts]
+    name = " + ".join(map(str, parts))
+    return table.assign(**{name: first.str.cat(more, sep=", ")}), name
 
 
 def _in_order(ids: pd.Index) -> pd.Index:

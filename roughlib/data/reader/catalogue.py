@@ -33,10 +33,12 @@ def read(
     fixed = {name: kind.replace("ignore", "not used") for name, kind in asked.items()}
     fixed |= {title: "title", key: "id"}
     parts: dict[Any, Any] = {}
-    lists, read_as = {}, {"(index)": "id"} if key is None else {}
+    lists = {}
+    read_as = {"(index)": "id"} if key is None else {}
     for name, column in table.items():
         try:
-            kind = read_as[name] = fixed.get(name) or _kind(column, side)
+            kind = fixed.get(name) or _kind(column, side)
+            read_as[name] = kind
             if kind == "list":
                 lists[str(name)] = attributes.flag_names(column, {*table, *parts})
                 parts |= attributes.as_flags(column, lists[str(name)])
@@ -62,26 +64,38 @@ def read(
 
 def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> Any:
     """The one column that holds the rated ids, or None for a DataFrame's index."""
-    if "id" in asked.values() or table.index.name == side:
-        return next((name for name in asked if asked[name] == "id"), None)
-    free, in_index = [name for name in table if name not in asked], rated.isin(table.index)
+    for name, kind in asked.items():
+        if kind == "id":
+            return name
+    if table.index.name == side:
+        return None
+    free = [name for name in table if name not in asked]
     same = [] if names.is_unnamed(rated.name) else [re.escape(names.key(rated.name))]
     named = [name for name in free if names.find([*same, *names.USUAL[side][:2], "id"], [name])]
-    is_counter = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
-    by_index = in_index.any() and (not is_counter or 0 in rated or in_index.all())
-    wanted, hits = {*map(parse.clean, rated.tolist())}, {}
+    by_index = _holds_ids(table.index, rated)
+    wanted = {parse.clean(id_) for id_ in rated.tolist()}
+    hits = {}  # how many of the rated ids each column holds
     for name in named if by_index else free:
         words = [] if table[name].dtype == bool else parse.text(table[name]).unique().tolist()
         if name in named or len(words) > len(table) / 2:
             hits[name] = len(wanted.intersection(validate.as_written(words)))
-    if not (most := max(hits.values(), default=0)):
-        return None if by_index else next(iter(named or free), None)
+    most = max(hits.values(), default=0)
+    if most == 0:
+        return None if by_index or not free else (named or free)[0]
     best = [name for name in hits if hits[name] >= most / 2]
     surest = names.find(same, best) or [name for name in best if name in named] or best
     if all(hits[name] == most and table[name].equals(table[surest[0]]) for name in surest):
         return surest[0]
     readings = ({f"{side}_columns": {**asked, name: "id"}} for name in best)
     raise doubt(f"cannot tell which of {listed(best)} is the id.", readings)
+
+
+def _holds_ids(index: pd.Index, rated: pd.Index) -> bool:
+    """Whether an index holds rated ids. One that counts the rows from 0 may do so by chance."""
+    found = rated.isin(index)
+    if index.name is None and index.equals(pd.RangeIndex(len(index))) and 0 not in rated:
+        return found.all()
+    return found.any()
 
 
 def _ids(table: pd.DataFrame, key: Any, rated: pd.Index, side: str) -> pd.Index:
@@ -121,16 +135,19 @@ def _kind(column: pd.Series, side: str) -> str:
     name, stated = column.name, str(column.name).partition(":")[2]  # RecBole states a type
     cells = column if column.dtype.kind in "iuf" else parse.text(column)
     cells = cells[~parse.gaps(cells)]
-    words, is_unnamed = parse.text(cells.drop_duplicates()[:5000]), names.is_a(r"column\d+", name)
-    if cells.empty or names.is_a(names.LABELS, name) or stated == "float_seq":
-        return "not used: empty" if cells.empty else "not used: a label"
+    if cells.empty:
+        return "not used: empty"
+    if names.is_a(names.LABELS, name) or stated == "float_seq":
+        return "not used: a label"
+    words = parse.text(cells.drop_duplicates()[:5000])
+    is_unnamed = names.is_a(r"column\d+", name)
     if stated not in ("float", "token_seq") and not np.isnan(parse.truths(words[:20])).any():
         return "flag"
     if attributes.has_years(words):
         return "year"
     if is_unnamed and words.str.fullmatch(r"\d{5}(-\d{4})?").mean() > 0.8:
         return "not used: like a postcode"
-    if stated == "token_seq" or names.is_a(names.LISTS, name) or _is_list(words.tolist()):
+    if stated == "token_seq" or names.is_a(names.LISTS, name) or _is_list(words.tolist(), name):
         few = attributes.entries(cells.drop_duplicates()).nunique() <= attributes.MAX_FLAGS
         return "list" if few else f"not used: over {attributes.MAX_FLAGS} different entries"
     is_code = column.dtype == "category" or names.is_id(name) or names.is_a(names.CODES, name)
@@ -146,11 +163,15 @@ def _kind(column: pd.Series, side: str) -> str:
     return "number"
 
 
-def _is_list(words: list[str]) -> bool:
-    """Whether distinct cells hold lists. A comma or semicolon counts only if entries recur."""
+def _is_list(words: list[str], name: Any) -> bool:
+    """Whether distinct cells hold lists. A comma may be part of a name, so it needs more proof."""
     for mark in "|;,":
         split = [word for word in words if mark in word and not parse.is_number(word)]
+        if not split:
+            continue
+        if mark == "|" or split[0].startswith("[") or names.is_a("genre|tag", name):
+            return True
         entries = {entry.strip(" []'\"") for word in words for entry in word.split(mark)}
-        if split and (mark == "|" or len(entries) < len(words) or split[0].startswith("[")):
+        if len(entries) < len(words):  # they recur
             return True
     return False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 from roughlib.data.reader import parse
@@ -62,13 +63,16 @@ def is_id(name: Any) -> bool:
 
 def is_unnamed(name: Any) -> bool:
     """Whether this is the name that a table with no header gives a column."""
-    return isinstance(name, int) or is_a(r"column\d+", name)
+    return isinstance(name, Integral) or is_a(r"column\d+", name)
 
 
 def find(patterns: Iterable[str], names: Iterable[Any]) -> list[Any]:
     """The names that fit the first pattern that any fits."""
     names = list(names)
-    return next(filter(None, ([n for n in names if is_a(p, n)] for p in patterns)), [])
+    for pattern in patterns:
+        if found := [name for name in names if is_a(pattern, name)]:
+            return found
+    return []
 
 
 def look_up(wanted: Any, names: Iterable[Any]) -> Any:

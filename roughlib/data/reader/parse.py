@@ -15,10 +15,6 @@ GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "\\
 TRUTHS = dict.fromkeys(["true", "yes", "y", "1", "1.0"], 1)
 TRUTHS |= dict.fromkeys(["false", "no", "n", "0", "0.0"], 0)
 DATE = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+\w{1,9}[-/., ]+\d{1,4}([T ]\d\d?:.*)?"
-_DAYS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %Y", "%d %B %Y"]
-_DAYS = [day.replace(" ", mark) for day in _DAYS for mark in "/-. "] + ["%b %d, %Y", "%B %d, %Y"]
-_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_FORMATS = [day + clock for day in _DAYS for clock in _CLOCKS]
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
 _UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
 
@@ -46,10 +42,15 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 def text(column: pd.Series) -> pd.Series:
     """The column as text. A cell that holds a Python list becomes `a|b`."""
     if column.dtype == object:
-        listed = list | tuple | set | np.ndarray
-        column = column.map(lambda c: "|".join(map(clean, c)) if isinstance(c, listed) else c)
+        column = column.map(_flat)
     codes, words = distinct(column)
     return pd.Series(np.array(words, object)[codes], column.index, object, column.name)
+
+
+def _flat(cell: Any) -> Any:
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return "|".join(map(clean, cell))
+    return str(cell) if isinstance(cell, dict) else cell
 
 
 def number(word: str, point: str = ".") -> float:
@@ -60,9 +61,20 @@ def number(word: str, point: str = ".") -> float:
     return float(re.sub(f"[{thousands} ']", "", word).replace(",", "."))
 
 
+def any_number(word: str) -> float:
+    """The number that a word spells with either decimal mark, or NaN."""
+    return np.fmax(number(word), number(word, ","))
+
+
 def is_number(word: str) -> bool:
     """Whether a word is a number, with either decimal mark."""
-    return not (np.isnan(number(word)) and np.isnan(number(word, ",")))
+    return not np.isnan(any_number(word))
+
+
+def numeric(table: pd.DataFrame) -> list[Any]:
+    """The columns in which one of the first cells starts as a number does, or is true or false."""
+    start = r"(?i)\W?\d|(true|false|yes|no)$"
+    return [name for name in table if text(table[name][:200]).str.match(start).any()]
 
 
 def numbers(column: pd.Series) -> np.ndarray:
@@ -76,19 +88,31 @@ def numbers(column: pd.Series) -> np.ndarray:
     codes, words = distinct(column)
     with suppress(ValueError):  # Python alone would read 1_0 as 10
         return np.array([word.replace("_", "?") or "nan" for word in words], float)[codes]
-    parts = {word: _UNIT.fullmatch(fold(word)) for word in words if re.search(r"\d", word)}
-    if len({part and (part[1], part[3]) for part in parts.values()}) == 1:
-        words = [part[2] if (part := parts.get(word)) else word for word in words]
-    point, comma = (np.array([number(word, mark) for word in words]) for mark in ".,")
-    by_point, by_comma = np.isnan(comma) > np.isnan(point), np.isnan(point) > np.isnan(comma)
-    if by_point.any() == by_comma.any() and any("," in word for word in words):
+    words = _without_unit(words)
+    point = np.array([number(word, ".") for word in words])
+    comma = np.array([number(word, ",") for word in words])
+    needs_point = ~np.isnan(point) & np.isnan(comma)  # as 1.5 does
+    needs_comma = ~np.isnan(comma) & np.isnan(point)  # as 1,5 does
+    if needs_point.any() == needs_comma.any() and any("," in word for word in words):
         refuse(
             column,
-            ((point < comma) | (point > comma))[codes],
+            ((point < comma) | (point > comma))[codes],  # as for 1,500
             "is ambiguous: in this column a comma may mark decimals or thousands. Write the "
             "numbers with a decimal point and no thousands separator.",
         )
-    return np.where(by_point | ~by_comma.any(), point, comma)[codes]
+    return np.where(needs_point, point, comma)[codes] if needs_comma.any() else point[codes]
+
+
+def _without_unit(words: list[str]) -> list[str]:
+    """The words without their unit, if all that have a digit have the same one."""
+    amounts, units = {}, set()
+    for word in words:
+        if parts := _UNIT.fullmatch(fold(word)):
+            currency, amounts[word], unit = parts.groups()
+            units.add((currency, unit))
+        elif re.search(r"\d", word):
+            return words
+    return [amounts.get(word, word) for word in words] if len(units) == 1 else words
 
 
 def gaps(column: pd.Series) -> np.ndarray:
@@ -109,24 +133,3 @@ def is_dated(column: pd.Series) -> bool:
     """Whether the column's cells are mostly dates."""
     words = text(column.dropna()[:200])
     return words[~gaps(words)].str.fullmatch(DATE).mean() > 0.8
-
-
-def times(column: pd.Series, time_format: str | None) -> dict[str, np.ndarray]:
-    """Numbers that grow with time, under each format that fits every cell: 01/02/2024 has two."""
-    if time_format is None and column.dtype.kind != "M":
-        with suppress(ValueError, TypeError):  # quicker than `numbers`, as times seldom recur
-            return {"": column.to_numpy(float, copy=True)}
-        if (np.isnan(values := numbers(column)) == gaps(column)).all():
-            return {"": values}
-    codes, words = distinct(column)
-    known = pd.Series(words).mask([word.lower() in GAPS for word in words])
-    readings: dict[str, np.ndarray] = {}
-    for form in [time_format] if time_format else ["ISO8601", *_FORMATS]:
-        with suppress(ValueError):  # at the first cell that does not fit
-            since = pd.to_datetime(known, format=form, utc=True) - pd.Timestamp(0, tz="UTC")
-            seconds = since.dt.total_seconds().to_numpy()[codes]
-            if form == "ISO8601":
-                return {form: seconds}
-            if not any(np.array_equal(seconds, other, True) for other in readings.values()):
-                readings[form] = seconds
-    return readings

@@ -53,20 +53,22 @@ def read_dataset(
     known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
     for name in options:
         checks.choice("An option", name, known)
-    layout: dict[str, Any] = {
+    layout = {
         "header": header,
         "separator": separator,
         "encoding": encoding,
         "sheet": sheet,
+        "quotes": quotes,
+        "wide": {"ratings": wide},
     }
-    layout |= {"quotes": quotes, "wide": {"ratings": wide}}
     frames: dict[str, pd.DataFrame] = {}
     notes: list[str] = []
     for table, path in zip(TABLES, (ratings, items, users)):
         if path is not None or table == "ratings":
             frames[table], note = _table(path, table, _own(layout, table), options, frames)
             notes += note
-    with about(ratings, frame := frames["ratings"]):
+    frame = frames["ratings"]
+    with about(ratings, frame):
         frames["ratings"] = frame.drop(columns=[names.look_up(name, frame) for name in ignore])
         if wide:
             frames["ratings"], options, note = melt(frames["ratings"], options, ignore)
@@ -89,7 +91,8 @@ def _table(
     """One file's table, as text, and any note on it."""
     if not isinstance(path, str | PathLike):
         raise TypeError(f"{role} must be a file's path. rl.Dataset takes DataFrames.")
-    if not (path := Path(path).expanduser()).is_file():
+    path = Path(path).expanduser()
+    if not path.is_file():
         raise FileNotFoundError(f"There is no {role} file at {path.absolute()}.")
     with about(path):
         cells, head = unpack.grid(path, role, said)
@@ -102,10 +105,13 @@ def _table(
 
 def _own(layout: dict[str, Any], table: str) -> dict[str, Any]:
     """The values of these options for one table's file."""
+    own = {}
     for name, value in layout.items():
-        for key in value if isinstance(value, Mapping) else ():
-            checks.choice(f"A key of {name}", key, TABLES)
-    own = {name: v.get(table) if isinstance(v, Mapping) else v for name, v in layout.items()}
+        own[name] = value
+        if isinstance(value, Mapping):
+            for key in value:
+                checks.choice(f"A key of {name}", key, TABLES)
+            own[name] = value.get(table)
     checks.flag("header", False if own["header"] is None else own["header"])
     checks.choice("quotes", own["quotes"] or "text", unpack.QUOTES)
     return own

@@ -45,5 +45,7 @@ def listed(names: Iterable[Any]) -> str:
 
 
 def _shown(cell: Any) -> str:
-    word = "" if pd.isna(cell) is True else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    if pd.isna(cell) is True:
+        return ""
+    word = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
     return "".join(letter if letter.isprintable() else " " for letter in word[:30])

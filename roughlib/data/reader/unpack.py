@@ -33,6 +33,7 @@ QUOTES = ("doubled", "backslash", "text")
 QUOTE_IT = "Put quotes around any cell that holds the separator, or pass separator=."
 _UNPACK: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_UTF8_LETTER = re.compile(rb"\xc3[\xa0-\xbf]|\xe2\x80")  # how UTF-8 writes accents and quotes
 _MARK = "\x1f"  # stands for "::", because the fast parsers take one character
 Grid = tuple[pd.DataFrame, list[tuple[int, list[Any]]]]  # all cells, and the first rows, by line
 
@@ -45,7 +46,7 @@ def grid(path: Path, table: str, said: dict[str, Any]) -> Grid:
             return _sheet(data, table, said["sheet"])
     except (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
         raise ValueError(f"it cannot be unpacked ({error}). Save or fetch it again.") from None
-    return _text(_utf8(data, said["encoding"]), table, said)
+    return _text(_utf8(data, table, said["encoding"]), table, said)
 
 
 def _limit(size: int, limit: int, unit: str) -> None:
@@ -83,12 +84,17 @@ def _sheet(data: bytes, table: str, asked: str | None) -> Grid:
             _limit(member.file_size, MAX_BYTES, "bytes unpacked")  # it may be inside a zip
             top = archive.open(member).read(4096)
             if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)', top):
-                width = sum((c - 64) * 26**i for i, c in enumerate(corner[1][::-1]))
+                width = 0
+                for letter in corner[1]:  # columns are numbered A to Z, then AA
+                    width = 26 * width + letter - ord("A") + 1
                 _limit(width * int(corner[2]), MAX_GRID_CELLS, "cells, empty ones included")
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    usual = names.find([f"({names.NOUNS.get(table[:-1], 'rating')})s?", ".*"], visible)
-    found = usual if asked is None else [name for name in book.sheet_names if name == asked]
+    if asked is None:
+        nouns = names.NOUNS.get(table.removesuffix("s"), "rating")
+        found = names.find([f"({nouns})s?"], visible) or visible
+    else:
+        found = [name for name in book.sheet_names if name == asked]
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
         sheets = [book.get_sheet_by_name(name) for name in found]
     sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets[:1]  # notes are narrow
@@ -100,14 +106,18 @@ def _sheet(data: bytes, table: str, asked: str | None) -> Grid:
     return cells.mask(cells == ""), list(enumerate(rows[:HEAD], 1))
 
 
-def _utf8(data: bytes, encoding: str | None) -> bytes:
+def _utf8(data: bytes, table: str, encoding: str | None) -> bytes:
     """The text in UTF-8, with plain line ends."""
     allowed = [encoding] if encoding else ["utf-8", "windows-1252"]
     text = UnicodeDammit(data or b"\n", user_encodings=allowed)
     if len(text.tried_encodings) > len(allowed) or text.contains_replacement_characters:
         raise ValueError(f"it is not {' or '.join(allowed)} text. Name its encoding=.")
+    if not encoding and text.original_encoding == "windows-1252" and _UTF8_LETTER.search(data):
+        problem = "it mixes UTF-8 with another encoding. Save it again, or accept garbled letters."
+        raise doubt(problem, [{"encoding": {table: "windows-1252"}}])
     data = str(text.unicode_markup).lstrip("\ufeff").encode().replace(b"\0", b"")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n\x1a").removesuffix(b"```")
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.rstrip(b"\n\x1a").removesuffix(b"```")  # the ends of DOS files and of pasted code
 
 
 def _text(data: bytes, table: str, said: dict[str, Any]) -> Grid:
@@ -205,7 +215,11 @@ def _settle_quotes(
 
 def _swallows_rows(row: list[str], separator: str) -> bool:
     """Whether several of a row's lines are each as wide as it is, with numbers where it has."""
-    lines = [line.split(separator) for line in separator.join(row).split("\n")]
     numeric = [at for at, cell in enumerate(row) if parse.is_number(cell)]
-    wide = [cells for cells in lines if len(cells) >= len(row)]
-    return sum(all(parse.is_number(cells[at].strip('" ')) for at in numeric) for cells in wide) > 1
+
+    def is_row(line: str) -> bool:
+        cells = [cell.strip('" ') for cell in line.split(separator)]
+        return len(cells) >= len(row) and all(parse.is_number(cells[at]) for at in numeric)
+
+    lines = separator.join(row).split("\n")
+    return len([line for line in lines if is_row(line)]) > 1
