@@ -25,7 +25,9 @@ def melt(
         notes.append(f"Columns of text that were not used: {listed(worded)}.")
     found = {name: validate.values(grid[name], markers) for name in grid if name not in worded}
     values = pd.DataFrame(found, grid.index)
-    if options.get("scale") is None and values.count().any():
+    if not values.count().any():
+        raise ValueError("no column holds a rating. Write every rating as a plain number.")
+    if options.get("scale") is None:
         _check_one_scale(values, markers, ignored)
     if key and not header and np.array_equal(parse.numbers(wide[key]), values.count(axis=1)):
         notes.append("The first column counts each user's ratings, so rows are numbered.")
