@@ -27,9 +27,9 @@ test: .venv/installed
 types: .venv/installed
 	$(BIN)/mypy
 
-# A file's tests share a worker, and so its fixtures. The slow ones, in tests/book, start first.
+# Neighbouring tests share a worker, and so their fixtures, until another worker runs out.
 pytest: .venv/installed
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
 test-install: .venv/installed
 	$(BIN)/pytest -m install --numprocesses=2

@@ -14,9 +14,10 @@ TITLE = r"<script>alert(1)</script> $5 *off* $6"
 KERNEL = {"name": "python3", "language": "python", "display_name": "3"}
 CELLS = [
     """
-import time
-import pandas as pd
+import os, time
 import roughlib as rl
+exec(os.environ["EARLY"])
+import pandas as pd
 from roughlib.book import Chapter, panels, plain, side_file, stored
 from roughlib.constant import VALUE
 chapter = Chapter("small")
@@ -24,8 +25,7 @@ chapter = Chapter("small")
     "factor: int = 2  # a factor (1 to 9)",
     "chapter.check()",
     f"""
-if trouble := __import__("os").environ.get("TROUBLE"):
-    exec(trouble)
+exec(os.environ["LATE"])
 title = {TITLE!r}
 frame = pd.DataFrame({{"title": [title, "=1+1"], "value": VALUE * factor}})
 chapter.table("values", frame, "Values.")
@@ -67,10 +67,13 @@ class Book:
         notebook.cells += cells
         nbformat.write(notebook, self.chapter)
 
-    def start(self, *arguments, trouble="", repository="", first="", **variables):
-        """The command as a process. It runs the code `first`, and the chapter runs `trouble`."""
+    def start(self, *arguments, early="", late="", repository="", first="", **variables):
+        """The command as a process, which runs the code `first`.
+
+        The chapter runs `early` before its slow imports, and `late` before its results.
+        """
         main = f"{first}\nimport sys; from roughlib.book.command import main; sys.exit(main())"
-        variables |= {"TROUBLE": trouble, "ROUGHLIB_REPOSITORY": repository}
+        variables |= {"EARLY": early, "LATE": late, "ROUGHLIB_REPOSITORY": repository}
         return subprocess.Popen(
             [sys.executable, "-c", main, *arguments],
             cwd=self.root,

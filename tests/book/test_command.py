@@ -49,17 +49,17 @@ def test_a_rerun_changes_no_byte(book):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "options", "message"),
+    ("when", "trouble", "options", "message"),
     [
-        ("1 / 0", [], r"small, cell \d: ZeroDivisionError"),
-        ("time.sleep(99)", ["--timeout", "12"], "small: A cell timed out"),
-        ("raise rl.DataUnavailable('Get it there')", ["--strict"], "small.*Get it there"),
-        ("chapter.say('[broken](nowhere.md)')", [], "Sphinx reported"),
+        ("late", "1 / 0", [], r"small, cell \d: ZeroDivisionError"),
+        ("early", "time.sleep(99)", ["--timeout", "2"], "small: A cell timed out"),
+        ("early", "raise rl.DataUnavailable('Get it there')", ["--strict"], "small.*Get it there"),
+        ("late", "chapter.say('[broken](nowhere.md)')", [], "Sphinx reported"),
     ],
 )
-def test_a_failure_is_named_and_leaves_the_last_good_outputs(book, trouble, options, message):
+def test_a_failure_is_named_and_leaves_the_last_good_outputs(book, when, trouble, options, message):
     before = book.page(), book.chapter.read_bytes()
-    done = book("build", "--save", *options, trouble=trouble)
+    done = book("build", "--save", *options, **{when: trouble})
     assert done.returncode == 1
     assert re.search(message, done.stderr)
     assert (book.page(), book.chapter.read_bytes()) == before
@@ -68,15 +68,15 @@ def test_a_failure_is_named_and_leaves_the_last_good_outputs(book, trouble, opti
 
 def test_a_chapter_without_data_keeps_its_outputs_and_says_so(book):
     trouble = "raise rl.DataUnavailable('Get it there')"
-    done = book("build", trouble=trouble)
+    done = book("build", early=trouble)
     assert done.returncode == 0
     assert re.search("small was not rerun.*Get it there", done.stdout)
     assert "Not rerun" in book.page()
     assert "is 222." in book.page()
     assert "no: released outputs" in book.page(name="index")
-    checked = book("verify", trouble=trouble)
+    checked = book("verify", early=trouble)
     assert (checked.returncode, "NOT RUN" in checked.stdout) == (1, True)
-    excused = book("verify", "--skip-missing-data", trouble=trouble)
+    excused = book("verify", "--skip-missing-data", early=trouble)
     assert (excused.returncode, "NOT RUN" in excused.stdout) == (0, True)
 
 
@@ -130,7 +130,7 @@ def test_a_signal_stops_the_kernels_with_one_line_and_leaves_nothing(book, comma
     before, started = files(), book.root / "started"
     process = book.start(
         *command.split(),
-        trouble=f"open({str(started)!r}, 'w'); time.sleep(600)",
+        early=f"open({str(started)!r}, 'w'); time.sleep(600)",
         first="import signal; signal.signal(signal.SIGINT, signal.default_int_handler)",
         TMPDIR=str(book.root / "tmp"),
     )

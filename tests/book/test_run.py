@@ -28,7 +28,7 @@ def test_run_checks_first_and_keeps_an_earlier_output(book):
     refused = book("run", "small", "-p", "factr", "5", "-o", "out.ipynb")
     assert refused.returncode == 2
     assert "The parameters are factor." in refused.stderr
-    assert book("run", "small", "-o", "out.ipynb", trouble="1 / 0").returncode == 1
+    assert book("run", "small", "-o", "out.ipynb", early="1 / 0").returncode == 1
     full_disk = "from resource import *; setrlimit(RLIMIT_FSIZE, (10_000, 10_000))"
     done = book("run", "small", "-o", "out.ipynb", first=full_disk, PYTHONDONTWRITEBYTECODE="1")
     assert done.returncode == 1
@@ -72,7 +72,7 @@ def test_the_kernel_is_the_callers_even_with_another_installed_and_a_long_tmpdir
     (long := book.root / ("long" * 40)).mkdir()
     variables = {"JUPYTER_DATA_DIR": str(book.root / "jupyter"), "JUPYTER_PREFER_ENV_PATH": "0"}
     check = f"assert __import__('sys').prefix == {sys.prefix!r}"
-    done = book("run", "small", "-o", "out.ipynb", trouble=check, TMPDIR=str(long), **variables)
+    done = book("run", "small", "-o", "out.ipynb", early=check, TMPDIR=str(long), **variables)
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -85,7 +85,7 @@ def test_a_page_stands_alone_and_its_side_file_is_named(book, browser):
         new_markdown_cell("## After"),
     )
     (book.root / "mine-lists.csv").write_text("earlier")
-    done = book("run", "small", "-p", "factor", "3", "-o", "mine.html", trouble=LISTS)
+    done = book("run", "small", "-p", "factor", "3", "-o", "mine.html", late=LISTS)
     assert done.stdout.endswith("Saved mine.html\nSaved mine-lists-2.csv\n")
     assert [p.read_text() for p in sorted(book.root.glob("mine-*"))] == ["3", "earlier"]
     address, events = (book.root / "mine.html").as_uri(), []

@@ -28,7 +28,7 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
         new_code_cell(shown, metadata={"tags": ["stored"]}),
     )
 
-    failed = book("full", trouble="assert factor == 3")
+    failed = book("full", late="assert factor == 3")
     assert (failed.returncode, "four, cell" in failed.stdout) == (1, True)
     assert sorted(path.name for path in folder.iterdir()) == ["studies.yml", "three.json"]
     three = json.loads((folder / "three.json").read_bytes())
@@ -49,7 +49,7 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     assert results.table_of(tmp_path / "out.ipynb", "other")["value"].tolist() == [333, 333]
     assert studies.used_by(notebook) == ["three"]
 
-    checked = book("verify", "--full", trouble="VALUE += factor == 4")
+    checked = book("verify", "--full", late="VALUE += factor == 4")
     assert checked.returncode == 1
     assert [line.split()[2] for line in checked.stdout.splitlines()[6:8]] == ["agrees", "DIFFERS"]
 
