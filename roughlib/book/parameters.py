@@ -50,7 +50,7 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
 def from_file(path: Path) -> dict[str, Settings]:
     """Checked settings by chapter, from a YAML file.
 
-    A key is a chapter with its own settings, or a parameter, set in every chapter that has it.
+    A key is a chapter with its own settings, or a parameter, for every chapter that allows it.
     """
     entries = contents.read_yaml(path)
     if not isinstance(entries, dict):
@@ -64,14 +64,36 @@ def from_file(path: Path) -> dict[str, Settings]:
         )
     settings = {}
     for chapter, own in declared.items():
-        shared = {name: value for name, value in entries.items() if name in own}
         try:
             if not isinstance(given := entries.get(chapter, {}), dict):
                 raise ValueError("Give its settings as `name: value`.")
-            settings[chapter] = checked(own, shared | given)
+            settings[chapter] = checked(own, given)
         except ValueError as error:
             raise ValueError(f"{path}, {chapter}: {error}") from None
+    for name in [key for key in entries if key not in declared]:
+        unset = [chapter for chapter in declared if name not in settings[chapter]]
+        asked = {chapter: declared[chapter][name] for chapter in unset if name in declared[chapter]}
+        for chapter, value in _shared(path, asked, entries[name]).items():
+            settings[chapter][name] = value
     return {chapter: values for chapter, values in settings.items() if values}
+
+
+def _shared(path: Path, asked: Mapping[str, Parameter], value: Any) -> Settings:
+    """The value for each chapter that allows it. The others are named, and keep their default.
+
+    Otherwise a new chapter with a narrower range would spoil the files that readers have.
+    """
+    allowed, refusals = {}, []
+    for chapter, parameter in asked.items():
+        try:
+            allowed[chapter] = _value(parameter, value)
+        except ValueError as error:
+            refusals.append(f"{path}, {chapter}: {error}")
+    if refusals and not allowed:
+        raise ValueError(refusals[0])
+    for refusal in refusals:
+        print(f"{refusal} That chapter keeps its default.")
+    return allowed
 
 
 def _value(parameter: Parameter, value: Any) -> Any:

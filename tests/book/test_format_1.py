@@ -27,6 +27,13 @@ def test_a_saved_parameter_file_gives_the_same_settings():
         assert {name: settings[chapter].get(name) for name in before} == before
 
 
+@pytest.mark.parametrize("file", ["lowest.yml", "highest.yml"])
+def test_shared_values_still_reach_every_chapter_that_had_them(file):
+    settings = parameters.from_file(FOLDER / file)
+    for chapter, before in AS_READ["settings"].items():
+        assert before.keys() <= settings[chapter].keys()
+
+
 @pytest.mark.parametrize("chapter", AS_READ["results"])
 def test_a_chapter_still_has_its_results_names(chapter):
     today = results.tables(contents.read(contents.locate(chapter)))

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from roughlib.book import contents, parameters
@@ -91,11 +93,20 @@ def test_a_file_sets_parameters_by_chapter_or_for_all(tmp_path):
     assert "nrstu_rules" not in settings
 
 
+def test_a_chapter_that_cannot_take_a_shared_value_is_named(tmp_path, capsys):
+    (file := tmp_path / "my.yaml").write_text("l: 10")
+    settings = parameters.from_file(file)
+    assert (settings["cbcf_movielens"], "toy_covering" in settings) == ({"l": 10}, False)
+    assert re.search("toy_covering: l must be.*keeps its default", capsys.readouterr().out)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("cbcf_movielen: {threshold: 4}", "neither a chapter .*cbcf_movielens"),
         ("cbcf_movielens: {treshold: 4}", "cbcf_movielens: Unknown parameter 'treshold'"),
+        ("seed: -1", "seed must be a whole number of at least 0"),
+        ("cbcf_movielens: {l: 99}\nl: 2", "cbcf_movielens: l must be"),
         ("cbcf_movielens: 4", "name: value"),
         ("threshold: [4", "not valid YAML"),
         ("cbcf_movielens: {threshold: 4}\ncbcf_movielens: {l: 3}", "appears twice"),
