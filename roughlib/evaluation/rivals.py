@@ -107,14 +107,8 @@ class MostPopular(ListModel):
 
 
 @dataclass(eq=False)
-class UserNeighbours(ListModel):
-    """The `k` most similar users vote for what they rated, each with their similarity.
-
-    The similarity is the cosine of who rated what, with `shrink` added to its divisor.
-
-    >>> rl.UserNeighbours(k=2).fit(rl.load_toy()).recommend(["active"])["item"].tolist()
-    [7, 8]
-    """
+class Neighbours(ListModel):
+    """Lists from the `k` nearest users or items, by a cosine with `shrink` added to its divisor."""
 
     k: int = 50
     shrink: float = 0
@@ -122,6 +116,17 @@ class UserNeighbours(ListModel):
     def _check(self) -> None:
         super()._check()
         _check_neighbours(self)
+
+
+@dataclass(eq=False)
+class UserNeighbours(Neighbours):
+    """The `k` most similar users vote for what they rated, each with their similarity.
+
+    The similarity is the cosine of who rated what, with `shrink` added to its divisor.
+
+    >>> rl.UserNeighbours(k=2).fit(rl.load_toy()).recommend(["active"])["item"].tolist()
+    [7, 8]
+    """
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
@@ -132,7 +137,7 @@ class UserNeighbours(ListModel):
 
 
 @dataclass(eq=False)
-class ItemNeighbours(ListModel):
+class ItemNeighbours(Neighbours):
     """An item scores its similarities to those of its `k` most similar items that the user rated.
 
     The similarity is the cosine of who rated what, with `shrink` added to its divisor.
@@ -142,11 +147,6 @@ class ItemNeighbours(ListModel):
     """
 
     k: int = 100
-    shrink: float = 0
-
-    def _check(self) -> None:
-        super()._check()
-        _check_neighbours(self)
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
@@ -313,7 +313,7 @@ class ItemRatings(RatingModel):
         self.cosines_ = Cosines(by_item, by_item, self.shrink)
 
 
-def _check_neighbours(model: UserNeighbours | ItemNeighbours | ItemRatings) -> None:
+def _check_neighbours(model: Neighbours | ItemRatings) -> None:
     checks.whole("k", model.k)
     checks.number("shrink", model.shrink, 0)
 
