@@ -20,6 +20,10 @@ parts:
       - file: chapters/nrstu_vs_rstu
       - file: chapters/nrstu_readings
       - file: chapters/cold_start_ranking
+  - caption: Beyond the papers
+    numbered: true
+    chapters:
+      - file: chapters/standing
   - caption: Make it yours
     numbered: true
     chapters:
