@@ -120,3 +120,8 @@ def test_a_stored_result_is_marked(stored):
     note = {"kind": "text", "stored": stored}
     output = {"data": {"text/markdown": "It wins."}, "metadata": {"roughlib": note}}
     assert ("not rerun in this build" in Site(ROOT).markdown("a", output)) == stored
+
+
+def test_an_answer_that_uses_stored_results_is_marked_on_any_page():
+    assert "not rerun in this build" in Site(ROOT).answer("standing")
+    assert "not rerun in this build" not in Site(ROOT).answer("toy_covering")

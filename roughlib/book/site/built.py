@@ -41,6 +41,8 @@ class Site:
         """An output as a paragraph, or as a numbered table or figure with its downloads."""
         record, text = results.record(output), results.content(output)
         mark = NOT_RERUN if record.get("stored") else ""
+        if record["kind"] == "answer" and self._answers_from_studies(chapter):
+            mark = NOT_RERUN.replace("From", "In part from")
         if record["kind"] == "source":
             return f"{{.definition}}\n{text}"
         if record["kind"] == "caption":
@@ -72,6 +74,13 @@ class Site:
             parts += [f"### {name}", self.link(name)]
             parts.append(pipe_table(["Parameter", "Default", "Meaning and range"], rows))
         return "\n\n".join(parts)
+
+    def _answers_from_studies(self, chapter: str) -> bool:
+        """The answer stands at the top, far from the cell that gives it and has the tag."""
+        return any(
+            contents.STORED in contents.tags(cell) and "chapter.answer(" in "".join(cell["source"])
+            for cell in self.notebooks[chapter]["cells"]
+        )
 
     def _file(self, name: str, content: bytes) -> str:
         path = self.root / "_build" / "results" / name

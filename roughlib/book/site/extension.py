@@ -148,9 +148,9 @@ def _notices(site: Site, name: str) -> list[str]:
         notices.append(box("A variant", f"This chapter was run with {changes}.", "attention"))
     if studies.used_by(site.notebooks[name]):
         words = (
-            "Some results here, and any part of the answer that rests on them, come from "
-            "[stored long studies](provenance.md#long-studies). They are marked, were not rerun in "
-            "this build, and do not follow the parameters below. `make full` reruns them."
+            "Some results here come from [stored long studies](provenance.md#long-studies). They "
+            "are marked, were not rerun in this build, and do not follow the parameters below. "
+            "`make full` reruns them."
         )
         notices.append(box("Stored results", words, "note"))
     return notices
