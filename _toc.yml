@@ -24,6 +24,7 @@ parts:
     numbered: true
     chapters:
       - file: chapters/standing
+      - file: chapters/kernel_cf
   - caption: Make it yours
     numbered: true
     chapters:

@@ -66,3 +66,7 @@ nrstu-seed-3: {chapter: nrstu_readings, parameters: {seed: 3}}
 nrstu-seed-4: {chapter: nrstu_readings, parameters: {seed: 4}}
 cbcf-left-out: {chapter: cbcf_readings, parameters: {leave_one_out: true}}
 cbcf-jester: {chapter: cbcf_readings, parameters: {jester: true}}
+kernel-myfm: {chapter: kernel_cf, parameters: {study: myfm, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
+kernel-few: {chapter: kernel_cf, parameters: {study: few, discounts: [1], neighbours: 1}, tolerance: 0.003}
+kernel-large: {chapter: kernel_cf, parameters: {study: large, known: [1], users: 100}, tolerance: 0.003, unchecked: [times]}
+kernel-newcomers: {chapter: kernel_cf, parameters: {study: newcomers, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003}

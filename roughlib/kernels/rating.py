@@ -145,9 +145,8 @@ class Rating:
         low, high = self.ends = ratings.data.min(), ratings.data.max()
         fit = fit.clip(low, high)
         slope = expit((fit - low) / SOFTNESS) - expit((fit - high) / SOFTNESS)
-        return refilled(
-            ratings, fit + (ratings.data - self.squeeze(fit)) / slope
-        ), noises / slope**2
+        targets = fit + (ratings.data - self.squeeze(fit)) / slope
+        return refilled(ratings, targets), noises / slope**2
 
     def squeeze(self, f: np.ndarray) -> np.ndarray:
         """f in the middle of the scale, bending to stay inside its ends."""
