@@ -34,6 +34,7 @@ parts:
     chapters:
       - file: chapters/readings
       - file: chapters/glossary
+      - file: chapters/related
       - file: chapters/data
       - file: chapters/file_formats
       - file: chapters/api
