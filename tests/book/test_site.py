@@ -256,12 +256,13 @@ def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(site, parsed
     assert "Version" in pages[0]
     assert all(len(text) > 15 for text in pages)
     assert r"\sum" not in "".join(pages)
-    for path, soup in parsed.items():
+    places = book.named_destinations
+    starts = [book.get_destination_page_number(places[f"/{path.stem}"]) for path in parsed]
+    for soup, start, end in zip(parsed.values(), starts, [*starts[1:], None]):
         title, *headings = [squeezed(h) for h in soup.select("article :is(h1, h2, h3)")]
-        number = book.get_destination_page_number(book.named_destinations[f"/{path.stem}"])
-        assert pages[number].startswith(title)
-        assert f"{title}{number + 1}" in pages[1]
-        assert not [text[-60:] for text in pages[2:] if text.endswith(tuple(headings))]
+        assert pages[start].startswith(title)
+        assert f"{title}{start + 1}" in pages[1]
+        assert not [text[-60:] for text in pages[start:end] if text.endswith(tuple(headings))]
 
 
 def squeezed(heading):
