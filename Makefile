@@ -36,7 +36,6 @@ test-install: .venv/installed
 
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python
-	$(BIN)/python benchmarks/book.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

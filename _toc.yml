@@ -30,6 +30,7 @@ parts:
     chapters:
       - file: chapters/rerun
       - file: chapters/your_own_data
+      - file: chapters/own_idea
   - caption: Reference
     chapters:
       - file: chapters/readings

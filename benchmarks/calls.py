@@ -1,8 +1,6 @@
 """roughlib on its own. `run.py` calls each function here in a fresh process."""
 
 import contextlib
-import cProfile
-import pstats
 import tempfile
 import time
 from functools import partial
@@ -15,7 +13,11 @@ import pandas as pd
 
 import roughlib as rl
 
-SMALL, LARGE = (400, 700, 30_000), (4000, 3000, 300_000)  # users, items, ratings
+TINY, SMALL, LARGE = (
+    (60, 80, 1500),
+    (400, 700, 30_000),
+    (4000, 3000, 300_000),
+)  # users, items, ratings
 
 
 def seconds(call, patience=0.1):
@@ -35,6 +37,11 @@ def public_calls(data, file):
     test, user, some = rl.rating_folds(data) == 0, users.index[0], users.index[:100]
     ubcf, cbcf, rules, ranker = rl.UBCF(), rl.CBCF(), rl.NRSTU(confidence=0.3), rl.KernelRanker()
     models = [rl.UserMean(), rl.Baseline(), rl.RandomCandidates(), rl.HeaviestRaters()]
+    models += [rl.ItemRatings()]
+    timed, saved = rl.Dataset(ratings.assign(timestamp=ratings.index)), file.with_suffix(".json")
+    rivals = [rl.RandomItems(), rl.MostPopular(), rl.UserNeighbours(), rl.ItemNeighbours()]
+    rivals += [rl.RP3beta(), rl.EASE(), rl.Votes(rl.CBCF())]
+    item, kernel = items.index[0], rl.KernelCF()
     folds, granules, likes = rl.cold_start_folds(data), rl.Granules(users), rl.mapping(data)
     sets, result = rl.CBCF().fit(data).covering(user), rl.evaluate_random(folds)
     rows, new = rl.evaluate(rl.UserMean(), data, per_user=True), users.loc[some].rename(str)
@@ -49,6 +56,9 @@ def public_calls(data, file):
         "UBCF.recommend, everyone": lambda: ubcf.recommend(users.index),
         "UBCF.neighbours": lambda: ubcf.neighbours(user),
         "UBCF.similarities": lambda: ubcf.similarities(user),
+        "UBCF.explain": lambda: ubcf.explain(user, item),
+        "UBCF.neighbour_matrix, 100 users": lambda: ubcf.neighbour_matrix(some),
+        **{f"CBCF.fit, Definition {n}": partial(rl.CBCF(reduct=n).fit, data) for n in (3, 5)},
         "CBCF.fit, TopRated": lambda: rl.CBCF(decision_class=rl.TopRated()).fit(data),
         "CBCF.fit, TopAttributes": lambda: cbcf.fit(data),
         "CBCF.recommend, everyone": lambda: cbcf.recommend(users.index),
@@ -61,12 +71,21 @@ def public_calls(data, file):
             )
             for model in models
         },
+        **{
+            f"{type(model).__name__}, fit and top 10": partial(_fit_and_list, model, data)
+            for model in rivals
+        },
         "evaluate, five folds, nine k": lambda: rl.evaluate(ubcf, data, k=ks),
         "evaluate, leave one out, 100 users": lambda: rl.evaluate(
             cbcf, data, "leave_one_out", ks, some
         ),
         "evaluate_split": lambda: rl.evaluate_split(cbcf, data, test),
         "evaluate_lists": lambda: rl.evaluate_lists(ubcf, data, test),
+        "compare, two models, one fold": lambda: rl.compare({"U": ubcf, "C": cbcf}, data, test),
+        "Tuned.fit, nine k": lambda: rl.Tuned(ubcf, k=ks).fit(data),
+        "time_split": lambda: rl.time_split(timed),
+        "save_folds": lambda: rl.save_folds(saved, data, test),
+        "load_folds": lambda: rl.load_folds(saved, data),
         "rating_folds": lambda: rl.rating_folds(data),
         "hide_all_but": lambda: rl.hide_all_but(data, 5),
         "summarise": lambda: rl.summarise(rows),
@@ -82,6 +101,10 @@ def public_calls(data, file):
         "evaluate_rules, ten folds": lambda: rl.evaluate_rules(rules, folds),
         "evaluate_random, ten folds": lambda: rl.evaluate_random(folds),
         "accuracy_gains": lambda: rl.accuracy_gains(result),
+        "KernelCF.fit": lambda: kernel.fit(data),
+        "KernelCF.predict, a fifth of the ratings": lambda: kernel.predict(ratings[test]),
+        "KernelCF.recommend, everyone": lambda: kernel.recommend(users.index),
+        "KernelCF.explain": lambda: kernel.explain(user, item),
         "RidgeRanker.fit": lambda: rl.RidgeRanker().fit(data),
         "KernelRanker.fit": lambda: ranker.fit(data),
         "KernelRanker.recommend, 100 users": lambda: ranker.recommend(new, items),
@@ -90,10 +113,16 @@ def public_calls(data, file):
     }
 
 
+def _fit_and_list(model, data):
+    return model.fit(data).recommend(data.users.index)
+
+
 def every_call():
     """Milliseconds for each public call, on a small and on a large input."""
     table = {}
     with tempfile.TemporaryDirectory() as folder:
+        for call in public_calls(inputs.attributed(*TINY), Path(folder, "ratings.csv")).values():
+            call()  # imports and compiling are timed apart
         for size, shape in {"Small (ms)": SMALL, "Large (ms)": LARGE}.items():
             calls = public_calls(inputs.attributed(*shape, seed=1), Path(folder, "ratings.csv"))
             table[size] = {name: 1000 * seconds(call) for name, call in calls.items()}
@@ -101,51 +130,20 @@ def every_call():
     for load in (rl.load_movielens, rl.load_jester):
         with contextlib.suppress(rl.DataUnavailable):
             table["Large (ms)"][load.__name__] = 1000 * seconds(load)
+            official = partial(rl.official_folds, rl.load_movielens())
+            table["Large (ms)"]["official_folds"] = 1000 * seconds(official)
     return pd.DataFrame(table).rename_axis("Call").reset_index()
 
 
-def growth():
-    """Seconds to fit and predict a fifth of the ratings, as one size of the input is quadrupled."""
-    shapes = {
-        "Start (s)": (1000, 2000, 50_000),
-        "4 × users": (4000, 2000, 200_000),
-        "4 × ratings per user": (1000, 2000, 200_000),
-        "4 × items": (1000, 8000, 50_000),
-    }
-    models = {
-        "UBCF": rl.UBCF(),
-        "UBCF per item": rl.UBCF(per_item=True),
-        "CBCF, TopAttributes": rl.CBCF(),
-        "CBCF, TopRated": rl.CBCF(decision_class=rl.TopRated()),
-        "Baseline": rl.Baseline(),
-    }
-    table = pd.DataFrame(index=pd.Index(models, name="Model"))
-    # The start goes again at the end: its first run also pays for the process's first memory.
-    for name in [*shapes, "Start (s)"]:
-        data = inputs.attributed(*shapes[name], seed=2)
-        test = rl.rating_folds(data) == 0
-        train, pairs = data.select(~test), data.ratings[test]
-        table[name] = [
-            seconds(partial(_fit_predict, m, train, pairs), 0.5) for m in models.values()
-        ]
-    for name in table.columns[1:]:
-        table[name] = (table[name] / table["Start (s)"]).map("× {:.1f}".format)
-    return table.reset_index()
-
-
-def _fit_predict(model, train, pairs):
-    return model.fit(train).predict(pairs)
-
-
 def rule_grid(shape=None):
-    """Seconds and peak MiB for NRSTU's full grid on ten folds of MovieLens or synthetic data."""
+    """Seconds for NRSTU's full grid on ten folds of MovieLens or synthetic data."""
     data = inputs.attributed(*shape) if shape else rl.load_movielens()
     supports, confidences = np.arange(1, 7) * 0.02, np.arange(1, 21) / 20
 
     def grid():
         rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(data), supports, confidences, n_jobs=-1)
 
-    return seconds(grid), libraries.peak()
+    return seconds(grid, 0)
 
 
 def one_list(split):
@@ -159,32 +157,15 @@ def one_list(split):
     return result
 
 
-def profile(split, job):
-    """The share of the time in each step of `per_item=True`."""
-    train, test, items = libraries.load(split)
-    library = libraries.Roughlib("UBCF per item", items, 1)
-    with cProfile.Profile() as profiler:
-        libraries.run(library, job, train, test)
-    functions = pstats.Stats(profiler).get_stats_profile().func_profiles
-    spent = {name: each.cumtime for name, each in functions.items()}
-    steps = {
-        "Similarities: the sparse tail": spent["sparse_sums"],
-        "Similarities: the dense products": spent["similarities"] - spent["sparse_sums"],
-        "Each item's neighbours, and their sums": spent["_item_sums"],
-    }
-    steps["Checks, fitting and the rest"] = spent["run"] - sum(steps.values())
-    return {name: f"{value / spent['run']:.0%}" for name, value in steps.items()}
-
-
 def against_cornac(split, theirs):
     """How Cornac's predictions differ from those of `per_item=True`, by cause."""
     train, test, items = libraries.load(split)
     library = libraries.Roughlib("UBCF per item", items, 1)
     library.fit(train, test)
     model, gap = library.model, abs(library.predict(test) - theirs)
-    data, by_item = model.data_, model.profiles_.by_item
+    data, by_item = model.data_, model.profiles_.deviations_by_item
     rows, columns = data.user_rows(test["user"]), data.item_columns(test["item"])
-    similarities = model.profiles_.similarities(np.arange(data.shape[0]), None).round(9)
+    similarities = model.profiles_.similarities(np.arange(data.shape[0])).round(9)
     at_mean = np.isin(np.arange(data.shape[0]), by_item.indices[by_item.data == 0])
 
     def cause(row, column):
@@ -208,3 +189,8 @@ def against_cornac(split, theirs):
             "Largest difference": groups.max().map("{:.1e}".format),
         }
     ).reset_index(names="Case")
+
+
+def ratings_file(path, shape):
+    """Write synthetic ratings as someone's own file."""
+    inputs.synthetic(*shape, seed=3).to_csv(path, index=False)

@@ -1,8 +1,5 @@
 """What the benchmarks run on."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -44,18 +41,6 @@ def attributed(users, items, ratings, seed=0):
     )
 
 
-def movielens_1m():
-    """The official `ratings.dat`, or a CSV of ratings, from `$ROUGHLIB_DATA/ml-1m`."""
-    root = os.environ.get("ROUGHLIB_DATA")
-    folder = Path(root or ".").expanduser() / "ml-1m"
-    for path in [*folder.glob("ratings.dat"), *sorted(folder.glob("ratings*.csv*"))]:
-        return rl.read_dataset(path).ratings
-    raise rl.DataUnavailable(
-        "MovieLens 1M is optional. Unpack GroupLens's ml-1m.zip and set ROUGHLIB_DATA to the "
-        "folder that holds ml-1m/ratings.dat (or ml-1m/ratings.csv)."
-    )
-
-
 def save_split(source, path):
     """Write a training and a test set as plain arrays, which any environment can read.
 
@@ -67,7 +52,7 @@ def save_split(source, path):
         ratings, genres = data.ratings, data.items.select_dtypes(bool).to_numpy()
         test = np.arange(len(ratings)) < 20_000
     else:
-        loaders = {"ml-1m": movielens_1m, "jester": lambda: rl.load_jester().ratings}
-        ratings = loaders[source]() if source in loaders else synthetic(*source)
+        loaders = {"ml-1m": lambda: rl.load_movielens("1m"), "jester": rl.load_jester}
+        ratings = loaders[source]().ratings if source in loaders else synthetic(*source)
         test = np.random.default_rng(0).permutation(len(ratings)) < len(ratings) // 5
     np.savez(path, test=test, genres=genres, **{name: ratings[name].to_numpy() for name in COLUMNS})

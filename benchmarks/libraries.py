@@ -25,6 +25,7 @@ class Roughlib:
             "UBCF": rl.UBCF(K, n_jobs=n_jobs),
             "CBCF": rl.CBCF(K, threshold=3, n_jobs=n_jobs),
             "CBCF at 5": rl.CBCF(K, threshold=5, n_jobs=n_jobs),
+            "KernelCF": rl.KernelCF(),
         }[method]
 
     def fit(self, train, test):

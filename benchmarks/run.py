@@ -7,10 +7,11 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -25,13 +26,21 @@ import roughlib as rl
 
 HERE = Path(__file__).parent
 PEERS = ["Surprise", "Cornac", "LensKit"]
-# Name, split, job, the peers, and for each of our methods the speed-up to reach.
-RACES = [
-    ("100K, fit and predict", "u1", "predict", PEERS, {"UBCF per item": 5}),
-    ("100K, fit and top 10", "u1", "top", PEERS, {"UBCF per item": 3, "UBCF": 10, "CBCF": 5}),
+COMMAND = Path(sysconfig.get_path("scripts"), "roughlib")
+RACES = [  # the work, its split and job, the peers, and our methods
+    ("100K, predict", "u1", "predict", PEERS, ["UBCF per item"]),
+    ("100K, top 10", "u1", "top", PEERS, ["UBCF per item", "UBCF", "CBCF"]),
     # Surprise is several times the slowest above, and would take minutes here.
-    ("1M, fit and predict", "ml-1m", "predict", PEERS[1:], {"UBCF per item": 3}),
+    ("1M, predict", "ml-1m", "predict", PEERS[1:], ["UBCF per item"]),
 ]
+LARGE = [  # the data's name, its source, and the method
+    ("All of Jester", "jester", "UBCF"),
+    ("All of Jester", "jester", "CBCF at 5"),
+    ("All of Jester", "jester", "KernelCF"),
+    ("1 million synthetic", (7000, 10_000, 10**6), "UBCF"),
+    ("10 million synthetic", (70_000, 10_000, 10**7), "UBCF"),
+]
+FIRST_CALL = "import roughlib as rl; rl.CBCF().fit(rl.load_toy()).recommend(['active'])"
 
 
 class Run(NamedTuple):
@@ -70,113 +79,80 @@ def split(source):
     return path
 
 
-def target(work, goal, result, met):
-    return {"Work": work, "Target": goal, "Result": result, "Verdict": "met" if met else "missed"}
-
-
-def unless_missing(work, measure):
-    """The rows that `measure` gives, or one that says that its data could not be had."""
-    try:
-        return measure()
-    except rl.DataUnavailable as error:  # looked up only now, which keeps this process small
-        print(f"  {work}: not run. {error}", flush=True)
-        return [{"Work": work, "Target": "", "Result": "no data", "Verdict": "not run"}]
-
-
 def peers(options):
-    runs, u1 = {}, split("u1")
-
-    def race(work, source, job, rivals, goals):
+    speed_ups, details, runs = [], [], {}
+    for work, source, job, rivals, methods in RACES:
         theirs = {name: measured(options.peers, name, job, source) for name in rivals}
-        ours = {name: measured(sys.executable, name, job, source) for name in goals}
-        runs.update({(work, name): run for name, run in (ours | theirs).items()})
+        ours = {name: measured(sys.executable, name, job, source) for name in methods}
         rival, best = min(theirs.items(), key=lambda each: each[1].seconds)
-        rows = []
         for name, run in ours.items():
-            ratio, goal = best.seconds / run.seconds, goals[name]
-            rows += [target(f"{work}, {name}", f"{goal}×", f"{ratio:.1f}× {rival}", ratio >= goal)]
-            if source == "ml-1m":
-                result = f"{run.peak:,.0f} MiB against {best.peak:,.0f}"
-                rows += [target(f"{work}, {name}", "less memory", result, run.peak < best.peak)]
-        return rows
-
-    targets = [row for each in RACES for row in unless_missing(each[0], partial(race, *each))]
-    details = [
-        {
-            "Work": work,
-            "Library": name if name in PEERS else f"roughlib {name}",
-            "Seconds": run.seconds,
-            "Peak MiB": round(run.peak),
-            "Added MiB": round(run.added),
-            "RMSE": f"{run.rmse:.3f}",
-        }
-        for (work, name), run in runs.items()
-    ]
-    cornac = runs[RACES[0][0], "Cornac"].predictions
-    agreement = isolated("calls.against_cornac", u1, cornac)
-    return {"peer_targets": targets, "peers": details, "cornac": agreement}
+            ratio = f"{best.seconds / run.seconds:.0f}×"
+            speed_ups.append({"Work": f"{work}, {name}", "Speed-up": ratio, "Fastest peer": rival})
+        for name, run in (ours | theirs).items():
+            runs[work, name] = run
+            details.append(
+                {
+                    "Work": f"{work}, {name}",
+                    "Seconds": run.seconds,
+                    "Peak MiB": round(run.peak),
+                    "Added MiB": round(run.added),
+                    "RMSE": f"{run.rmse:.3f}",
+                }
+            )
+    cornac = isolated("calls.against_cornac", split("u1"), runs[RACES[0][0], "Cornac"].predictions)
+    return {"speed_ups": speed_ups, "peers": details, "cornac": cornac}
 
 
-def large(work, method, source, goal="", test=None):
-    """The row for fitting and predicting a large split, on every core."""
-
-    def measure():
+def large(options):
+    rows = []
+    for name, source, method in LARGE:
         run = measured(sys.executable, method, "predict", source, -1)
-        result = f"{run.seconds:,.1f} s, {run.peak:,.0f} MiB"
-        return [target(work, goal, result, test(run)) if test else {"Work": work, "Result": result}]
-
-    return unless_missing(work, measure)
-
-
-def jester(options):
-    ubcf = large("UBCF", "UBCF", "jester", "under 1.5 GiB", lambda run: run.peak < 1536)
-    cbcf = large("CBCF", "CBCF at 5", "jester", "under 10 min", lambda run: run.seconds < 600)
-    return {"jester": ubcf + cbcf}
+        work = f"{name}, {method.split()[0]}"
+        rows.append({"Work": work, "Seconds": run.seconds, "Peak MiB": round(run.peak)})
+    return {"large": rows}
 
 
-def synthetic(options):
-    tenth, whole = (7000, 10_000, 10**6), (70_000, 10_000, 10**7)
-    rows = large("10 million ratings", "UBCF", whole, "under 4 GiB", lambda run: run.peak < 4096)
-    return {"synthetic": rows + large("A tenth of the users and ratings", "UBCF", tenth)}
+def wall(*command, **environment):
+    """The seconds that a command takes, from its start to its exit."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    subprocess.run(command, check=True, stdout=quiet, cwd=FOLDER.name, env=os.environ | environment)
+    return time.perf_counter() - start
 
 
 def waits(options):
-    def grid(work, shape, limit):
-        seconds, peak = isolated("calls.rule_grid", shape)
-        return target(
-            work, f"under {limit} s", f"{seconds:.1f} s, {peak:,.0f} MiB", seconds < limit
-        )
+    empty = {"NUMBA_CACHE_DIR": str(Path(FOLDER.name, "compiled"))}
+    seconds = {
+        "`roughlib --help`": np.median([wall(COMMAND, "--help") for _ in range(9)]),
+        "Start Python, fit CBCF and list, the first time": wall(
+            sys.executable, "-c", FIRST_CALL, **empty
+        ),
+        "The same, once its loops are compiled": wall(sys.executable, "-c", FIRST_CALL, **empty),
+    }
+    for method, median in isolated("calls.one_list", split("u1")).items():
+        seconds[f"One user's top 10, {method}"] = median
+    seconds["NRSTU's grid, MovieLens 100K"] = isolated("calls.rule_grid")
+    seconds["NRSTU's grid, 100,000 users"] = isolated("calls.rule_grid", (100_000, 1700, 2 * 10**6))
+    return {"waits": [{"Work": work, "Seconds": value} for work, value in seconds.items()]}
 
-    rows = [
-        grid("NRSTU's grid, MovieLens 100K", None, 10),
-        grid("NRSTU's grid, 100,000 users", (100_000, 1700, 2 * 10**6), 600),
-    ]
-    for method, seconds in isolated("calls.one_list", split("u1")).items():
-        result = f"{1000 * seconds:.1f} ms"
-        rows.append(target(f"One user's top 10, {method}", "under 10 ms", result, seconds < 0.01))
-    return {"waits": rows}
+
+def book(options):
+    seconds = {"The whole book": wall(COMMAND, "build", "--strict", "--out", "book")}
+    for shape in [(1000, 2000, 10**5), (6000, 4000, 10**6)]:
+        isolated("calls.ratings_file", Path(FOLDER.name, "ratings.csv"), shape)
+        run = ["run", "your_own_data", "-p", "ratings", "ratings.csv", "-o", f"{shape[2]}.html"]
+        seconds[f"`your_own_data` on {shape[2]:,} ratings"] = wall(COMMAND, *run)
+    return {"book": [{"Work": work, "Seconds": value} for work, value in seconds.items()]}
 
 
 def calls(options):
     return {"calls": isolated("calls.every_call")}
 
 
-def growth(options):
-    jobs = {
-        "100K, predict": ("u1", "predict"),
-        "100K, top 10": ("u1", "top"),
-        "1 million synthetic, predict": ((7000, 10_000, 10**6), "predict"),
-    }
-    shares = {name: isolated("calls.profile", split(on), job) for name, (on, job) in jobs.items()}
-    profile = pd.DataFrame(shares).reset_index(names="Step")
-    return {"growth": isolated("calls.growth"), "profile": profile}
-
-
 def machine():
     """What the figures were measured on."""
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "pandas"))
     return {
         "Hardware": f"{[*names, platform.machine()][0]}, {joblib.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
@@ -193,7 +169,7 @@ def write(path, table):
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, jester, synthetic, waits, calls, growth)}
+    parts = {part.__name__: part for part in (peers, large, waits, book, calls)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--peers", metavar="PYTHON", help="a Python that has requirements.txt")
@@ -204,19 +180,17 @@ def main():
     chosen = options.parts or list(parts)
     if "peers" in chosen and not (options.peers and shutil.which(options.peers)):
         parser.error("give --peers a Python that has benchmarks/requirements.txt, or name parts")
+    if data := os.environ.get("ROUGHLIB_DATA"):  # the commands run in another folder
+        os.environ["ROUGHLIB_DATA"] = str(Path(data).expanduser().absolute())
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.pop(name, None)  # every library starts the threads that it would by default
 
     options.out.mkdir(parents=True, exist_ok=True)
-    record = options.out / "machine.csv"
     for name in chosen:
         print(f"Measuring: {name}", flush=True)
-        start = time.perf_counter()
         for stem, table in parts[name](options).items():
             write(options.out / f"{stem}.csv", table)
-        row = {"Part": name, **machine(), "Minutes": f"{(time.perf_counter() - start) / 60:.1f}"}
-        rows = pd.read_csv(record).to_dict("records") if record.exists() else []
-        write(record, [*(each for each in rows if each["Part"] != name), row])
+    write(options.out / "machine.csv", [machine()])
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ def everything(data, n_jobs):
         pd.DataFrame(rl.UBCF(per_item=True, n_jobs=n_jobs).fit(data).predict(data.ratings)),
         rl.evaluate(model, data, k=[5, 10], folds=3, per_user=True, n_jobs=n_jobs),
         rl.evaluate(model, data, "leave_one_out", users=range(400), per_user=True),
+        rl.Tuned(rl.UBCF(), k=[5, 10], per_item=[False, True], n_jobs=n_jobs).fit(data).scores_,
+        rl.compare({"CBCF": model, "Baseline": rl.Baseline()}, data, 2, n_jobs=n_jobs),
         rl.evaluate_rules(rl.NRSTU(), folds, [0.1, 0.2], [0.1, 0.5], n_jobs=n_jobs),
     ]
 
