@@ -144,8 +144,10 @@ def test_the_sweep_recipe_gathers_one_table(movielens, tmp_path, monkeypatch, ca
 
 def test_the_readme_repeats_the_released_findings():
     findings = text_of(ROOT / "README.md").split("## Findings")[1].split("\n\n")[1]
-    fair, ranking = (contents.read(CHAPTERS[n]) for n in ("cbcf_fair_test", "cold_start_ranking"))
-    answers = "".join(results.content(results.find(each, "answer")) for each in (fair, ranking))
+    fair, *others = (
+        contents.read(CHAPTERS[n]) for n in ("cbcf_fair_test", "standing", "kernel_cf")
+    )
+    answers = "".join(results.content(results.find(each, "answer")) for each in (fair, *others))
     figures = set(re.findall(r"\d+\.\d+", findings))
     assert figures
     assert figures <= set(re.findall(r"\d+\.\d+", answers))
