@@ -70,7 +70,6 @@ def compare(
     for model in models.values():
         require(model, "predict", *([] if n is None else ["recommend"]))
     tests, hit = tests_of(data, folds, seed, users), hit_threshold(data, threshold)
-    graded = data.values.min() < data.values.max()
 
     def judge(task: tuple) -> pd.DataFrame:
         name, fold = task
@@ -78,7 +77,7 @@ def compare(
         train, ratings = data.select(~held_out), in_order(data, test)
         model = fitted(models[name], train, n_jobs)
         ks, results = [own_k(model)], Sweep(*np.full((3, 1, len(ratings)), np.nan))
-        if graded and has(model, "predict"):
+        if not data.clicks and has(model, "predict"):
             results = sweep(model, ratings, ks)
         rows = user_errors(ratings, ks, results, data.shape[0], per_rating)
         if n is None or per_rating:

@@ -76,7 +76,7 @@ class Tuned(Model):
                 raise ValueError(f"{name} must be a list of values to try, not {values!r}.")
 
     def _learn(self, data: Dataset) -> None:
-        graded = has(self.model, "predict") and data.values.min() < data.values.max()
+        graded = has(self.model, "predict") and not data.clicks
         measure = self.measure or ("mae" if graded else "ndcg")
         test = self.split(data) if self.split else rating_folds(data, 5, self.seed) == 0
         grid = {name: list(values) for name, values in self.grid.items()}
