@@ -208,6 +208,7 @@ def broken(**methods):
         (broken(), "no method predict or recommend"),
         (broken(predict=lambda self, pairs: [1]), "for each of the"),
         (broken(recommend=lambda self, users, n: [1]), "columns user and item"),
+        (rl.NRSTU(), "evaluate_ranking"),
         (Lists([1, 1]), "same item twice"),
         (Lists([999]), "Unknown item 999"),
         (rl.UBCF(similarity="jaccard"), "pearson, cosine"),

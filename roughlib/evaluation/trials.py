@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from roughlib.data.dataset import Dataset
+from roughlib.evaluation.cold_lists import takes_tables
 from roughlib.evaluation.contract import fitted, has, shortcut
 from roughlib.model import Sweep, best_unrated, predict_all, predictions_of, unit
 from roughlib.parallel import spread
@@ -51,6 +52,8 @@ def lists_of(model: Any, train: Dataset, ratings: pd.DataFrame, n: int) -> pd.Da
     users, name = pd.Index(ratings["user"].unique(), name="user"), type(model).__name__
     if not has(model, "recommend"):
         return best_unrated(partial(predict_all, model, train), train, users, n, 1, unit(train))
+    if takes_tables(model):
+        raise TypeError(f"{name} recommends from attributes: judge it with rl.evaluate_ranking.")
     lists = model.recommend(users, n)
     if not isinstance(lists, pd.DataFrame) or not {"user", "item"} <= set(lists):
         raise ValueError(f"{name}.recommend must give a DataFrame with the columns user and item.")
