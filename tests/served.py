@@ -24,7 +24,7 @@ class Quiet(SimpleHTTPRequestHandler):
 def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROUGHLIB_REPOSITORY", f"{REPOSITORY}.git")
-        return render(copy_book(tmp_path_factory.mktemp("book")), "html")
+        return render(copy_book(tmp_path_factory.mktemp("book")))
 
 
 @pytest.fixture(scope="session")

@@ -52,7 +52,7 @@ def build(
     with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
         book = copy_book(Path(scratch).resolve() / "book")
         runs, missing = _run_chapters(book, settings, strict, timeout)
-        rendered = render(book, "html")
+        rendered = render(book)
         if pdf:
             from roughlib.book.site.pdf import print_pdf  # Playwright is an optional extra
 
@@ -114,12 +114,12 @@ def copy_book(folder: Path) -> Path:
     return folder
 
 
-def render(book: Path, builder: str) -> Path:
+def render(book: Path) -> Path:
     """Run Jupyter Book on a copy of the book, with every warning an error."""
-    print(f"Rendering {builder}", flush=True)
+    print("Rendering", flush=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-    options = ["--builder", builder, "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
+    options = ["--warningiserror", "--nitpick", "--keep-going", "--quiet"]
     done = subprocess.run([*command, book, *options], capture_output=True, errors="replace")
     if done.returncode:
         raise BuildFailed(f"Sphinx reported problems, and nothing was replaced.\n{done.stderr}")
-    return book / "_build" / builder
+    return book / "_build" / "html"

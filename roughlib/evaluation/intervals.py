@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks
 
 RESAMPLES = 2000
+RESIDUE = 1e-9  # two numbers this close, for their size, differ only by rounding
 
 
 class Interval(NamedTuple):
@@ -76,7 +76,7 @@ def _differences(a: Any, b: Any, measure: str | None) -> np.ndarray:
     a, b = np.atleast_1d(np.asarray(a, float)), np.asarray(b, float)
     if a.ndim > 1 or b.shape not in [(), a.shape]:
         raise ValueError(f"Give one number a pair on each side, not {a.shape} and {b.shape}.")
-    differences = np.where(np.isclose(a, b, rtol=TOLERANCE, atol=0), 0, a - b)  # rounding residue
+    differences = np.where(np.isclose(a, b, rtol=RESIDUE, atol=0), 0, a - b)
     return differences[~np.isnan(differences)]
 
 
