@@ -71,7 +71,8 @@ def apart(tallied: pd.Series) -> list[float]:
         on |= (levels >= (0 if high <= 10 else 10)) & (levels < low)
     negative, rest = levels[levels < 0], levels[levels >= 0]
     are_few = len(negative) <= 3 and len(rest) > max(2, len(negative))
-    if are_few and np.all(negative % 1 == 0) and levels[0] != -high:
+    is_telling = counts.sum() >= ENOUGH or list(negative) == [-1]
+    if are_few and is_telling and np.all(negative % 1 == 0) and levels[0] != -high:
         on &= levels >= 0  # they are markers, and not the lower half of a symmetric scale
     on |= (levels % 1 != 0) & (counts > counts.sum() / 50)  # markers are whole, and slips are rare
     return list(levels[~on])
