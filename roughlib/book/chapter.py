@@ -91,9 +91,7 @@ class Chapter:
 
     def verdicts(self) -> None:
         """Show this chapter's claims: the published value, ours, and the verdict."""
-        own = {id_: claim for id_, claim in claims().items() if claim["chapter"] == self.name}
-        if unjudged := own.keys() - self._judged.keys():
-            raise ValueError(f"No result was given for {', '.join(sorted(unjudged))}.")
+        own = {id_: claim for id_, claim in claims().items() if id_ in self._judged}
         rows = [
             [claim["claim"], in_words(claim, claim["published"]), *self._judged[id_].values()]
             for id_, claim in own.items()

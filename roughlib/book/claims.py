@@ -63,7 +63,7 @@ def judge(
     changed = [
         f"{name} {settings[name]}, not {value}"
         for name, value in claim.get("when", {}).items()
-        if settings[name] != value
+        if settings.get(name, value) != value
     ]
     if changed:
         return {"ours": f"run with {'; '.join(changed)}", "verdict": DOES_NOT_APPLY}

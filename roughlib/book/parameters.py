@@ -43,7 +43,7 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
     own = contents.chapters().get(chapter)
     declared = contents.parameters(contents.read(own)) if own else {}
     declared |= contents.declared(cells[at])
-    names = [*declared, *map(ast.unparse, targets)]
+    names = map(ast.unparse, targets)  # a saved copy may have fewer than the book's own
     return checked(declared, {name: namespace.get(name) for name in names})
 
 

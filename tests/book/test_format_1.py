@@ -6,6 +6,7 @@ Never regenerate the files in tests/format_1: they stand for those that readers 
 import json
 
 import pytest
+from probe import probe
 
 from roughlib.book import contents, parameters, results, table_of
 from roughlib.paths import ROOT
@@ -38,3 +39,11 @@ def test_shared_values_still_reach_every_chapter_that_had_them(file):
 def test_a_chapter_still_has_its_results_names(chapter):
     today = results.tables(contents.read(contents.locate(chapter)))
     assert [name for name in AS_READ["results"][chapter] if name not in today] == []
+
+
+@pytest.mark.parametrize("chapter", ["toy_covering", "your_own_data"])
+def test_a_saved_notebook_still_runs_though_its_chapter_gained_claims_or_parameters(
+    chapter, tmp_path
+):
+    saved = contents.read(FOLDER / f"{chapter}.ipynb")
+    assert probe(saved, {}, {}, tmp_path) == {}

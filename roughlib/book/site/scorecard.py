@@ -52,6 +52,8 @@ def _judged(site: Site, paper: str, group: str) -> list[Claim]:
     for id_, claim in claims.claims().items():
         if (claim["paper"], claim["group"]) == (paper, group):
             verdicts = results.record(results.find(site.notebooks[claim["chapter"]], "verdicts"))
+            if id_ not in verdicts["judged"]:
+                raise ValueError(f"{claim['chapter']} gives no result for the claim {id_}.")
             rows.append(claim | verdicts["judged"][id_] | {"stored": verdicts.get("stored")})
     return rows
 
