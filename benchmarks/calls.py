@@ -13,11 +13,8 @@ import pandas as pd
 
 import roughlib as rl
 
-TINY, SMALL, LARGE = (
-    (60, 80, 1500),
-    (400, 700, 30_000),
-    (4000, 3000, 300_000),
-)  # users, items, ratings
+# Users, items and ratings.
+TINY, SMALL, LARGE = (60, 80, 1500), (400, 700, 30_000), (4000, 3000, 300_000)
 
 
 def seconds(call, patience=0.1):
@@ -130,8 +127,9 @@ def every_call():
     for load in (rl.load_movielens, rl.load_jester):
         with contextlib.suppress(rl.DataUnavailable):
             table["Large (ms)"][load.__name__] = 1000 * seconds(load)
-            official = partial(rl.official_folds, rl.load_movielens())
-            table["Large (ms)"]["official_folds"] = 1000 * seconds(official)
+    with contextlib.suppress(rl.DataUnavailable):
+        official = partial(rl.official_folds, rl.load_movielens())
+        table["Large (ms)"]["official_folds"] = 1000 * seconds(official)
     return pd.DataFrame(table).rename_axis("Call").reset_index()
 
 
