@@ -21,6 +21,7 @@ html:
   favicon: _static/icon.svg
 
 sphinx:
+  local_extensions: {_ext: .}
   config:
     # In place of Jupyter Book's own list, whose Thebe logs an error on every page.
     extensions:
@@ -33,8 +34,8 @@ sphinx:
       - sphinx_design
       - sphinx_book_theme
       - sphinx-mathjax-offline
-      - roughlib.book.site.extension
-      - roughlib.book.explorers.extension
+      - _ext
+      - _ext.explorers
     # Copy takes the code alone: no prompt, output or traceback, and no mere signature.
     copybutton_exclude: ".linenos, .gp, .go, .gt, .gr"
     copybutton_selector: "div:not(.signature) > div.highlight pre"

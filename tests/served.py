@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from conftest import missing
 
-from roughlib.book.browser import chromium
+from _ext.browser import chromium
 from roughlib.book.build import copy_book, render
 
 WIDTHS = {"wide": 1280, "phone": 390}

@@ -21,6 +21,7 @@ from roughlib.book.parameters import Settings
 from roughlib.paths import IN_CHECKOUT, ROOT, check_writable
 
 PARTS = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff", "_static", "chapters", "data"]
+PARTS += ["_ext"]
 MARK = "_static/roughlib.css"  # only a site that has this file may be replaced
 
 
@@ -54,9 +55,8 @@ def build(
         runs, missing = _run_chapters(book, settings, strict, timeout)
         rendered = render(book)
         if pdf:
-            from roughlib.book.site.pdf import print_pdf  # Playwright is an optional extra
-
-            print_pdf(rendered, out / "book.pdf")
+            command = [sys.executable, "-m", "_ext.pdf", rendered, out.resolve() / "book.pdf"]
+            subprocess.run(command, cwd=book, check=True)
         _swap(rendered, site)
     for name, run in runs.items() if save else []:
         if contents.read(notebooks[name]) == before[name]:

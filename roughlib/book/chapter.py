@@ -18,7 +18,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from roughlib.book import drawn, images, parameters
+from roughlib.book import images, parameters
 from roughlib.book.claims import claims, in_words, judge
 from roughlib.book.results import KEY
 from roughlib.book.text import Formats, cells, pipe_table, plain, to_csv
@@ -71,8 +71,6 @@ class Chapter:
         """Show a figure. `data` holds the numbers that it draws, and `alt` says what it shows."""
         image = {"image/png": images.png(figure), "text/plain": alt}
         note |= {"name": name, "caption": caption, "alt": alt, "csv": to_csv(data)}
-        if absent := drawn.absent(figure, note["csv"]):
-            note["absent"] = absent[:10]  # for a test of the book: a reader's run goes on
         _show(image, kind="figure", vectors=images.vectors(figure), **note)
         _show(_markdown(caption), kind="caption")
 

@@ -50,7 +50,7 @@ class Book:
         self.root, self.chapter = root, root / "chapters/small.ipynb"
 
     def create(self):
-        for folder in ("roughlib", "_static"):
+        for folder in ("roughlib", "_ext", "_static"):
             shutil.copytree(ROOT / folder, self.root / folder)
         for file in ("_config.yml", "CITATION.cff"):
             shutil.copy(ROOT / file, self.root)

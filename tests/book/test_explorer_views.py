@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import roughlib as rl
+from _ext import explorers as extension
+from _ext.explorers.views import headline, readings, rules
 from roughlib.book import explorers
-from roughlib.book.explorers import extension
-from roughlib.book.explorers.views import headline, readings, rules
 from roughlib.evaluation.intervals import Interval
 
 STUDENT = {"age": 24, "gender": "M", "occupation": "student"}

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from test_explorer_views import texts
 
 import roughlib as rl
+from _ext import explorers as extension
 from roughlib.book import contents, explorers, table_of
-from roughlib.book.explorers import extension
 
 PAGES = {
     "index": ["headline"],

@@ -2,6 +2,7 @@ import io
 
 import pandas as pd
 import pytest
+from drawn import GUIDE, absent
 from matplotlib.ticker import PercentFormatter
 from pypdf import PdfReader
 
@@ -15,7 +16,6 @@ from roughlib.book import (
     results,
     to_csv,
 )
-from roughlib.book.drawn import GUIDE, absent
 from roughlib.evaluation.intervals import Interval
 
 DATA = to_csv(pd.DataFrame({"k": [20, 60], "precision": [0.25, 0.5]}))

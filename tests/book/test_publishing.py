@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import Error
 from pybtex.database import parse_string
 
-from roughlib.book import browser, contents, origin
+from _ext import Site, browser, buttons, citations, provenance
+from roughlib.book import contents, origin
 from roughlib.book.build import copy_book
-from roughlib.book.site import Site, buttons, citations, provenance
 from roughlib.paths import ROOT
 
 COMMIT = "0123456789abcdef" * 2

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from _ext import scorecard
 from roughlib.book import claims, contents, results, specification_curve
 from roughlib.book.results import KEY
-from roughlib.book.site import scorecard
 from roughlib.book.specification import finding, flips
 from roughlib.evaluation.intervals import Interval
 

@@ -18,9 +18,9 @@ from served import REPOSITORY, WIDTHS
 from test_latex import compiled
 
 import roughlib as rl
+from _ext import pdf
 from roughlib.book import contents, results
 from roughlib.book.claims import claims
-from roughlib.book.site import pdf
 from roughlib.paths import ROOT
 
 PARTS = yaml.safe_load((ROOT / "_toc.yml").read_bytes())["parts"]

@@ -1,7 +1,6 @@
 """The small cases, which the page works out itself with `roughlib.definitions`."""
 
 from roughlib.book.explorers.packing import pack
-from roughlib.book.explorers.views.covering import ACTIVE
 from roughlib.data.dataset import Dataset
 from roughlib.data.loaders import load_toy
 from roughlib.definitions import nrstu
@@ -15,7 +14,7 @@ def covering(data: Dataset, threshold: float, l: int, k: int) -> str:
     genres = {name: data.items.index[has].tolist() for name, has in data.items.items()}
     given = data.ratings.set_index(["user", "item"])["rating"]
     start: dict = {"threshold": threshold, "l": l, "k": k}
-    start |= {"film": str(given[ACTIVE].idxmax()), "hide": False}
+    start |= {"film": str(given["active"].idxmax()), "hide": False}
     start |= {f"{u} {i}": "" for u in users for i in films}
     start |= {f"{u} {i}": f"{rating:g}" for (u, i), rating in given.items()}
     return pack("covering", {"users": users, "films": films, "genres": [*genres.items()]}, start)

@@ -8,8 +8,6 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from roughlib.book.explorers.packing import pack
-from roughlib.book.explorers.views.headline import METHODS
-from roughlib.book.explorers.views.parts import percent
 from roughlib.evaluation.intervals import Interval
 
 
@@ -26,7 +24,7 @@ def headline(errors: pd.DataFrame, everyone: int) -> str:
     for protocol, rows in ours.groupby("protocol", sort=False):
         curves = rows.dropna(subset="k").pivot(index="k", columns="method", values="mae")
         protocols[protocol] = {
-            "curves": curves.loc[ks, METHODS].round(6).to_dict("list"),
+            "curves": curves.loc[ks, ["UBCF", "CBCF"]].round(6).to_dict("list"),
             "levels": rows[rows["k"].isna()].set_index("method")["mae"].round(6).to_dict(),
         }
     logs = np.log([*ks, paper_k])
@@ -46,6 +44,11 @@ def headline(errors: pd.DataFrame, everyone: int) -> str:
         "published_at": nearest if ks[nearest] == paper_k else None,
     }
     return pack("headline", data, {"protocol": next(iter(protocols)), "k": nearest})
+
+
+def percent(value: float, low: float, high: float) -> float:
+    """Where a value lies on an axis, from 0 to 100. One that is off the axis is at its end."""
+    return max(0, min(100, 100 * (value - low) / (high - low))) if high > low else 50
 
 
 def _spaced(places: Sequence[float]) -> list[int]:

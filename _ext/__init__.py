@@ -10,9 +10,9 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
+from _ext import api, buttons, citations, pages, provenance, scorecard, search
+from _ext.built import Site, box
 from roughlib.book import contents, origin, results, studies
-from roughlib.book.site import api, buttons, citations, pages, provenance, scorecard, search
-from roughlib.book.site.built import Site, box
 from roughlib.book.text import listed, plain
 
 # What a page asks for with a line such as `{{ figure cbcf_fair_test protocols }}`.

@@ -1,6 +1,6 @@
 """CBCF on a table of ratings that the reader edits."""
 
-from roughlib.book.explorers.views.parts import (
+from _ext.explorers.views.parts import (
     Element,
     bar,
     commas,

@@ -9,9 +9,9 @@ import yaml
 from pybtex.database import Entry, parse_file
 from pybtex.richtext import Text
 
+from _ext.built import Site
+from _ext.provenance import commit_in_words
 from roughlib.book import latex, origin
-from roughlib.book.site.built import Site
-from roughlib.book.site.provenance import commit_in_words
 from roughlib.book.text import listed, plain
 
 Author = dict[str, str]  # a person or an entity, as the Citation File Format has them

@@ -12,7 +12,7 @@ from sphinx.application import Sphinx
 
 from roughlib.book import contents, results
 
-VIEWS = "roughlib.book.explorers.views"
+VIEWS = "_ext.explorers.views"
 # Both modules are in Brython's core.
 ENTRY = """
 from browser import window

@@ -9,8 +9,8 @@ from typing import Any
 
 from joblib import cpu_count
 
+from _ext.built import Site
 from roughlib.book import contents, origin, studies
-from roughlib.book.site.built import Site
 from roughlib.book.text import listed, pipe_table, plain
 from roughlib.data.sources import SOURCES, UNPACKED
 

@@ -1,6 +1,7 @@
 """The whole site as one PDF, with a title page and a contents page."""
 
 import io
+import sys
 import tempfile
 from copy import copy
 from pathlib import Path
@@ -10,7 +11,7 @@ from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import Page
 from pypdf import PdfReader
 
-from roughlib.book.browser import chromium
+from _ext.browser import chromium
 from roughlib.paths import replacing
 
 PAGE_WIDTH = 680  # pixels between the margins of an A4 page
@@ -107,3 +108,7 @@ def _article(page: BeautifulSoup, path: Path) -> Tag:
 
 def _read(path: Path) -> BeautifulSoup:
     return BeautifulSoup(path.read_bytes(), "html.parser")
+
+
+if __name__ == "__main__":
+    print_pdf(*map(Path, sys.argv[1:]))

@@ -3,9 +3,9 @@
 import html
 from collections import Counter
 
+from _ext.built import NOT_RERUN, Site
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
-from roughlib.book.site.built import NOT_RERUN, Site
 from roughlib.book.text import plain
 
 GROUPS = {

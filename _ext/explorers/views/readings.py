@@ -3,7 +3,7 @@
 The state holds the chosen option of each choice. A result's key is the places of its options.
 """
 
-from roughlib.book.explorers.views.parts import (
+from _ext.explorers.views.parts import (
     Element,
     bar,
     group,

@@ -1,6 +1,6 @@
 """The error of UBCF and CBCF against k, under each protocol."""
 
-from roughlib.book.explorers.views.parts import (
+from _ext.explorers.views.parts import (
     Element,
     choice,
     key,

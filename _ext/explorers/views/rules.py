@@ -1,6 +1,6 @@
 """The rules that fire for a new user, and the films that they give."""
 
-from roughlib.book.explorers.views.parts import (
+from _ext.explorers.views.parts import (
     Element,
     bar,
     choice,

@@ -1,6 +1,6 @@
 """Granules, approximations and rules, for a few users who are known by their age."""
 
-from roughlib.book.explorers.views.parts import (
+from _ext.explorers.views.parts import (
     Element,
     bar,
     commas,
