@@ -191,3 +191,47 @@ def test_a_dataset_made_from_a_datasets_tables_is_the_same(movielens):
     again = rl.Dataset(movielens.ratings, movielens.items, movielens.users)
     for name in ("ratings", "items", "users"):
         assert_frame_equal(getattr(again, name), getattr(movielens, name))
+
+
+def test_the_core_takes_numbered_ratings_as_they_are():
+    users, items = pd.DataFrame(index=["b", "a"]), pd.DataFrame({"zip": [1.0, 0.0]}, [7, 9])
+    arrays = np.array([0, 1, 1]), np.array([1, 0, 1]), np.array([1.0, 2, 99])
+    data = rl.Dataset.from_arrays(*arrays, users, items)
+    assert triples(data) == [("b", 9, 1), ("a", 7, 2), ("a", 9, 99)]
+    assert data.items is items
+    assert data.matrix.sum() == 102
+    assert data.replace(values=np.ones(3)).matrix.sum() == 3
+
+
+def test_a_new_user_gets_the_last_row_and_a_known_one_keeps_theirs():
+    users = pd.DataFrame({"age": [30, 40], "job": ["cook", "nurse"], "pro": [True, False]}, [1, 2])
+    data = rl.Dataset(TWO, users=users)
+    more = data.with_user(0, {10: 5}, {"job": "Nurse"}).with_user(1, {10: 5, 20: 4}, {"age": 3.5})
+    assert triples(more) == [(1, 10, 5), (2, 20, 5), (0, 10, 5), (1, 20, 4)]
+    assert more.users["job"].to_dict() == {1: "cook", 2: "nurse", 0: "nurse"}
+    assert more.users["age"].dropna().to_dict() == {1: 3.5, 2: 40}
+    assert more.users["pro"].dtype == "boolean"
+    assert (triples(data), data.users["age"].tolist()) == ([(1, 10, 4), (2, 20, 5)], [30, 40])
+
+
+def test_a_new_zero_is_no_click_and_new_counts_have_no_top():
+    clicks = rl.Dataset(TWO, clicks=True).with_user("Z", {10: 3, 20: 0})
+    assert triples(clicks)[2:] == [("Z", 10, 1)]
+    plays = rl.Dataset(TWO.rename(columns={"rating": "plays"}))
+    plays = plays.with_user("Y", {10: 50}).with_user("Z", {10: 900}).with_user(1, {10: 1})
+    assert plays.values.tolist() == [5, 5, 50, 900]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("Z", {10: 6}), "from 4 to 5"),
+        (("Z", {10: np.nan}), "must be a number"),
+        (("Z", {30: 4}), "Unknown item 30"),
+        (("Z", {}, {"age": 3}), "no attribute 'age'"),
+        ((None,), "not an id"),
+    ],
+)
+def test_a_bad_new_user_is_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        rl.Dataset(TWO).with_user(*arguments)

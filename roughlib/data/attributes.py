@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
+from pandas.api.types import is_bool_dtype, is_hashable, is_numeric_dtype
 
 from roughlib.data.reader import names, parse
 from roughlib.data.reader.refusals import about, listed, refuse
@@ -36,6 +36,25 @@ def extend(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
     for flagged in json.loads(table.attrs.get("lists", "{}")).values():
         for name in flagged.values():
             table[name] = table[name].to_numpy(bool, na_value=False)
+    return table
+
+
+def with_row(table: pd.DataFrame, id_: Any, given: Mapping[str, Any]) -> pd.DataFrame:
+    """The table with these attributes for one id. A new id gets the last row."""
+    if unknown := [name for name in given if name not in table]:
+        raise ValueError(f"There is no attribute {unknown[0]!r}, only {listed(table) or 'ids'}.")
+    if not is_hashable(id_) or pd.isna(id_) is True:
+        raise ValueError(f"{id_!r} is not an id.")
+    if id_ not in table.index:
+        table = extend(table, table.index.insert(len(table), id_))
+    if not given:
+        return table
+    row = _recast(pd.DataFrame([given]), table[list(given)], None)
+    order = np.arange(len(table))
+    order[table.index.get_loc(id_)] = len(table)
+    table = table.copy()
+    for name in given:  # joined first, so that the column takes a type that holds the new value
+        table[name] = pd.concat([table[name], row[name]]).array[order]
     return table
 
 

@@ -1,9 +1,8 @@
 """Ratings and attribute tables, checked once and numbered for the models."""
 
 import html
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,12 +12,8 @@ from pandas.api.types import is_hashable
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.data import attributes
-from roughlib.data.reader import catalogue, names, parse, refusals, roles, scales, times, validate
-
-MAX_RATINGS = 100_000_000
-SKIPPED = "Cells skipped as not rated"
-PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+from roughlib.data.attributes import with_row
+from roughlib.data.reader.tables import Reading
 
 
 class Dataset:
@@ -51,6 +46,19 @@ class Dataset:
     (['007', '7'], ['Action', 'Comedy'])
     """
 
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    times: np.ndarray | None
+    users: pd.DataFrame
+    items: pd.DataFrame
+    titles: pd.Series
+    clicks: bool
+    counts: bool
+    notes: list[str]
+    _scale: tuple[float, float] | None
+    _read: list[tuple[str, Any, str]]
+
     def __init__(
         self,
         ratings: pd.DataFrame,
@@ -69,80 +77,69 @@ class Dataset:
         item_columns: Mapping[Any, str] | None = None,
         user_columns: Mapping[Any, str] | None = None,
     ) -> None:
-        checks.flag("clicks", clicks)
-        checks.choice("duplicates", duplicates, validate.DUPLICATES)
-        self.notes: list[str] = []
-        with _about(ratings, "ratings"):
-            if not 0 < len(ratings) <= MAX_RATINGS:
-                raise ValueError(f"there are {len(ratings):,} ratings; give 1 to {MAX_RATINGS:,}.")
-            if isinstance(item, list):
-                ratings, item = _joined(ratings, item)
-            given = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
-            chosen = roles.choose(ratings, given, clicks)
-            who, what = ratings[chosen["user"]], ratings[chosen["item"]]
-            rows, user_ids = validate.ids(who)
-            columns, item_ids = validate.ids(what)
-            if "rating" in chosen:
-                column = ratings[chosen["rating"]]
-                values = validate.values(column, not_rated)
-                self.counts = scales.check(column, values, scale, not_rated)
-            else:
-                values, self.counts = np.ones(len(ratings)), False
-                self.notes.append("No column is a rating, so every row is a click.")
-            others = ratings.drop(columns=list(chosen.values()))
-            try:
-                when, time_doubt = times.read(others, timestamp, time_format), ""
-            except ValueError as error:  # most uses need no times, so this stops none of them
-                when, time_doubt = None, str(error)
-                self.notes.append(f"No times are kept: {time_doubt}")
-            skipped = np.isnan(values).sum()
-            values, two = validate.settle(rows, columns, values, when, duplicates)
-            if two:
-                raise validate.clash(who.iloc[two], what.iloc[two], values[two], time_doubt)
-        merged = np.isnan(values).sum() - skipped
-        self._note(skipped, SKIPPED)
-        self._note(merged, f"Repeated ratings merged ({duplicates})")
-        kept = ~np.isnan(values) if skipped + merged else slice(None)  # a slice makes no copy
-        self.times: np.ndarray | None = None
-        if when is not None:
-            chosen["timestamp"] = when.name
-            missing = (~np.isfinite(when[kept])).sum()
-            self._note(missing, "No times are kept, because some ratings have none")
-            self.times = None if missing else when.to_numpy()[kept]
-        role_of = {name: role for role, name in chosen.items()}
-        self._read = [("ratings", name, role_of.get(name, "not used")) for name in ratings]
-        # Users and items are numbered in id order, so "the lower id wins" is "the lower number".
-        user_ids.name, item_ids.name = chosen["user"], chosen["item"]
-        self.items, titles = self._catalogue(items, item_ids, "item", item_columns)
-        self.users, _ = self._catalogue(users, user_ids, "user", user_columns)
-        self.titles = pd.Series(self.items.index.astype(str), self.items.index, name="title")
-        if len(titles):
-            self.titles.update(titles)
-        rows = self.users.index.get_indexer(user_ids)[rows[kept]]
-        columns = self.items.index.get_indexer(item_ids)[columns[kept]]
-        self.rows, self.columns, self.values = rows, columns, values[kept]
-        self.shape = len(self.users), len(self.items)
-        self.clicks = bool(self.values.min() == self.values.max())
-        self._scale = None if scale is None else (float(scale[0]), float(scale[1]))
+        reading = Reading(
+            ratings,
+            items,
+            users,
+            user=user,
+            item=item,
+            rating=rating,
+            timestamp=timestamp,
+            time_format=time_format,
+            clicks=clicks,
+            scale=scale,
+            not_rated=not_rated,
+            duplicates=duplicates,
+            item_columns=item_columns,
+            user_columns=user_columns,
+        )
+        vars(self).update(vars(reading))
 
-    def _note(self, count: int, what: str) -> None:
-        if count:
-            self.notes.append(f"{what}: {count:,}.")
+    @classmethod
+    def from_arrays(
+        cls,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        values: np.ndarray,
+        users: pd.DataFrame,
+        items: pd.DataFrame,
+        *,
+        titles: pd.Series | None = None,
+        times: np.ndarray | None = None,
+        scale: tuple[float, float] | None = None,
+        counts: bool = False,
+    ) -> Self:
+        """A Dataset of ratings that are already numbered. Nothing is read, and nothing checked.
 
-    def _catalogue(
-        self, table: pd.DataFrame | None, rated: pd.Index, side: str, asked: Any
-    ) -> tuple[pd.DataFrame, Any]:
-        """One side's attributes, with a row for every id in id order, and the titles it has."""
-        if table is None:
-            if asked:
-                raise ValueError(f"{side}_columns needs a table of {side}s.")
-            return pd.DataFrame(index=_in_order(rated).rename(side)), []
-        with _about(table, f"{side}s"):
-            found, titles, read_as = catalogue.read(table, rated, side, asked or {})
-        self._read += [(f"{side}s", name, kind) for name, kind in read_as.items()]
-        everyone = _in_order(found.index.append(rated).unique()).rename(side)
-        self._note(len(everyone) - len(found), f"{side.title()}s with ratings but no attribute row")
-        return attributes.extend(found, everyone), titles
+        `values[n]` is what the user in row `rows[n]` of `users` gave the item in row `columns[n]`
+        of `items`. Those two tables are indexed by id, and a pair is rated at most once.
+        """
+        data = cls.__new__(cls)
+        data.rows, data.columns, data.values = rows, columns, values
+        data.users, data.items = users, items
+        data.titles = items.index.to_series(name="title").astype(str) if titles is None else titles
+        data.times = times
+        data.clicks = bool(values.min() == values.max())
+        data.counts = counts
+        data.notes = []
+        data._scale = scale
+        data._read = []
+        return data
+
+    def replace(self, **parts: Any) -> Self:
+        """A copy with these parts replaced, such as `values` or `users`. The rest is shared."""
+        data = copy(self)
+        for name in ("ratings", "matrix"):
+            vars(data).pop(name, None)
+        for name, part in parts.items():
+            checks.choice("A part", name, vars(data))
+            setattr(data, name, part)
+        return data
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of users and of items."""
+        return len(self.users), len(self.items)
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
@@ -205,23 +202,67 @@ class Dataset:
             keep &= mask
         if not keep.any():
             raise ValueError("There are no ratings.")
-        part = object.__new__(type(self))
-        part.rows = (has_user.cumsum() - 1)[self.rows[keep]]
-        part.columns = (has_item.cumsum() - 1)[self.columns[keep]]
-        part.values = self.values[keep]
-        part.times = None if self.times is None else self.times[keep]
-        part.users, part.items, part.notes = self.users[has_user], self.items[has_item], []
-        part.clicks, part.counts, part._scale = self.clicks, self.counts, self._scale
-        part.titles, part._read = self.titles[has_item], self._read
-        part.shape = len(part.users), len(part.items)
-        return part
+        return self.replace(
+            rows=(has_user.cumsum() - 1)[self.rows[keep]],
+            columns=(has_item.cumsum() - 1)[self.columns[keep]],
+            values=self.values[keep],
+            times=None if self.times is None else self.times[keep],
+            users=self.users[has_user],
+            items=self.items[has_item],
+            titles=self.titles[has_item],
+            notes=[],
+        )
 
     def as_clicks(self) -> Self:
         """The data with a 1 for every value above zero, as suits counts of plays."""
         part = self.select(self.values > 0)
-        part.values, part._scale = np.ones(len(part.values)), None
-        part.clicks, part.counts = True, False
-        return part
+        return part.replace(
+            values=np.ones_like(part.values), clicks=True, counts=False, _scale=None
+        )
+
+    def with_user(
+        self,
+        user: Any,
+        ratings: Mapping[Any, float] | None = None,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """The data with more of one user's ratings, which map items to values, or attributes.
+
+        A new user gets the last row. A known user's new rating of an item replaces the old one,
+        except that counts add up. Among clicks, a 0 is no click. New ratings are the latest.
+        """
+        columns, values = self._checked(_as_dict("ratings", ratings))
+        users = with_row(self.users, user, _as_dict("attributes", attributes))
+        row = users.index.get_loc(user)
+        old = np.flatnonzero(self.rows == row)
+        places = pd.Index(self.columns[old]).get_indexer(columns)
+        is_new = places < 0
+        again = old[places[~is_new]]
+        data = self.replace(
+            rows=np.append(self.rows, np.full(is_new.sum(), row)),
+            columns=np.append(self.columns, columns[is_new]),
+            values=np.append(self.values, values[is_new]),
+            users=users,
+        )
+        data.values[again] = values[~is_new] + (self.values[again] if self.counts else 0)
+        if self.times is not None:
+            now = self.times.max()
+            data.times = np.append(self.times, np.full(is_new.sum(), now))
+            if not (self.clicks or self.counts):  # a click dates from its first time
+                data.times[again] = now
+        return data
+
+    def _checked(self, ratings: dict[Any, float]) -> tuple[np.ndarray, np.ndarray]:
+        """The columns and the values of new ratings, which must be of the data's own kind."""
+        low, high = (0, np.inf) if self.clicks or self.counts else self.scale
+        for item, value in ratings.items():
+            is_flag = isinstance(value, bool | np.bool_)
+            checks.number(f"The rating of {item!r}", int(value) if is_flag else value, low, high)
+        columns = self.item_columns(list(ratings))
+        values = np.array(list(ratings.values()), float)
+        if self.clicks:
+            return columns[values > 0], np.full(np.count_nonzero(values), self.values[0])
+        return columns, values
 
     def __repr__(self) -> str:
         (users, items), (low, high) = self.shape, self.scale
@@ -235,32 +276,10 @@ class Dataset:
         return f"<p>{summary}</p>{self.columns_read.to_html(index=False, max_rows=40, border=0)}"
 
 
-@contextmanager
-def _about(table: pd.DataFrame, role: str) -> Iterator[None]:
-    """Check that this is a table, and name it in any complaint."""
-    if not isinstance(table, pd.DataFrame):
-        raise TypeError(
-            f"{role} must be a DataFrame, not {type(table).__name__}. rl.read_dataset reads files."
-        )
-    with refusals.about(table.attrs.get("file", f"The {role}"), table):
-        names.check_distinct(table)
-        yield
-
-
-def _joined(table: pd.DataFrame, parts: list[Any]) -> tuple[pd.DataFrame, str]:
-    """The table with a column that joins several, and that column's name."""
-    first, *more = [parse.text(table[names.look_up(part, table)]) for part in parts]
-    name = " + ".join(map(str, parts))
-    return table.assign(**{name: first.str.cat(more, sep=", ")}), name
-
-
-def _in_order(ids: pd.Index) -> pd.Index:
-    """Ids by value if all are plain integers, and otherwise as text."""
-    if ids.dtype.kind in "iu":
-        return ids.sort_values()
-    words = [str(id_) for id_ in ids.tolist()]
-    keys: list[Any] = list(map(int, words)) if all(map(PLAIN_INTEGER.fullmatch, words)) else words
-    return ids[sorted(range(len(ids)), key=keys.__getitem__)]
+def _as_dict(name: str, given: Any) -> dict[Any, Any]:
+    if not isinstance(given, Mapping | pd.Series | None):
+        raise TypeError(f"{name} must be a dict, not {type(given).__name__}.")
+    return {} if given is None else dict(given)
 
 
 def _positions(known: pd.Index, ids: Iterable[Any], kind: str) -> np.ndarray:

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from roughlib import checks
-from roughlib.data.dataset import PLAIN_INTEGER, SKIPPED, Dataset
+from roughlib.data.dataset import Dataset
 from roughlib.data.reader import header as headers
 from roughlib.data.reader import names, unpack
 from roughlib.data.reader.refusals import about, listed
+from roughlib.data.reader.tables import PLAIN_INTEGER, SKIPPED
 from roughlib.data.reader.wide import melt
 
 TABLES = ("ratings", "items", "users")
