@@ -24,6 +24,12 @@ def explorer(packed):
 
 window.explorer = explorer
 """
+# Python's math is not, but JavaScript's is at hand.
+MATH = """
+from browser import window
+
+log2 = window.Math.log2
+"""
 STORED = "From a stored long study, in whole or in part: not rerun in this build."
 
 
@@ -87,5 +93,6 @@ def program(module: str) -> str:
     lines = source.splitlines()
     for node in reversed(ast.parse(source).body):
         if isinstance(node, ast.ImportFrom) and node.module:
-            lines[node.lineno - 1 : node.end_lineno] = [program(node.module)]
+            inlined = MATH if node.module == "math" else program(node.module)
+            lines[node.lineno - 1 : node.end_lineno] = [inlined]
     return "\n".join(lines)

@@ -34,7 +34,7 @@ def shown(module, packed, **changes):
 def test_a_program_needs_no_library_and_defines_no_name_twice(view):
     tree = ast.parse(extension.program(f"{extension.VIEWS}.{view}") + extension.ENTRY)
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    assert [node.module for node in imports] == ["browser", "javascript"]
+    assert {node.module for node in imports} == {"browser", "javascript"}
     names = [node.name for node in tree.body if hasattr(node, "name")]
     for node in tree.body:
         for target in getattr(node, "targets", []):
