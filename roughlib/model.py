@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.parallel import blocks, spread
+from roughlib.parallel import blocks, parallel_map
 from roughlib.ties import BARRED, DECIMALS, NOBODY, best_first
 
 TOLERANCE = 10.0**-DECIMALS  # rounding residue must not push a value across a threshold
@@ -154,7 +154,7 @@ def best_unrated(
         return top_lists(table, n, data.users.index[rows[block]], data.items.index, unit)
 
     tasks = user_blocks(data, len(rows)) or [slice(0)]
-    return pd.concat(spread(best, tasks, n_jobs, "Recommending"), ignore_index=True)
+    return pd.concat(parallel_map(best, tasks, n_jobs, "Recommending"), ignore_index=True)
 
 
 def top_lists(

@@ -1,7 +1,10 @@
 """Work in blocks, on one core, several, or a cluster."""
 
 import math
+import sys
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import TypeVar
 
@@ -14,6 +17,8 @@ from roughlib import checks
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_thread_pools = cache(ThreadpoolController)  # looking for them takes milliseconds
+
 
 def blocks(count: int, width: int, cells: int = 2**21) -> list[slice]:
     """Cut `count` rows, each `width` wide, into blocks of about `cells` numbers."""
@@ -21,10 +26,10 @@ def blocks(count: int, width: int, cells: int = 2**21) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def spread(
+def parallel_map(
     work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None, label: str
 ) -> list[Result]:
-    """`work` applied to every task, in order, through joblib.
+    """`work` applied to every task, in order, through joblib. A long wait shows the `label`.
 
     Each worker gets one batch, so the data inside `work` travels to it once. The batch carries
     that data itself, which lets a cluster repeat it elsewhere if the worker dies.
@@ -33,20 +38,23 @@ def spread(
         checks.whole("n_jobs", n_jobs, -math.inf)
     workers = effective_n_jobs(n_jobs)  # for None, whatever `joblib.parallel_config` says
     n = min(workers, len(tasks))
-    # The products in a block are small. Their own threads gain little, and halve the speed
-    # when the cores are busy, so `n_jobs` is the only parallelism.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with _one_blas_thread():
         if n <= 1:
             return _batch(work, tasks, label)
-        done = Parallel(workers, prefer="threads", batch_size=1)(
+        batches = Parallel(workers, prefer="threads", batch_size=1)(
             delayed(_worker)(work, tasks[i::n], label if i == 0 else None) for i in range(n)
         )
-    return [done[i % n][i // n] for i in range(len(tasks))]
+    return [batches[i % n][i // n] for i in range(len(tasks))]
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _one_blas_thread() -> AbstractContextManager:
+    """A block's products are small. Their own threads halve the speed when the cores are busy.
+
+    The setting is the whole process's, so only the main thread changes it and puts it back.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return nullcontext()
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def _worker(
@@ -59,5 +67,8 @@ def _worker(
 def _batch(
     work: Callable[[Task], Result], tasks: Sequence[Task], label: str | None
 ) -> list[Result]:
-    shown = tqdm(tasks, label, delay=3, leave=False) if label and len(tasks) > 1 else tasks
-    return [work(task) for task in shown]
+    if label is None or len(tasks) < 2:
+        return [work(task) for task in tasks]
+    seconds = 0.1 if sys.stderr.isatty() else 30  # a log keeps every state of the bar
+    bar = tqdm(tasks, label, leave=False, delay=3, mininterval=seconds, miniters=1)
+    return [work(task) for task in bar]

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import pandas as pd
 import pytest
 from conftest import missing
 from literal_cbcf import generated
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import roughlib as rl
-from roughlib.parallel import blocks, spread
+from roughlib.parallel import blocks, parallel_map
 
 
 @pytest.fixture(scope="module")
@@ -98,19 +100,41 @@ def test_blocks_cover_every_row_once():
 
 @pytest.mark.parametrize("n_jobs", [None, 1, 3, -1])
 def test_results_keep_the_order_of_the_tasks(n_jobs):
-    assert spread(str, range(7), n_jobs, "Test") == list("0123456")
+    assert parallel_map(str, range(7), n_jobs, "Test") == list("0123456")
 
 
 @pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
 def test_a_bad_n_jobs_is_refused(n_jobs):
     with pytest.raises(ValueError, match="n_jobs"):
-        spread(str, range(7), n_jobs, "Test")
+        parallel_map(str, range(7), n_jobs, "Test")
 
 
 def test_joblibs_own_setting_is_obeyed():
     both_at_once = threading.Barrier(2)
     with joblib.parallel_config(n_jobs=2):
-        assert sorted(spread(lambda _: both_at_once.wait(10), range(2), None, "Test")) == [0, 1]
+        assert sorted(parallel_map(lambda _: both_at_once.wait(10), range(2), None, "Test")) == [
+            0,
+            1,
+        ]
+
+
+def test_calls_from_several_threads_leave_blas_as_it_was():
+    first_in, second_in = threading.Event(), threading.Event()
+
+    def first(_):
+        first_in.set()
+        second_in.wait(10)
+
+    def second(_):
+        second_in.set()
+        earlier.result()
+
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+        before = threadpool_info()
+        earlier = pool.submit(parallel_map, first, [0], None, "Test")
+        first_in.wait(10)
+        pool.submit(parallel_map, second, [0], None, "Test").result()  # in later, and out later
+        assert threadpool_info() == before
 
 
 def test_threads_give_identical_results(data, serial):
@@ -119,7 +143,7 @@ def test_threads_give_identical_results(data, serial):
 
 def test_a_cluster_gives_identical_results(client, data, serial):
     with joblib.parallel_config("dask"):
-        workers = set(spread(lambda _: os.getpid(), range(4), -1, "Test"))
+        workers = set(parallel_map(lambda _: os.getpid(), range(4), -1, "Test"))
         results = everything(data, -1)
     assert len(workers - {os.getpid()}) == 2
     assert all(a.equals(b) for a, b in zip(results, serial))

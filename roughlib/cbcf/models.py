@@ -15,7 +15,7 @@ from roughlib.cbcf.similarity import RowFunction, called, rows_of, with_values
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
 from roughlib.model import middle, user_blocks
-from roughlib.parallel import blocks, spread
+from roughlib.parallel import blocks, parallel_map
 
 
 @dataclass(eq=False)
@@ -130,7 +130,9 @@ class CBCF(Neighbourhood):
         sharing: dict[Key, list[int]] = {}  # one reduction serves all who share a class
         for row, key in enumerate(self.keys_):
             sharing.setdefault(key, []).append(row)
-        done = spread(lambda each: self._reduce(*each), [*sharing.items()], self.n_jobs, "Reducing")
+        done = parallel_map(
+            lambda each: self._reduce(*each), [*sharing.items()], self.n_jobs, "Reducing"
+        )
         self.reducts_ = dict(zip(sharing, done))
 
     def _has_shortcut(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughlib.data.dataset import Dataset
 from roughlib.model import user_blocks
-from roughlib.parallel import spread
+from roughlib.parallel import parallel_map
 
 
 class Pairs(NamedTuple):
@@ -34,5 +34,5 @@ def by_users(
         pairs = slice(starts[block.start], starts[block.stop])
         return work(Pairs(users[block], row[pairs] - block.start, column[pairs]))
 
-    parts = spread(one, user_blocks(data, len(users)) or [slice(0, 0)], n_jobs, "Predicting")
+    parts = parallel_map(one, user_blocks(data, len(users)) or [slice(0, 0)], n_jobs, "Predicting")
     return np.concatenate(parts, axis=-1)[..., np.argsort(order)]

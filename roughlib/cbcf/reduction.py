@@ -10,8 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.cbcf.similarity import Rows, rows_of
-from roughlib.compiling import compiled
+from roughlib.compiling import Rows, compiled, rows_of
 
 Name = TypeVar("Name")
 Members = TypeVar("Members", bound=Collection[Hashable])

@@ -1,12 +1,11 @@
 """Similarities of users (the CBCF paper's equation 1), from sums over co-rated items."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from roughlib.compiling import compiled
+from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
 
@@ -14,19 +13,6 @@ POPULAR = 0.3  # for an item that this share of the users rated, a dense product
 TILE = 2048  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
-
-
-class Rows(NamedTuple):
-    """A sparse matrix for a compiled loop. Row r has the cells from `starts[r]` to the next."""
-
-    starts: np.ndarray
-    places: np.ndarray
-    values: np.ndarray
-
-
-def rows_of(matrix: csr_array) -> Rows:
-    """The matrix's arrays. Unsigned places spare the loops a check for negative ones."""
-    return Rows(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
 
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:

@@ -13,7 +13,7 @@ from roughlib.evaluation import cold_lists
 from roughlib.evaluation.cold_folds import Fold, check_folds
 from roughlib.evaluation.contract import fresh, has, require, shortcut
 from roughlib.model import TOLERANCE
-from roughlib.parallel import blocks, spread
+from roughlib.parallel import blocks, parallel_map
 
 THRESHOLDS = ["user_support", "item_support", "confidence"]
 RULES = ["rules", "negative rules"]
@@ -73,7 +73,7 @@ def evaluate_rules(
         points = pd.MultiIndex.from_product([grid, betas], names=["support", "confidence"])
         return _with_accuracies(pd.DataFrame(counts, points, RULES + COUNTS), fold)
 
-    tables = spread(judge, folds, n_jobs, "Folds")
+    tables = parallel_map(judge, folds, n_jobs, "Folds")
     return pd.concat(dict(enumerate(tables)), names=["fold"]).reset_index()
 
 

@@ -16,7 +16,7 @@ from roughlib.evaluation.protocols import check_detail, hit_threshold, own_k
 from roughlib.evaluation.splits import Ids, tests_of
 from roughlib.evaluation.trials import in_order, lists_of, sweep
 from roughlib.model import Sweep
-from roughlib.parallel import spread
+from roughlib.parallel import parallel_map
 
 ERRORS = ["mae", "rmse", "pooled_mae", "pooled_rmse", "skipped", "coverage", "candidates"]
 LISTS = ["precision", "recall", "ndcg", "popularity", "catalogue"]
@@ -87,7 +87,7 @@ def compare(
         return rows.join(measures, on="user")
 
     tasks = list(product(models, tests))
-    tables = zip(tasks, spread(judge, tasks, n_jobs, "Comparing"))
+    tables = zip(tasks, parallel_map(judge, tasks, n_jobs, "Comparing"))
     rows = pd.concat([table.assign(model=name, fold=fold) for (name, fold), table in tables])
     rows = rows.set_index(["model", "fold"]).reset_index()
     return rows if per_user or per_rating else standings(rows, against, seed)

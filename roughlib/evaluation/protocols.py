@@ -14,7 +14,7 @@ from roughlib.evaluation.metrics import list_measures, summarise, user_errors
 from roughlib.evaluation.splits import Ids, one_test, ratings_by, tests_of
 from roughlib.evaluation.trials import in_order, left_out, lists_of, sweep
 from roughlib.model import middle
-from roughlib.parallel import spread
+from roughlib.parallel import parallel_map
 
 Sizes = int | Iterable[int] | None
 
@@ -81,7 +81,9 @@ def evaluate(
             tables.append(user_errors(ratings, ks, results, data.shape[0], per_rating))
         return pd.concat(tables, ignore_index=True)
 
-    rows = pd.concat(dict(zip(tests, spread(judge, list(tests), n_jobs, "Folds"))), names=["fold"])
+    rows = pd.concat(
+        dict(zip(tests, parallel_map(judge, list(tests), n_jobs, "Folds"))), names=["fold"]
+    )
     rows = rows.reset_index("fold").reset_index(drop=True)
     return rows if per_user or per_rating else summarise(rows)
 

@@ -13,7 +13,7 @@ from roughlib.evaluation.cold_folds import Fold, check_folds
 from roughlib.evaluation.contract import has
 from roughlib.evaluation.metrics import discounts
 from roughlib.kernels.ranking import KernelRanker
-from roughlib.parallel import blocks, spread
+from roughlib.parallel import blocks, parallel_map
 
 
 def evaluate_ranking(
@@ -73,7 +73,7 @@ def evaluate_ranking(
             tables[name] = table.assign(catalogue=1 - unlisted.mean())
         return pd.concat(tables)
 
-    tables = dict(enumerate(spread(judge, folds, n_jobs, "Folds")))
+    tables = dict(enumerate(parallel_map(judge, folds, n_jobs, "Folds")))
     return pd.concat(tables, names=["fold", "ranker", "user"]).reset_index()
 
 

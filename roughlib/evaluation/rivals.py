@@ -15,7 +15,8 @@ from scipy.sparse import csr_array, diags_array
 
 from roughlib import checks
 from roughlib.cbcf.prediction import votes_for_pairs
-from roughlib.cbcf.similarity import marks, rows_of, with_values
+from roughlib.cbcf.similarity import marks, with_values
+from roughlib.compiling import rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import fitted, require
 from roughlib.evaluation.rivals_weights import Cosines, divided, links, product, strongest

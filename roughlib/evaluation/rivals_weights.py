@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from roughlib.cbcf.similarity import Rows, rows_of
-from roughlib.compiling import compiled
+from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.parallel import blocks
 from roughlib.ties import BARRED, highest
 

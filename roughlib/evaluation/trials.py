@@ -10,7 +10,7 @@ from roughlib.data.dataset import Dataset
 from roughlib.evaluation.cold_lists import takes_tables
 from roughlib.evaluation.contract import fitted, has, shortcut
 from roughlib.model import Sweep, best_unrated, predict_all, predictions_of, unit
-from roughlib.parallel import spread
+from roughlib.parallel import parallel_map
 
 
 def in_order(data: Dataset, test: np.ndarray) -> pd.DataFrame:
@@ -44,7 +44,9 @@ def left_out(
         rest = data.select(np.arange(len(data.values)) != place)
         return sweep(fitted(model, rest), ratings.loc[[place]], ks).predictions
 
-    return np.hstack(spread(refit, ratings.index.tolist(), n_jobs, "Refitting for each rating"))
+    return np.hstack(
+        parallel_map(refit, ratings.index.tolist(), n_jobs, "Refitting for each rating")
+    )
 
 
 def lists_of(model: Any, train: Dataset, ratings: pd.DataFrame, n: int) -> pd.DataFrame:

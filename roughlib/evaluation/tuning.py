@@ -16,7 +16,7 @@ from roughlib.evaluation.protocols import evaluate_split, own_k
 from roughlib.evaluation.splits import rating_folds
 from roughlib.evaluation.trials import sweep
 from roughlib.model import Model, Sweep
-from roughlib.parallel import spread
+from roughlib.parallel import parallel_map
 
 ERRORS = ("mae", "rmse", "pooled_mae", "pooled_rmse")
 LISTS = ("precision", "recall", "ndcg")
@@ -93,7 +93,7 @@ class Tuned(Model):
                 return [(settings, table[measure].item())]
             return [(settings | {"k": k}, table.set_index("k").at[k, measure]) for k in ks]
 
-        done = spread(trials, list(ParameterGrid(grid)), self.n_jobs, "Tuning")
+        done = parallel_map(trials, list(ParameterGrid(grid)), self.n_jobs, "Tuning")
         tried, scores = zip(*(trial for some in done for trial in some))
         if np.isnan(scores).all():
             raise ValueError(f"No trial has a {measure}: nothing was predicted, or is a hit.")
