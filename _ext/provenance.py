@@ -52,9 +52,8 @@ def long_studies(site: Site) -> str:
         return "None is stored."
     rows = []
     for name, study in stored.items():
-        since = "is unchanged" if studies.is_current(name) else "has changed"
         commit = commit_in_words(study["commit"], 12) or "no commit"
-        made = f"{study['date']}, in {study['seconds']:,} s, at {commit}. The code {since} since."
+        made = f"{study['date']}, in {study['seconds']:,} s, at {commit}."
         how = f"{site.link(study['chapter'], plain(study['chapter']))} with "
         rows.append([plain(name), how + _settings(study["settings"]), made])
     used: defaultdict[str, set[str]] = defaultdict(set)

@@ -8,8 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-IN_CHECKOUT = not (PACKAGE / "book" / "source").exists()  # a wheel carries the book inside it
-ROOT = PACKAGE.parent if IN_CHECKOUT else PACKAGE / "book" / "source"
+PACKAGED = PACKAGE / "book" / "source"  # a wheel carries the book inside it
+BOOK_VARIABLE = "ROUGHLIB_BOOK"  # tells a kernel which copy of the book its command found
+
+
+def _book() -> Path:
+    """The copy of the book that the user is in, or else the one that came with the library."""
+    if BOOK_VARIABLE in os.environ:
+        return Path(os.environ[BOOK_VARIABLE])
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if os.path.isfile(folder / "_toc.yml") and os.path.isdir(folder / "data" / "claims"):
+            return folder
+    return PACKAGED if PACKAGED.exists() else PACKAGE.parent
+
+
+ROOT = _book()
+IN_CHECKOUT = ROOT != PACKAGED
 
 
 def check_writable(path: str | Path) -> None:

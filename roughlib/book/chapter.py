@@ -19,7 +19,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from roughlib.book import images, parameters
-from roughlib.book.claims import claims, in_words, judge
+from roughlib.book.claims import INCONCLUSIVE, claims, in_words, judge
 from roughlib.book.results import KEY
 from roughlib.book.text import Formats, cells, pipe_table, plain, to_csv
 
@@ -43,24 +43,33 @@ class Chapter:
         self.settings = parameters.from_history(self.name, namespace["In"], namespace)
         namespace.update(self.settings)
 
-    def say(self, text: str) -> None:
-        """Show a paragraph of Markdown that was computed from the run."""
-        _show(_markdown(text), kind="text")
+    def say(self, text: str, *, holds: bool = True, otherwise: str = "") -> None:
+        """Show a paragraph of Markdown, with the run's numbers filled in.
+
+        `holds` is the condition under which it is true. If that fails, the page shows `otherwise`,
+        a plain statement of the numbers, and a build with the default parameters fails.
+        """
+        shown, note = _sentence(text, holds, otherwise)
+        _show(_markdown(shown), kind="text", **note)
 
     def source(self, *things: Any) -> None:
         """Show functions, methods or classes as they stand in their source files."""
         code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
         _show(_markdown(f"````python\n{code}````"), kind="source")
 
-    def answer(self, text: str) -> None:
-        """Put the chapter's answer at its top."""
-        note = {"kind": "answer", "name": "answer", "tolerance": self.tolerance}
-        self._answer.update(_markdown(text), raw=True, metadata={KEY: note})
+    def answer(self, text: str, *, holds: bool = True, otherwise: str = "") -> None:
+        """Put the chapter's answer at its top. The arguments are those of `say`."""
+        shown, note = _sentence(text, holds, otherwise)
+        note |= {"kind": "answer", "name": "answer", "tolerance": self.tolerance}
+        self._answer.update(_markdown(shown), raw=True, metadata={KEY: note})
 
     def table(
         self, name: str, frame: pd.DataFrame, caption: str, formats: Formats = ".3f", **note: Any
     ) -> None:
-        """Show a table. `formats` is a format for all decimals, or one for each column."""
+        """Show a table. `formats` is a format for all decimals, or one for each column.
+
+        With `folded=True`, a page shows only the caption until the reader opens it.
+        """
         table = pipe_table(*cells(frame, formats, plain))
         note |= {"name": name, "caption": caption, "csv": to_csv(frame)}
         _show(_markdown(f"{caption}\n\n{table}"), kind="table", **note)
@@ -80,12 +89,15 @@ class Chapter:
         ours: Mapping[str, float] | str,
         checks: Sequence[bool] = (),
         inconclusive: bool = False,
+        verdict: str | None = None,
     ) -> None:
         """Judge a claim by our numbers, or by our words and their checks.
 
         It is `inconclusive` if it turns on an open reading, or if its interval allows both answers.
+        A `verdict` stands in place of the one that the checks would give.
         """
-        self._judged[id_] = judge(claims()[id_], ours, checks, self.settings, inconclusive)
+        verdict = INCONCLUSIVE if inconclusive else verdict
+        self._judged[id_] = judge(claims()[id_], ours, checks, self.settings, verdict)
 
     def verdicts(self) -> None:
         """Show this chapter's claims: the published value, ours, and the verdict."""
@@ -97,6 +109,13 @@ class Chapter:
         frame = pd.DataFrame(rows, columns=["Claim", "Published", "Ours", "Verdict"])
         caption = "The claims judged here. [The scorecard](scorecard.md) gives each one's test."
         self.table("verdicts", frame, caption, judged=self._judged)
+
+
+def _sentence(text: str, holds: bool, otherwise: str) -> tuple[str, dict[str, Any]]:
+    """What to show, and the note that tells a build of a sentence that did not hold."""
+    if holds:
+        return text, {}
+    return otherwise, {"unmet": text}
 
 
 def _show(data: dict[str, str], **note: Any) -> None:

@@ -20,6 +20,8 @@ from roughlib.paths import ROOT
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
 HOLDS, DOES_NOT_HOLD = "holds", "does not hold"  # where there is no experiment to replicate
 INCONCLUSIVE, NOT_CHECKABLE, DOES_NOT_APPLY = "inconclusive", "not checkable", "does not apply"
+DIRECTION_ONLY = "direction confirmed, size not"
+NOT_RECONSTRUCTED = "could not be reconstructed"
 EMPIRICAL, CONSTRUCTION, OURS = "empirical", "construction", "ours"
 Claim = dict[str, Any]
 
@@ -51,7 +53,7 @@ def judge(
     ours: Mapping[str, float] | str,
     checks: Sequence[bool],
     settings: Mapping[str, Any],
-    inconclusive: bool = False,
+    verdict: str | None = None,
 ) -> dict[str, str]:
     """Our result in words, and its verdict. Numbers are checked against the claim's tolerance."""
     if not isinstance(ours, str):
@@ -69,8 +71,8 @@ def judge(
         return {"ours": f"run with {'; '.join(changed)}", "verdict": DOES_NOT_APPLY}
     if not claim.get("checkable", True):
         return {"ours": ours, "verdict": NOT_CHECKABLE}
-    if inconclusive:
-        return {"ours": ours, "verdict": INCONCLUSIVE}
+    if verdict is not None:
+        return {"ours": ours, "verdict": verdict}
     if not len(checks):
         raise ValueError(f"A claim in words needs checks: {claim['claim']}")
     empirical = claim.get("group", EMPIRICAL) == EMPIRICAL

@@ -9,10 +9,10 @@ TAG = "install"
 SOURCE = """\
 # Installs roughlib where it is missing, as on Colab. `make save` writes this
 # cell, with the repository's address if _config.yml gives one.
-from importlib.util import find_spec
+from importlib.metadata import distributions
 
 repository = ADDRESS
-if not find_spec("roughlib"):
+if not any(distributions(name="roughlib")):
     repository = repository or input("The address of the book's repository: ")
     %pip install --quiet "git+{repository.strip()}\""""
 

@@ -78,11 +78,20 @@ def _run(options: argparse.Namespace) -> int:
     for name in names:
         if names.count(name) > 1:
             raise ValueError(f"{name} is given twice. Keep one value.")
-    notebook = run_and_save(options.chapter, options.out, dict(options.p))
-    print(textwrap.fill(words(results.content(results.find(notebook, "answer"))), 100))
+    source = contents.locate(options.chapter)
+    notebook = run_and_save(source, options.out, dict(options.p))
+    for output in results.outputs(notebook):
+        if results.record(output)["kind"] == "answer":
+            print(textwrap.fill(words(results.content(output)), 100))
     for path in [options.out, *results.side_files(notebook, options.out.parent)]:
         print(f"Saved {path}")
     return 0
+
+
+def _save(options: argparse.Namespace) -> int:
+    from roughlib.book.rerun import save
+
+    return 0 if save(options.names, options.timeout) else 1
 
 
 def _full(options: argparse.Namespace) -> int:
@@ -94,9 +103,8 @@ def _full(options: argparse.Namespace) -> int:
 def _verify(options: argparse.Namespace) -> int:
     from roughlib.book.verify import verify
 
-    return (
-        0 if verify(options.names, options.full, options.skip_missing_data, options.timeout) else 1
-    )
+    agrees = verify(options.names, options.full, options.skip_missing_data, options.timeout)
+    return 0 if agrees else 1
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -136,25 +144,29 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.set_defaults(work=_run)
     add = run.add_argument
-    add("chapter", help="one of the chapters below")
+    add("chapter", help="one of the chapters below, or your own notebook, as in mine.ipynb")
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="a parameter")
     words = "the file to write: a self-contained page (.html) or a notebook (.ipynb)"
     add("-o", "--out", type=Path, required=True, metavar="FILE", help=words)
 
-    full = commands.add_parser("full", help="run the long studies and store their results")
+    save = commands.add_parser("save", help="run chapters and store their outputs in the checkout")
+    save.set_defaults(work=_save)
+    save.add_argument("names", nargs="*", help="the chapters (default: all)")
+
+    full = commands.add_parser("full", help="run the cached experiments and store their tables")
     full.set_defaults(work=_full)
     add = full.add_argument
-    add("names", nargs="*", help="studies in data/full/studies.yml (default: all)")
-    add("--again", action="store_true", help="also rerun those that have already run here")
+    add("names", nargs="*", help="experiments in data/full/studies.yml (default: all)")
+    add("--again", action="store_true", help="start afresh, and do not resume a stopped run")
 
     verify = commands.add_parser("verify", help="rerun chapters and compare with the release")
     verify.set_defaults(work=_verify)
     add = verify.add_argument
-    add("names", nargs="*", help="the chapters, or studies, to check (default: all)")
-    add("--full", action="store_true", help="check the long studies (needs the rivals extra)")
+    add("names", nargs="*", help="the chapters, or experiments, to check (default: all)")
+    add("--full", action="store_true", help="check cached experiments (needs the rivals extra)")
     add("--skip-missing-data", action="store_true", help="pass even if some data cannot be had")
 
-    for command in (build, full, verify):
+    for command in (build, save, full, verify):
         words = "stop a cell that runs longer (default: %(default)s)"
         command.add_argument("--timeout", type=int, default=3600, metavar="SECONDS", help=words)
     return parser

@@ -4,7 +4,7 @@ import ast
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from roughlib.paths import ROOT
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
 RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
-STORED = "stored"  # the tag of a cell that uses the stored results of a long study
+STORED = "stored"  # the tag of a cell that uses the stored results of a cached experiment
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
 
@@ -70,20 +70,30 @@ def _pages(entry: Any, root: Path) -> Iterator[Path]:
                 yield from _pages(value, root)
 
 
-def locate(chapter: str) -> Path:
-    """The notebook of the chapter with that name."""
+def locate(chapter: str | Path) -> Path:
+    """The notebook at that path, or else that of the chapter with that name."""
+    if Path(chapter).suffix == ".ipynb" and Path(chapter).is_file():
+        return Path(chapter)
     known = chapters()
-    if (name := Path(chapter).name.removesuffix(".ipynb")) not in known:
-        raise ValueError(f"There is no chapter {chapter!r}. The chapters are {', '.join(known)}.")
-    if chapter != name and Path(chapter).resolve() != known[name]:
-        raise ValueError(f"{chapter} is not the book's own {name}. Run a copy with papermill.")
-    return known[name]
+    if str(chapter) not in known:
+        raise ValueError(
+            f"There is no chapter {str(chapter)!r}, and no such notebook. "
+            f"The chapters are {', '.join(known)}."
+        )
+    return known[str(chapter)]
+
+
+def select(names: Sequence[str]) -> dict[str, Path]:
+    """These chapters by name, or all of them if none is named."""
+    return {path.stem: path for path in map(locate, names)} or chapters()
 
 
 def read(path: Path) -> Notebook:
     """A notebook as plain data."""
-    notebook: Notebook = json.loads(path.read_bytes())
-    return notebook
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid JSON, as a notebook is: {error}") from None
 
 
 def read_yaml(path: Path) -> Any:
@@ -121,8 +131,13 @@ def tags(cell: Cell) -> list[str]:
 
 def parameters(notebook: Notebook) -> dict[str, Parameter]:
     """What the notebook's parameters cell declares."""
-    tagged = [cell for cell in notebook["cells"] if "parameters" in tags(cell)]
-    return declared("".join(tagged[0]["source"]) if tagged else "")
+    return declared(_tagged(notebook, "parameters"))
+
+
+def injected(notebook: Notebook) -> dict[str, Any]:
+    """The values that papermill gave the run that made this notebook."""
+    lines = re.findall(r"^(\w+) = (.+)$", _tagged(notebook, "injected-parameters"), re.MULTILINE)
+    return {name: _literal(value) for name, value in lines}
 
 
 def declared(source: str) -> dict[str, Parameter]:
@@ -131,6 +146,11 @@ def declared(source: str) -> dict[str, Parameter]:
         name: Parameter(name, kind, _literal(default), meaning)
         for name, kind, default, meaning in _DECLARATION.findall(source)
     }
+
+
+def _tagged(notebook: Notebook, tag: str) -> str:
+    """The source of the first cell with this tag."""
+    return next(("".join(cell["source"]) for cell in notebook["cells"] if tag in tags(cell)), "")
 
 
 def _literal(text: str) -> Any:

@@ -21,7 +21,7 @@ from traitlets.config import Config
 from roughlib.book import contents, origin, parameters, results
 from roughlib.book.colab import with_install_cell
 from roughlib.book.contents import Notebook
-from roughlib.paths import replacing
+from roughlib.paths import BOOK_VARIABLE, ROOT, replacing
 
 # Run after a chapter's last cell, and then dropped. Without the freeze, a kernel spends its last
 # half second in looking for garbage.
@@ -34,7 +34,7 @@ _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", 
 
 
 class ChapterFailed(RuntimeError):
-    """A chapter's cell raised an error, or ran out of time."""
+    """A chapter's cell raised an error, ran out of time, or wrote a false sentence."""
 
 
 class DataMissing(ChapterFailed):
@@ -78,10 +78,12 @@ def execute(
     """Run a notebook in `folder`, in a kernel that has these environment variables too."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's python3, not the user's other
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are raised below
-    start, notebook = time.perf_counter(), nbformat.reads(json.dumps(job.notebook), 4)
+    start = time.perf_counter()
+    environment = {**environment, BOOK_VARIABLE: str(ROOT)}
+    notebook = nbformat.reads(json.dumps(job.notebook), 4)
     notebook.cells.append(nbformat.v4.new_code_cell(_WHAT_WAS_READ))
     with _socket_folder() as private:
-        kernel = {"environment": dict(environment), "connection_file": f"{private}/kernel.json"}
+        kernel = {"environment": environment, "connection_file": f"{private}/kernel.json"}
         if os.name == "posix":  # socket files keep other users, and other kernels, away
             kernel |= {"transport": "ipc", "ip": f"{private}/kernel"}
         try:
@@ -90,7 +92,7 @@ def execute(
                 None,
                 job.settings,
                 kernel_name="python3",
-                progress_bar=progress and sys.stderr.isatty(),
+                progress_bar=progress,
                 stderr_file=sys.stderr if progress else None,  # the library's own progress bars
                 request_save_on_cell_execute=False,
                 execution_timeout=timeout,
@@ -150,6 +152,9 @@ def _attempt(
             run = execute(job, folder, environment, timeout)
         except ChapterFailed as failure:
             return job.name, failure
+    if not job.settings and (unmet := results.unmet(run.notebook)):
+        problem = f"{job.name}: with the default parameters, these sentences do not hold:"
+        return job.name, ChapterFailed("\n  ".join([problem, *unmet]))
     if folder == here:
         for path in results.side_files(run.notebook, Path()):
             print(f"Saved {path}\n", end="")
@@ -189,13 +194,15 @@ def _tidy(notebook: nbformat.NotebookNode) -> None:
 
 
 def _mark(notebook: nbformat.NotebookNode, studies: list[str]) -> None:
-    """Note what comes from these stored studies, and have JupyterLab fold the solutions."""
+    """Note what comes from these stored studies, and have JupyterLab fold what the site folds."""
     notebook.metadata.pop("studies", None)
     if studies:
         notebook.metadata.studies = studies
     for cell in notebook.cells:
         if cell.cell_type == "markdown" and cell.source.startswith("#### Solution"):
             cell.metadata["jp-MarkdownHeadingCollapsed"] = True
+        if {"hide-input", "hide-cell", "remove-input", "remove-cell"} & {*contents.tags(cell)}:
+            cell.metadata["jupyter"] = {"source_hidden": True}
         if contents.STORED in contents.tags(cell):
             for output in cell.get("outputs", []):
                 if results.KEY in output.get("metadata", {}):

@@ -1,62 +1,56 @@
-"""Running the long studies, and storing each one as it ends."""
+"""Running the cached experiments, and storing each one as it ends."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from roughlib.book import origin, results, studies
+from roughlib.book import origin, results, studies, verify
 from roughlib.book.execution import Job, Run, execute_all
-from roughlib.book.studies import Study
-from roughlib.book.verify import of_study
 from roughlib.paths import IN_CHECKOUT, ROOT, check_writable, replacing
 
-# A copy of each result that this checkout made itself. A fresh clone has none, so it reruns all.
-MADE_HERE = ROOT / "_build" / "full"
+# While a run of all the experiments is unfinished, this folder has a file for each that is done.
+UNFINISHED = ROOT / "_build" / "full"
 
 
 def full(names: Sequence[str] = (), again: bool = False, timeout: int | None = None) -> bool:
-    """Run and store the studies that this checkout has yet to run. True if none failed."""
+    """Run and store these experiments, or resume a run of them all. True if none failed."""
     if not IN_CHECKOUT:
-        raise ValueError("Storing studies needs a checkout. `roughlib verify --full` needs none.")
-    chosen, versions, commit = studies.register(*names), origin.versions(), origin.commit()
-    due = {n: study for n, study in chosen.items() if again or not _is_done(n, versions)}
-    for name in chosen:
-        if name not in due:
-            print(f"Skipped {name}: it has run here with the same code. --again reruns it.")
-    MADE_HERE.mkdir(parents=True, exist_ok=True)
-    for name in due:
-        check_writable(studies.path_of(name))
-    fingerprints = {name: study.fingerprint() for name, study in due.items()}
-    jobs = [Job(name, study.notebook(), study.parameters) for name, study in due.items()]
-    failures = []
-    for name, run in execute_all(jobs, timeout):
-        if isinstance(run, Run):
-            made = {"commit": commit, "fingerprint": fingerprints[name], "versions": versions}
-            _store(name, due[name], run, made)
+        raise ValueError("Storing results needs a checkout. `roughlib verify --full` needs none.")
+    chosen = studies.register(*names)
+    jobs = []
+    for name, study in chosen.items():
+        if not names and not again and (UNFINISHED / name).exists():
+            print(f"Skipped {name}: it ended before the last run stopped. --again reruns it.")
         else:
-            failures.append(str(run))
+            check_writable(studies.path_of(name))
+            jobs.append(Job(name, study.notebook(), study.parameters))
+
+    commit = origin.commit()  # before the first stored file changes the checkout
+    failures = []
+    for name, outcome in execute_all(jobs, timeout):
+        if not isinstance(outcome, Run):
+            failures.append(str(outcome))
+            continue
+        _store(name, chosen[name], outcome, commit)
+        if not names:
+            UNFINISHED.mkdir(parents=True, exist_ok=True)
+            (UNFINISHED / name).touch()
+    if not names and not failures:
+        for name in chosen:
+            (UNFINISHED / name).unlink()
     done = len(chosen) - len(failures)
-    print(
-        f"\n{done} of {len(chosen)} studies are done, and stored in data/full.", *failures, sep="\n"
-    )
+    print(f"\n{done} of {len(chosen)} experiments are stored in data/full.", *failures, sep="\n")
     return not failures
 
 
-def _is_done(name: str, versions: dict[str, str]) -> bool:
+def _store(name: str, study: studies.Study, run: Run, commit: str) -> None:
     path = studies.path_of(name)
-    copy = MADE_HERE / path.name
-    if not (path.exists() and copy.exists() and path.read_bytes() == copy.read_bytes()):
-        return False
-    return studies.is_current(name) and studies.load(name)["versions"] == versions
-
-
-def _store(name: str, study: Study, run: Run, made: Mapping[str, object]) -> None:
-    path = studies.path_of(name)
-    news = "stored for the first time"
-    if path.exists():
-        changed = of_study(name, study).differences(run.notebook)
-        news = f"DIFFERS on {len(changed):,} lines from" if changed else "agrees with"
-        news += " the results that it replaces"
+    if not path.exists():
+        news = "stored for the first time"
+    elif changed := verify.of_study(name, study).differences(run.notebook):
+        news = f"DIFFERS on {len(changed):,} lines from the results that it replaces"
+    else:
+        news = "agrees with the results that it replaces"
     tables = results.tables(run.notebook)
     record = {
         "chapter": study.chapter,
@@ -64,10 +58,10 @@ def _store(name: str, study: Study, run: Run, made: Mapping[str, object]) -> Non
         "date": datetime.now(UTC).date().isoformat(),
         "seconds": round(run.seconds),
         "data": run.data,
-        **made,
+        "commit": commit,
+        "versions": origin.versions(),
         "tables": {table: csv.splitlines(keepends=True) for table, csv in tables.items()},
     }
-    for target in (path, MADE_HERE / path.name):
-        with replacing(target) as draft:
-            draft.write_bytes(f"{json.dumps(record, indent=1, ensure_ascii=False)}\n".encode())
+    with replacing(path) as draft:
+        draft.write_bytes(f"{json.dumps(record, indent=1, ensure_ascii=False)}\n".encode())
     print(f"{name}: {news}", flush=True)

@@ -1,47 +1,71 @@
-"""Rerunning one chapter with a reader's parameters."""
+"""Rerunning a chapter with a reader's parameters, or to store its outputs."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from roughlib.book import contents, parameters, results
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import chapter_job, execute, write
+from roughlib.book.execution import Run, chapter_job, chapter_jobs, execute, execute_all, write
 from roughlib.book.page import page
-from roughlib.paths import check_writable, replacing
+from roughlib.paths import IN_CHECKOUT, check_writable, replacing
 
 
-def run(chapter: str, out: str | Path, /, **settings: Any) -> Path:
+def run(chapter: str | Path, out: str | Path, /, **settings: Any) -> Path:
     """Rerun a chapter with these parameters, save it as `out`, and return that path.
 
-    `out` is a notebook (.ipynb) or one self-contained page (.html). A bad parameter is refused
-    before the chapter starts. If a cell fails, `out` is left as it was.
+    `chapter` is a name, or the path of your own notebook. `out` is a notebook (.ipynb) or one
+    self-contained page (.html). A bad parameter is refused before the chapter starts. If a cell
+    fails, `out` is left as it was.
     """
-    run_and_save(chapter, Path(out), settings)
+    run_and_save(contents.locate(chapter), Path(out), settings)
     return Path(out)
 
 
-def run_and_save(chapter: str, out: Path, settings: Mapping[str, Any]) -> Notebook:
+def run_and_save(source: Path, out: Path, settings: Mapping[str, Any]) -> Notebook:
     """What `run` does, returning the executed notebook."""
-    source = contents.locate(chapter)
-    declared = contents.parameters(contents.read(source))
-    job = chapter_job(source, parameters.checked(declared, settings))
-    _prepare(out)
-    executed = execute(job, Path.cwd(), {results.OUTPUT: str(out.absolute())}, progress=True)
+    notebook = contents.read(source)
+    given = {**contents.injected(notebook), **settings}  # an earlier run's copy keeps its values
+    job = chapter_job(source, parameters.checked(contents.parameters(notebook), given))
+    _prepare(out, source)
+    environment = {results.OUTPUT: str(out.absolute())}
+    executed = execute(job, Path.cwd(), environment, progress=sys.stderr.isatty()).notebook
     if out.suffix == ".html":
         with replacing(out) as draft:
-            draft.write_bytes(page(executed.notebook, job.settings).encode(errors="replace"))
+            draft.write_bytes(page(executed, job.settings).encode(errors="replace"))
     else:
-        write(executed.notebook, out)
-    return executed.notebook
+        write(executed, out)
+    return executed
 
 
-def _prepare(out: Path) -> None:
+def save(names: Sequence[str], timeout: int | None = None) -> bool:
+    """Run these chapters, or all, and store their outputs in the checkout. True if all ran."""
+    if not IN_CHECKOUT:
+        raise ValueError("Storing outputs needs a checkout of the book.")
+    paths = contents.select(names)
+    before = {name: path.read_bytes() for name, path in paths.items()}
+    failures = []
+    for name, outcome in execute_all(chapter_jobs(paths, {}), timeout):
+        if not isinstance(outcome, Run):
+            failures.append(str(outcome))
+        elif paths[name].read_bytes() != before[name]:
+            failures.append(f"{name} was edited during the run, so its outputs were not saved.")
+        else:
+            write(outcome.notebook, paths[name])
+    print(f"Stored {len(paths) - len(failures)} of {len(paths)} chapters.", *failures, sep="\n")
+    return not failures
+
+
+def _prepare(out: Path, source: Path) -> None:
     """Make the output's folder. An output that is wrong, or cannot be written, is refused now."""
     if out.suffix not in (".html", ".ipynb") or out.is_dir():
         raise ValueError(f"The output must be a page or notebook, such as mine.html, not {out}.")
-    if out.resolve() in [path.resolve() for path in contents.chapters().values()]:
-        raise ValueError(f"{out} is one of the book's own chapters. Choose another output.")
+    if out.resolve() in [path.resolve() for path in (source, *contents.chapters().values())]:
+        raise ValueError(
+            f"{out} is the notebook to run, or one of the book's own chapters. "
+            "Choose another output."
+        )
     if any(folder.is_file() for folder in out.parents):
         raise ValueError(f"{out} is inside a file, not a folder. Choose another output.")
     out.parent.mkdir(parents=True, exist_ok=True)

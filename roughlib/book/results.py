@@ -44,6 +44,11 @@ def tables(notebook: Notebook) -> dict[str, str]:
     return {note["name"]: note["csv"] for note in map(record, outputs(notebook)) if "csv" in note}
 
 
+def unmet(notebook: Notebook) -> list[str]:
+    """The sentences whose conditions failed, and which therefore gave way to plain numbers."""
+    return [note["unmet"] for note in map(record, outputs(notebook)) if "unmet" in note]
+
+
 def side_files(notebook: Notebook, folder: Path) -> list[Path]:
     """The side files of a run that was saved in `folder`."""
     notes = [n for n in map(record, outputs(notebook)) if n["kind"] == "file"]

@@ -1,8 +1,6 @@
-"""The long studies: chapters rerun with other parameters, and the tables stored from those runs."""
+"""The cached experiments: chapters rerun with other parameters, and the tables of those runs."""
 
-import hashlib
 import io
-import json
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,9 +8,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from roughlib import checks
-from roughlib.book import colab, contents, parameters
+from roughlib.book import contents, parameters
 from roughlib.book.contents import Notebook
-from roughlib.paths import PACKAGE, ROOT
+from roughlib.paths import ROOT
 
 FOLDER = ROOT / "data" / "full"
 REGISTER = FOLDER / "studies.yml"
@@ -30,17 +28,8 @@ class Study(NamedTuple):
     def notebook(self) -> Notebook:
         """The chapter without the cells that show stored results, which may not exist yet."""
         notebook = contents.read(contents.locate(self.chapter))
-        left_out = {contents.STORED, colab.TAG}  # nor does a new address change a result
-        cells = [cell for cell in notebook["cells"] if left_out.isdisjoint(contents.tags(cell))]
+        cells = [cell for cell in notebook["cells"] if contents.STORED not in contents.tags(cell)]
         return notebook | {"cells": cells}
-
-    def fingerprint(self) -> str:
-        """A hash of the code that makes the results: the library, the cells and the parameters."""
-        files = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
-        library = [(PACKAGE / f).read_text("utf-8") for f in files if "/source/" not in f]
-        cells = ["".join(cell["source"]) for cell in contents.code_cells(self.notebook())]
-        made_of = json.dumps([library, cells, self.parameters], sort_keys=True)
-        return hashlib.sha256(made_of.encode()).hexdigest()
 
 
 def register(*names: str) -> dict[str, Study]:
@@ -67,7 +56,7 @@ def load(name: str) -> dict[str, Any]:
 
 
 def stored(study: str, table: str) -> pd.DataFrame:
-    """The numbers behind a table or figure of a long study, as `make full` stored them.
+    """The numbers behind a table or figure of a cached experiment, as `make full` stored them.
 
     Tag the cell `stored`, and every cell that uses the result.
     """
@@ -76,11 +65,6 @@ def stored(study: str, table: str) -> pd.DataFrame:
     if table not in tables:
         raise ValueError(f"{study} has no result {table!r}. Its results are {', '.join(tables)}.")
     return pd.read_csv(io.StringIO("".join(tables[table])))
-
-
-def is_current(name: str) -> bool:
-    """Whether today's library, chapter and parameters are those that made the stored results."""
-    return load(name)["fingerprint"] == register(name)[name].fingerprint()
 
 
 def used_by(notebook: Notebook) -> list[str]:

@@ -36,17 +36,17 @@ def verify(
     skip_missing_data: bool = False,
     timeout: int | None = None,
 ) -> bool:
-    """Print a line for each chapter, or each long study. True if all ran, and agree."""
+    """Print a line for each chapter, or each cached experiment. True if all ran, and agree."""
     if full:
         chosen = studies.register(*names)
         jobs = [Job(name, study.notebook(), study.parameters) for name, study in chosen.items()]
         released = {name: of_study(name, study) for name, study in chosen.items()}
     else:
-        paths = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
+        paths = contents.select(names)
         jobs = chapter_jobs(paths, {})
         released = {name: of_chapter(contents.read(path)) for name, path in paths.items()}
     runs = dict(execute_all(jobs, timeout))
-    problems = _report("Study" if full else "Chapter", released, runs)
+    problems = _report("Experiment" if full else "Chapter", released, runs)
     return all(skip_missing_data and isinstance(runs[name], DataMissing) for name in problems)
 
 
@@ -109,9 +109,18 @@ def _reported(notebook: Notebook) -> Lines:
 
 
 def _agree(old: str, new: str, tolerance: float) -> bool:
-    old_parts, new_parts = (_NUMBER.split(line.replace("−", "-")) for line in (old, new))
-    return old_parts[::2] == new_parts[::2] and all(
-        abs(float(a) - float(b))
-        <= (tolerance + 1.001 * 10.0 ** -len(a.split(".")[-1])) * ("." in a)
-        for a, b in zip(old_parts[1::2], new_parts[1::2])
-    )
+    """Whether two lines have the same words, and the same numbers but for rounding."""
+    old_parts = _NUMBER.split(old.replace("−", "-"))
+    new_parts = _NUMBER.split(new.replace("−", "-"))
+    if old_parts[::2] != new_parts[::2]:
+        return False
+    numbers = zip(old_parts[1::2], new_parts[1::2])
+    return all(abs(float(a) - float(b)) <= _margin(a, tolerance) for a, b in numbers)
+
+
+def _margin(number: str, tolerance: float) -> float:
+    """How far a rerun may be from this printed number."""
+    if "." not in number:
+        return 0
+    decimals = len(number.partition(".")[2])
+    return tolerance + 1.001 * 10.0**-decimals

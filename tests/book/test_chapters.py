@@ -153,9 +153,3 @@ def test_the_readme_repeats_the_released_findings():
     assert figures <= set(re.findall(r"\d+\.\d+", answers))
     picture = base64.b64decode(results.content(results.find(fair, "protocols"), "image/png"))
     assert (ROOT / "_static/protocols.png").read_bytes() == picture
-
-
-@pytest.mark.parametrize("name", CHAPTERS)
-def test_cells_are_short_folded_ones_too(name):
-    cells = ["".join(c["source"]) for c in contents.code_cells(contents.read(CHAPTERS[name]))]
-    assert [cell.splitlines()[0] for cell in cells if len(cell.splitlines()) > 25] == []

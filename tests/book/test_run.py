@@ -37,12 +37,31 @@ def test_run_checks_first_and_keeps_an_earlier_output(book):
     assert sorted(book.root.iterdir()) == before
 
 
-def test_run_neither_ignores_nor_replaces_an_edited_notebook(tmp_path):
+def test_run_takes_the_notebook_in_front_of_the_user(book, tmp_path):
+    """The library is another copy than the book, as after an install from git."""
+    (book.root / "data/claims").mkdir(parents=True)
+    installed = {"PYTHONPATH": str(Book(tmp_path / "installed").create().root)}
+    book.add(new_code_cell("chapter.answer(f'Edited, with {factor}.')"))
+    done = book("run", "small", "-p", "factor", "3", "-o", "mine.ipynb", **installed)
+    assert "Edited, with 3." in done.stdout
+    assert "Edited, with 3." in book("run", "mine.ipynb", "-o", "again.html").stdout
+
+
+def test_run_never_replaces_a_chapter_or_its_own_source(tmp_path):
     own = contents.locate("toy_covering")
-    with pytest.raises(ValueError, match="Run a copy with papermill"):
-        rerun.run(str(shutil.copy(own, tmp_path)), tmp_path / own.name)
-    with pytest.raises(ValueError, match="own chapters"):
-        rerun.run("toy_covering", own)
+    copy = shutil.copy(own, tmp_path)
+    for chapter, out in [("toy_covering", own), (copy, copy)]:
+        with pytest.raises(ValueError, match="Choose another output"):
+            rerun.run(chapter, out)
+
+
+def test_a_false_sentence_gives_way_to_the_numbers_and_fails_a_default_run(book):
+    book.add(new_code_cell("chapter.answer('Odd.', holds=factor % 2, otherwise=f'Is {factor}.')"))
+    assert book("run", "small", "-p", "factor", "4", "-o", "out.html").stdout.startswith("Is 4.")
+    before = book.chapter.read_bytes()
+    refused = book("save")
+    assert (refused.returncode, book.chapter.read_bytes()) == (1, before)
+    assert "these sentences do not hold:\n  Odd." in refused.stdout
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_the_run(tmp_path, monkeypatch):

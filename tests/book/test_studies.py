@@ -1,4 +1,4 @@
-"""The long studies: running, resuming, checking and reading them."""
+"""The cached experiments: running, resuming, checking and reading them."""
 
 import json
 import os
@@ -53,21 +53,9 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     assert checked.returncode == 1
     assert [line.split()[2] for line in checked.stdout.splitlines()[6:8]] == ["agrees", "DIFFERS"]
 
-    (tmp_path / "_build/full/three.json").unlink()  # as in a fresh clone
-    assert "three: agrees with the results that it replaces" in book("full", "three").stdout
+    assert not list(tmp_path.glob("_build/full/*"))  # the finished run is not resumed
     (tmp_path / "roughlib/constant.py").write_text("VALUE = 1234")
     assert "three: DIFFERS" in book("full", "three").stdout
-
-
-def test_the_fingerprint_follows_the_parameters_and_the_code_but_not_the_prose(monkeypatch):
-    notebook = contents.read(contents.locate("toy_covering"))
-    monkeypatch.setattr(contents, "read", lambda _: notebook)
-    study = studies.Study("toy_covering", {"l": 1}, 0, [])
-    before = study.fingerprint()
-    notebook["cells"][0]["source"] += ["More words."]
-    assert study.fingerprint() == before != study._replace(parameters={"l": 2}).fingerprint()
-    notebook["cells"].append(new_code_cell("more = 1"))
-    assert study.fingerprint() != before
 
 
 @pytest.mark.parametrize(
