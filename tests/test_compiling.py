@@ -36,9 +36,10 @@ def run(tmp_path, monkeypatch):
             (tmp_path / f"{name}.py").write_text(source)
         importlib.invalidate_caches()
         outer = importlib.import_module("outer").outer
+        result = outer(10)
         for name in sources:
             del sys.modules[name]
-        return outer(10), bool(outer.stats.cache_hits)
+        return result, bool(outer.stats.cache_hits)
 
     return run
 
