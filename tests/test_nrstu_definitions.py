@@ -54,5 +54,4 @@ def test_the_chapters_print_every_definition_as_it_stands():
     outputs = [output for notebook in notebooks for output in results.outputs(notebook)]
     shown = "".join(results.content(o) for o in outputs if results.record(o)["kind"] == "source")
     functions = dict(inspect.getmembers(paper, inspect.isfunction))
-    del functions["log2"]  # not the paper's
     assert [name for name, f in functions.items() if inspect.getsource(f) not in shown] == []

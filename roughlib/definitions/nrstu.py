@@ -3,6 +3,8 @@
 The numbers are the paper's. The formulas are rebuilt from its prose.
 """
 
+from math import log2
+
 Id = int | str
 Value = float | bool | str | None  # a number, a flag, a category or a gap
 Row = dict[str, Value]  # the attributes of one user or item
@@ -172,12 +174,3 @@ def recommend(
 def accuracy(counted: Pairs, appropriate: Pairs) -> float:
     """Section 6.2: the share of recommendations that are appropriate."""
     return len(counted & appropriate) / len(counted)
-
-
-def log2(x: float) -> float:
-    """The logarithm to base 2, since this file imports nothing."""
-    low, high = -64.0, 64.0
-    for _ in range(64):  # halve the interval that holds it
-        middle = (low + high) / 2
-        low, high = (middle, high) if 2**middle <= x else (low, middle)
-    return low

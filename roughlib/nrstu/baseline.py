@@ -47,7 +47,8 @@ class Baseline(RatingModel):
 
     def _learn(self, data: Dataset) -> None:
         self.mean_ = float(data.values.mean())
-        design, target = _design(data), data.values - self.mean_
+        design = _design(data)
+        target = data.values - self.mean_
         path = self._descend(design, target) if self.epochs else [self._solve(design, target)]
         self.losses_ = []
         for biases in path:
@@ -59,12 +60,16 @@ class Baseline(RatingModel):
 
     def _solve(self, design: csr_array, target: np.ndarray) -> np.ndarray:
         """The normal equations, by conjugate gradients to machine precision."""
-        n, transposed = design.shape[1], design.T
-        normal = LinearOperator(
-            (n, n), lambda b: transposed @ (design @ b) + self.regularization * b, dtype=float
-        )
-        scaling = diags_array(1 / np.maximum(design.sum(axis=0) + self.regularization, 1))
-        return cg(normal, transposed @ target, rtol=1e-13, M=scaling)[0]
+        n = design.shape[1]
+        transposed = design.T
+
+        def normal(biases: np.ndarray) -> np.ndarray:
+            return transposed @ (design @ biases) + self.regularization * biases
+
+        operator = LinearOperator((n, n), normal, dtype=float)
+        preconditioner = diags_array(1 / np.maximum(design.sum(axis=0) + self.regularization, 1))
+        biases, _ = cg(operator, transposed @ target, rtol=1e-13, M=preconditioner)
+        return biases
 
     def _descend(self, design: csr_array, target: np.ndarray) -> Iterator[np.ndarray]:
         """The biases after each pass of stochastic gradient descent."""
@@ -76,7 +81,8 @@ class Baseline(RatingModel):
         biases = np.zeros(len(counts))
         for _ in range(self.epochs or 0):
             for x, y in batches:
-                biases += self.step * ((y - x @ biases) @ x - self.regularization / n * biases)
+                errors = y - x @ biases
+                biases += self.step * (errors @ x - self.regularization / n * biases)
             yield biases
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -135,7 +141,8 @@ def _leverage(
         return _leverage(rated.T.tocsr(), columns, rows, penalty)
     own = 1 / (rated.sum(axis=1) + penalty)
     shares = diags_array(own) @ rated
-    inverse = inv((diags_array(rated.sum(axis=0) + float(penalty)) - rated.T @ shares).toarray())
+    complement = diags_array(rated.sum(axis=0) + float(penalty)) - rated.T @ shares
+    inverse = inv(complement.toarray())
     leverage = own[rows] + inverse.diagonal()[columns]
     for block in blocks(*rated.shape):
         through = shares[block] @ inverse

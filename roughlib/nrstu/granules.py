@@ -1,6 +1,6 @@
 """The granules of an attribute table, and the approximations that they give."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +41,7 @@ class Granules:
                 f"{MAX_CENTRES:,} allowed. Round the numeric attributes, or drop a column."
             )
         self.counts = np.bincount(self.centre_of)
+        self.pool = pooling(self.centre_of)
 
     def members(self, id_: Any) -> list[Any]:
         """The ids in the granule of `id_`."""
@@ -48,7 +49,7 @@ class Granules:
 
     def describe(self, id_: Any) -> str:
         """What the members of that granule have in common, in words."""
-        return describer(self.table)(self._inside(id_))
+        return in_common(self.table, self._inside(id_)[None])[0]
 
     def _inside(self, id_: Any) -> np.ndarray:
         if id_ not in self.table.index:
@@ -59,7 +60,7 @@ class Granules:
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many rows each centre's granule holds."""
-        return np.concatenate([near @ self.counts for _, near in self.walk()])
+        return self.sizes_around(self.centres)
 
     @property
     def uncertainty(self) -> float:
@@ -72,27 +73,35 @@ class Granules:
         return self.space.distances(a, b) <= reach
 
     def locate(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """`Space.points` for rows that may be new."""
+        """The distinct points of a table whose rows may be new, and which of them each row is."""
         return self.space.points(self._banded(table))
 
-    def walk(self, chosen: np.ndarray | None = None, width: int = 0) -> Iterator[tuple[slice, Any]]:
-        """Blocks of the chosen centres, each with the centres inside its granules.
+    def walk(
+        self, points: np.ndarray, width: int = 0, exact: bool = False
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Blocks of `points`, each with the centres that are near them, or exactly there.
 
         `width` is the row length of what the caller will make from a block.
         """
-        centres = self.centres if chosen is None else self.centres[chosen]
-        for block in blocks(len(centres), max(width, len(self.centres))):
-            yield block, self.near(centres[block], self.centres)
+        for block in blocks(len(points), max(width, len(self.centres))):
+            if exact:
+                yield block, self.space.distances(points[block], self.centres) == 0
+            else:
+                yield block, self.near(points[block], self.centres)
 
-    def pooled(self, matrix: Any) -> Any:
-        """The rows of `matrix`, added up by centre."""
-        return pooling(self.centre_of) @ matrix
+    def sizes_around(self, points: np.ndarray) -> np.ndarray:
+        """How many rows are within the radius of each point."""
+        sizes = np.zeros(len(points), int)
+        for block, near in self.walk(points):
+            sizes[block] = near @ self.counts
+        return sizes
 
     def _banded(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.copy()
         for name, cuts in self.bands.items():
-            values = table[name].astype(float)
-            table[name] = pd.Categorical(np.where(values.isna(), np.nan, np.digitize(values, cuts)))
+            values = table[name].to_numpy(float, na_value=np.nan)
+            bins = np.where(np.isnan(values), -1, np.digitize(values, cuts))
+            table[name] = pd.Categorical.from_codes(bins, range(len(cuts) + 1))
         return table
 
     def __repr__(self) -> str:
@@ -101,27 +110,50 @@ class Granules:
         )
 
 
-def describer(table: pd.DataFrame) -> Callable[[np.ndarray], str]:
-    """A function that says what some rows of `table` have in common."""
-    flags, numbers = set(attributes.flags(table)), set(attributes.numbers(table))
-    # Numbers are coded in order, and a gap as -1, so the two ends of a column's codes tell all.
-    coded = {name: pd.factorize(table[name].values, sort=name in numbers) for name in table}
-    codes = np.array([each for each, _ in coded.values()]).reshape(len(coded), len(table))
-    levels = {name: list(each) for name, (_, each) in coded.items()}
+def describe(table: pd.DataFrame, weights: np.ndarray, over: float = 0.5) -> list[list[str]]:
+    """For each granule, phrases that are true of `over` this share of its weight.
 
-    def describe(inside: np.ndarray) -> str:
-        members, words = codes[:, inside], []
-        for name, low, high in zip(levels, members.min(1).tolist(), members.max(1).tolist()):
-            if low >= 0 and name in numbers:
-                ends = dict.fromkeys(f"{levels[name][end]:g}" for end in (low, high))
-                words.append(f"{name} {' to '.join(ends)}")
-            elif low == high >= 0 and name not in flags:
-                words.append(f"{name} {levels[name][low]}")
-            elif low == high >= 0 and levels[name][low]:
-                words.append(str(name))
-        return ", ".join(words) or "no shared attribute"
+    `weights` has a row per granule, which adds up to 1 at most, and a column per row of `table`.
+    """
+    flags, numbers = attributes.flags(table).columns, attributes.numbers(table).columns
+    granule, member = weights.nonzero()
+    weight = weights[granule, member]
+    phrases: list[list[str]] = [[] for _ in weights]
+    for name, column in table.items():
+        codes, values = pd.factorize(column.values, sort=name in numbers)
+        if not len(values):
+            continue
+        # Each granule's weight on each value. A gap has the code -1, so it comes first and is cut.
+        width = len(values) + 1
+        held = np.bincount(granule * width + codes[member] + 1, weight, len(weights) * width)
+        held = held.reshape(-1, width)[:, 1:]
+        if name in numbers:
+            for at, low, high in _ranges(held, over):
+                ends = dict.fromkeys(f"{values[end]:.10g}" for end in (low, high))
+                phrases[at].append(f"{name} {' to '.join(ends)}")
+            continue
+        for at, code in zip(*np.nonzero(held > over + TOLERANCE)):
+            if name not in flags:
+                phrases[at].append(f"{name} {values[code]}")
+            elif values[code]:
+                phrases[at].append(str(name))
+    return phrases
 
-    return describe
+
+def _ranges(held: np.ndarray, over: float) -> Iterator[tuple[int, int, int]]:
+    """Each row that has enough weight, and the narrowest middle range of columns that holds it."""
+    spare = (held.sum(axis=1) - over) / 2 - TOLERANCE  # what each end may leave out
+    for at in np.flatnonzero(spare > 0):
+        low = np.argmax(held[at].cumsum() > spare[at])
+        from_top = np.argmax(held[at, ::-1].cumsum() > spare[at])
+        yield int(at), int(low), int(held.shape[1] - 1 - from_top)
+
+
+def in_common(table: pd.DataFrame, members: np.ndarray) -> list[str]:
+    """What is true of all the rows of `table` that each row of `members` marks."""
+    weights = members / members.sum(axis=1, keepdims=True)
+    everyone = 1 - 0.5 / len(table)  # any one member weighs more than this leaves out
+    return [", ".join(each) or "no shared attribute" for each in describe(table, weights, everyone)]
 
 
 def approximations(
@@ -151,10 +183,12 @@ def approximations(
         raise ValueError(
             f"mapping needs {len(granules.table)} rows, and target one True or False per column."
         )
-    by_centre, sides = granules.pooled(mapping), np.column_stack([target, ~target]).astype(int)
+    by_centre = granules.pool @ mapping
+    sides = np.column_stack([target, ~target]).astype(int)
     counts = np.empty((len(granules.centres), 2))
-    for block, near in granules.walk(width=len(target)):
-        counts[block] = (csr_array(near) @ by_centre > 0) @ sides
+    for block, near in granules.walk(granules.centres, len(target)):
+        image = csr_array(near) @ by_centre > 0
+        counts[block] = image @ sides
     inside, outside = counts[granules.centre_of].T
     share = inside / max(1, target.sum())
     return pd.DataFrame(

@@ -1,6 +1,5 @@
 """Step 1 of the paper's Algorithm 1: the granules that are large enough for a rule."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from roughlib.data import attributes
 from roughlib.model import TOLERANCE
-from roughlib.nrstu.granules import MAX_CENTRES, Granules, describer
+from roughlib.nrstu.granules import MAX_CENTRES, Granules, in_common
 from roughlib.nrstu.space import ANY, GAP
 from roughlib.parallel import blocks
 
@@ -23,25 +22,19 @@ class LargeGranules:
     """
 
     def __init__(self, side: str, granules: Granules, support: float, subsets: bool) -> None:
-        self.side, self.granules, self.support, self.subsets = side, granules, support, subsets
-        partial = subsets and granules.space.names
-        self.centres = self._partial_centres() if partial else self._large(granules.centres)
-        self.sizes = self._sizes(self.centres)
+        self.side = side
+        self.granules = granules
+        self.support = support
+        self.subsets = subsets
+        if subsets and granules.space.names:
+            self.centres = self._partial_centres()
+        else:
+            self.centres = self._large(granules.centres)
+        self.sizes = granules.sizes_around(self.centres)
         self.supports = self.sizes / len(granules.table)
 
     def __len__(self) -> int:
         return len(self.centres)
-
-    def walk(
-        self, centres: np.ndarray, width: int = 0, exact: bool = False
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        """Blocks of `centres`, each with the training points that are near, or exactly there."""
-        granules, points = self.granules, self.granules.centres
-        for block in blocks(len(centres), max(width, len(points))):
-            if exact:
-                yield block, granules.space.distances(centres[block], points) == 0
-            else:
-                yield block, granules.near(centres[block], points)
 
     def best(self, points: np.ndarray, confidences: np.ndarray) -> np.ndarray:
         """From a row per granule to a row per point: the best of the granules that hold it."""
@@ -56,11 +49,12 @@ class LargeGranules:
     @cached_property
     def names(self) -> pd.DataFrame:
         """A row per granule: the first id at its centre, and the attributes that it uses."""
-        granules, points = self.granules, np.zeros(len(self), int)
-        for block, there in self.walk(self.centres, exact=True):
-            points[block] = there.argmax(axis=1)
-        first = np.unique(granules.centre_of, return_index=True)[1]
-        names = pd.DataFrame({self.side: granules.table.index[first[points]]})
+        granules = self.granules
+        _, first_rows = np.unique(granules.centre_of, return_index=True)
+        rows = np.zeros(len(self), int)
+        for block, there in granules.walk(self.centres, exact=True):
+            rows[block] = first_rows[there.argmax(axis=1)]
+        names = pd.DataFrame({self.side: granules.table.index[rows]})
         if self.subsets:
             used = [compress(granules.space.names, centre != ANY) for centre in self.centres]
             names[f"{self.side}_attributes"] = [", ".join(map(str, each)) for each in used]
@@ -68,44 +62,44 @@ class LargeGranules:
 
     def in_words(self, rules: pd.DataFrame) -> list[tuple[np.ndarray, str]]:
         """For each rule, the rows that are in its granule, and what they have in common."""
-        places = {name: at for at, name in enumerate(self.names.itertuples(False, None))}
-        named = list(rules[self.names.columns].itertuples(False, None))
-        if unknown := set(named) - set(places):
-            raise ValueError(
-                f"No rule of this model is about the {self.side} {unknown.pop()[0]!r}."
-            )
-        distinct, said = list(set(named)), {}
-        describe = describer(self.granules.table)
-        for block, near in self.walk(self.centres[[places[name] for name in distinct]]):
-            for name, points in zip(distinct[block], near):
-                rows = np.flatnonzero(points[self.granules.centre_of])
-                said[name] = rows, describe(rows)
+        granules = self.granules
+        places = {name: at for at, name in enumerate(self.names.itertuples(index=False))}
+        named = list(rules[self.names.columns].itertuples(index=False))
+        distinct = list(set(named))
+        for name in distinct:
+            if name not in places:
+                raise ValueError(f"No rule of this model is about the {self.side} {name[0]!r}.")
+        centres = self.centres[[places[name] for name in distinct]]
+        said = {}
+        for block, near in granules.walk(centres, len(granules.table)):
+            members = near[:, granules.centre_of]
+            words = in_common(granules.table, members)
+            for name, inside, shared in zip(distinct[block], members, words):
+                said[name] = np.flatnonzero(inside), shared
         return [said[name] for name in named]
 
-    def _sizes(self, centres: np.ndarray) -> np.ndarray:
-        sizes = np.zeros(len(centres), int)
-        for block, near in self.walk(centres):
-            sizes[block] = near @ self.granules.counts
-        return sizes
-
     def _large(self, centres: np.ndarray) -> np.ndarray:
-        return centres[self._sizes(centres) / len(self.granules.table) >= self.support - TOLERANCE]
+        supports = self.granules.sizes_around(centres) / len(self.granules.table)
+        return centres[supports >= self.support - TOLERANCE]
 
     def _partial_centres(self) -> np.ndarray:
         """The large granules that some of a row's attributes describe, as in Apriori.
 
         One more attribute can only shrink a granule, so only large ones are given another.
         """
+        granules = self.granules
         singles = self._large(self._singles())
-        has = self.granules.space.distances(singles, self.granules.centres) == 0
-        found, centres = [singles], singles
+        has_single = granules.space.distances(singles, granules.centres) == 0
+        found = [singles]
+        centres = singles
         while len(centres):
             longer = []
-            for block, there in self.walk(centres, len(singles), exact=True):
-                occurs = there.astype(float) @ has.T > 0
+            for block, there in granules.walk(centres, len(singles), exact=True):
+                occurs = there.astype(float) @ has_single.T > 0  # some row has both
                 later = _last(centres[block])[:, None] < _last(singles)  # each subset once
                 old, new = (occurs & later).nonzero()
-                longer.append(self._large(np.minimum(centres[block][old], singles[new])))
+                joined = np.minimum(centres[block][old], singles[new])  # ANY is the largest
+                longer.append(self._large(joined))
                 if sum(map(len, found + longer)) > MAX_CENTRES:
                     raise ValueError(
                         f"The {self.side}s' attributes describe more than {MAX_CENTRES:,} "
@@ -117,13 +111,17 @@ class LargeGranules:
 
     def _singles(self) -> np.ndarray:
         """The centres that state one attribute. None states a gap, or that a flag is absent."""
-        space, singles = self.granules.space, []
-        flags = set(attributes.flags(space.table))
+        space = self.granules.space
+        flags = attributes.flags(space.table).columns
+        singles = []
         for column, name in enumerate(space.names):
-            for value in np.unique(self.granules.centres[:, column]):
-                gap = np.isnan(value) if name in space.spans else value == GAP
-                if not gap and (name not in flags or value == space.levels[name].get(True)):
-                    singles.append(np.where(np.arange(len(space.names)) == column, value, ANY))
+            values = np.unique(self.granules.centres[:, column])
+            if name in flags:
+                values = values[values == space.levels[name].get(True)]
+            for value in values[values != GAP]:
+                single = np.full(len(space.names), ANY)
+                single[column] = value
+                singles.append(single)
         return np.reshape(singles, (-1, len(space.names)))
 
 

@@ -66,26 +66,29 @@ class _Miner(Model):
                 "numeric attributes so that more users and items are identical."
             )
         self._rated = mapping(data, "rated")
-        positive = mapping(data, self.mapping, self.regularization)
-        self.mined_ = {True: self._mine(positive)}
-        if self.mapping == "like":
-            self.mined_[False] = self._mine(self._rated > positive)
+        if self.mapping == "rated":
+            self.mined_ = {True: self._mine(self._rated)}
+        else:
+            likes = mapping(data, "like", self.regularization)
+            dislikes = self._rated > likes
+            self.mined_ = {True: self._mine(likes), False: self._mine(dislikes)}
 
     def _mine(self, mapped: csr_array) -> np.ndarray:
         """The confidence of n(x) => n(y), with a row per n(x) and a column per n(y)."""
-        users, items = self._users, self._items
-        by_point = users.granules.pooled(mapped)
-        shared = np.empty((len(users), len(items)))
-        for xs, members in users.walk(users.centres, mapped.shape[1], self.reading == "centre"):
+        users, items = self.user_granules_, self.item_granules_
+        by_centre = users.pool @ mapped
+        only_centre = self.reading == "centre"
+        shared = np.empty((len(self._users), len(self._items)))
+        for xs, members in users.walk(self._users.centres, mapped.shape[1], only_centre):
             # How far each item counts as part of R(n(x)), from 0 to 1.
-            sizes = members @ users.granules.counts
-            image = csr_array(members / sizes[:, None]) @ by_point
+            sizes = members @ users.counts
+            image = csr_array(members / sizes[:, None]) @ by_centre
             if self.reading == "union":
                 image.data[:] = 1  # one member is enough
-            image = items.granules.pooled(image.T).toarray()
-            for ys, inside in items.walk(items.centres):
+            image = items.pool @ image.T.toarray()
+            for ys, inside in items.walk(self._items.centres):
                 shared[xs, ys] = (inside @ image).T
-        return shared / items.sizes
+        return shared / self._items.sizes
 
     def confidences(self, positive: bool = True, support: float = 0) -> np.ndarray:
         """The rules of one sign, with a row per user granule and a column per item granule.
@@ -97,7 +100,8 @@ class _Miner(Model):
             return np.full_like(self.mined_[True], NO_RULE)
         confidence = self.mined_[positive]
         passes = confidence >= self.confidence - TOLERANCE
-        passes &= np.outer(*(s.supports >= support - TOLERANCE for s in (self._users, self._items)))
+        passes[self._users.supports < support - TOLERANCE, :] = False
+        passes[:, self._items.supports < support - TOLERANCE] = False
         if positive and self.veto and False in self.mined_:
             passes &= confidence > self.mined_[False] + TOLERANCE
         return np.where(passes, confidence, NO_RULE)
@@ -122,17 +126,20 @@ class _Miner(Model):
 
     def sentences(self, rules: pd.DataFrame) -> list[str]:
         """Rows of `rules_` in words, each with the two most rated items of its granule."""
-        data, said = self.data_, []
-        ratings, titles = np.bincount(data.columns, minlength=data.shape[1]), data.titles.array
+        data = self.data_
+        ratings = np.bincount(data.columns, minlength=data.shape[1])
+        titles = data.titles.array
+        like = "have rated" if self.mapping == "rated" else "like"
         sides = self._users.in_words(rules), self._items.in_words(rules)
+        said = []
         for rule, (users, who), (items, what) in zip(rules.itertuples(), *sides):
-            verb = "like" if rule.positive else "dislike"
+            verb = like if rule.positive else "dislike"
             most_rated = items[np.argsort(-ratings[items], kind="stable")[:2]]
+            examples = " and ".join(str(titles[item]) for item in most_rated)
             said.append(
-                f"{len(users):,} users ({who}) "
-                f"{'have rated' if self.mapping == 'rated' else verb}, {READINGS[self.reading]}, "
+                f"{len(users):,} users ({who}) {verb}, {READINGS[self.reading]}, "
                 f"{rule.confidence:.0%} of {len(items):,} items ({what}), "
-                f"a group that includes {' and '.join(str(titles[i]) for i in most_rated)}."
+                f"a group that includes {examples}."
             )
         return said
 
@@ -146,10 +153,9 @@ class _Miner(Model):
         items = attributes.conform(items, self.data_.items)
         lists = []
         for block in blocks(len(users), max(len(items), len(self._items)), 2**24) or [slice(0)]:
-            row, column = (self.strength(users.iloc[block], items) != NO_RULE).nonzero()
-            lists.append(
-                pd.DataFrame({"user": users.index[block][row], "item": items.index[column]})
-            )
+            some = users.iloc[block]
+            row, column = np.nonzero(self.strength(some, items) != NO_RULE)
+            lists.append(pd.DataFrame({"user": some.index[row], "item": items.index[column]}))
         return pd.concat(lists, ignore_index=True)
 
     def strength(
@@ -170,7 +176,8 @@ class _Miner(Model):
     ) -> Iterator[np.ndarray]:
         """`strength` from the rules that have each of these supports, without mining again."""
         data = self.data_
-        users, items = attributes.conform(users, data.users), attributes.conform(items, data.items)
+        users = attributes.conform(users, data.users)
+        items = attributes.conform(items, data.items)
         user_points, rows = self.user_granules_.locate(users)
         item_points, columns = self.item_granules_.locate(items)
         rated = among(self._rated, known_rows(users, data.users), known_rows(items, data.items))
@@ -251,8 +258,14 @@ class RSTU(_Miner):
         super()._learn(data)
 
     def _granules(self, table: pd.DataFrame) -> Granules:
-        given, usual, bands = self.bands or {}, {"age": AGE_GROUPS, "year": DECADES}, {}
+        usual = {"age": AGE_GROUPS, "year": DECADES}
+        bands = {}
         for name, column in attributes.numbers(table).items():
-            quartiles = column.astype(float).quantile([0.25, 0.5, 0.75]).dropna()
-            bands[name] = sorted(given.get(name, usual.get(str(name).lower(), quartiles)))
+            if self.bands and name in self.bands:
+                cuts = self.bands[name]
+            elif str(name).lower() in usual:
+                cuts = usual[str(name).lower()]
+            else:
+                cuts = column.astype(float).quantile([0.25, 0.5, 0.75]).dropna()
+            bands[name] = sorted(cuts)
         return Granules(table, 0, bands)

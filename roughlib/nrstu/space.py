@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from roughlib.compiling import compiled
 from roughlib.data import attributes
 
-UNSEEN, GAP = -1, -2  # the coordinates of a category that training never had, and of none
+UNSEEN = -1  # the coordinate of a category that training never had
+GAP = -np.inf  # the coordinate of a missing value
 ANY = np.inf  # the coordinate of an attribute that is left out
 
 
 class Space:
-    """A training table's attributes as coordinates.
+    """A training table's attributes as coordinates: first the numbers, then the categories.
 
     A number differs by its difference over its range, a category or flag by 0 or 1, and a gap
     is at 0 from a gap and at 1 from anything else. Constant columns are left out.
@@ -29,25 +31,28 @@ class Space:
             if (codes == codes[:1]).all():
                 continue
             if name in numbers:
-                self.spans[name] = float(values.max()) - float(values.min()) or np.inf
+                span = float(values.max()) - float(values.min())
+                self.spans[name] = span or np.inf  # one value and gaps: only the gaps differ
             else:
                 self.levels[name] = {level: at for at, level in enumerate(values)}
         self.names = [*self.spans, *self.levels]
 
     def points(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The distinct points of a table, and which of them each of its rows is."""
-        columns = [
-            table[name].to_numpy(float, na_value=np.nan) / s for name, s in self.spans.items()
-        ]
-        for name, levels in self.levels.items():
+        coordinates = np.empty((len(table), len(self.names)))
+        point_of = np.zeros(len(table), int)
+        for at, name in enumerate(self.names):
             codes, values = pd.factorize(table[name].values)  # a gap has the code -1
-            columns.append(np.array([*(levels.get(v, UNSEEN) for v in values), GAP])[codes])
-        which = np.zeros(len(table), int)
-        for column in columns:
-            codes, values = pd.factorize(column, use_na_sentinel=False)
-            which = pd.factorize(which * len(values) + codes)[0]
-        first = np.unique(which, return_index=True)[1]
-        return np.array(columns, float).reshape(len(columns), len(table)).T[first], which
+            coordinates[:, at] = np.append(self._coordinates(name, values), GAP)[codes]
+            # Rows share a point if they did so far, and also share this value.
+            point_of, _ = pd.factorize(point_of * (len(values) + 1) + codes)
+        _, first_rows = np.unique(point_of, return_index=True)
+        return coordinates[first_rows], point_of
+
+    def _coordinates(self, name: Any, values: Any) -> np.ndarray:
+        if name in self.spans:
+            return np.asarray(values, float) / self.spans[name]
+        return np.array([self.levels[name].get(value, UNSEEN) for value in values])
 
     def distances(
         self, a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None
@@ -57,24 +62,35 @@ class Space:
         A coordinate of `a` that is `ANY` is at 0 from everything.
         """
         weights = np.ones(len(self.names)) if weights is None else weights
-        n = len(self.spans)
-        # Categories that differ, by one matrix product: `a` has a level, and `b` has not.
-        has, has_not = [np.zeros((len(a), 0))], [np.zeros((len(b), 0))]
-        for x, y, weight in zip(a.T[n:], b.T[n:], weights[n:]):
-            levels = np.unique(x[x != ANY])
-            has.append(x[:, None] == levels)
-            has_not.append(weight * (y[:, None] != levels))
-        squares = np.hstack(has) @ np.hstack(has_not).T
-        for x, y, weight in zip(a.T[:n], b.T[:n], weights):
-            gap = x[:, None] - y
-            gap[np.isnan(x)] = ~np.isnan(y)
-            gap[:, np.isnan(y)] = ~np.isnan(x)[:, None]
-            gap[x == ANY] = 0
-            squares += weight * np.square(gap, out=gap)
-        return np.sqrt(squares, out=squares)
+        # One layout and one type, so that the loop is compiled once.
+        arrays = [np.ascontiguousarray(each, float) for each in (a, b.T, weights)]
+        return _distances(*arrays, len(self.spans))
+
+
+@compiled
+def _distances(
+    points: np.ndarray, columns: np.ndarray, weights: np.ndarray, numbers: int
+) -> np.ndarray:
+    """From each of `points` to each point of `columns`, which has a row per attribute."""
+    distances = np.zeros((len(points), columns.shape[1]))
+    for i, point in enumerate(points):
+        squares = distances[i]
+        for k, x in enumerate(point):
+            column, weight = columns[k], weights[k]
+            if x == ANY:
+                continue
+            if k < numbers and x != GAP:
+                for j in range(len(column)):
+                    squares[j] += weight if column[j] == GAP else weight * (x - column[j]) ** 2
+            else:
+                for j in range(len(column)):
+                    squares[j] += weight if column[j] != x else 0.0
+        np.sqrt(squares, squares)
+    return distances
 
 
 def pooling(centre_of: np.ndarray) -> csr_array:
     """The matrix that adds up a table's rows by centre."""
     n = len(centre_of)
-    return csr_array((np.ones(n), (centre_of, np.arange(n))))
+    centres = centre_of.max(initial=-1) + 1
+    return csr_array((np.ones(n), (centre_of, np.arange(n))), (centres, n))
