@@ -115,13 +115,15 @@ def describe(table: pd.DataFrame, weights: np.ndarray, over: float = 0.5) -> lis
 
     `weights` has a row per granule, which adds up to 1 at most, and a column per row of `table`.
     """
-    flags, numbers = attributes.flags(table).columns, attributes.numbers(table).columns
+    flags = set(attributes.flags(table))
+    numbers = set(attributes.numbers(table))
     granule, member = weights.nonzero()
     weight = weights[granule, member]
     phrases: list[list[str]] = [[] for _ in weights]
     for name, column in table.items():
-        codes, values = pd.factorize(column.values, sort=name in numbers)
-        if not len(values):
+        codes, levels = pd.factorize(column.values, sort=name in numbers)
+        values = levels.tolist()
+        if not values:
             continue
         # Each granule's weight on each value. A gap has the code -1, so it comes first and is cut.
         width = len(values) + 1
@@ -132,7 +134,7 @@ def describe(table: pd.DataFrame, weights: np.ndarray, over: float = 0.5) -> lis
                 ends = dict.fromkeys(f"{values[end]:.10g}" for end in (low, high))
                 phrases[at].append(f"{name} {' to '.join(ends)}")
             continue
-        for at, code in zip(*np.nonzero(held > over + TOLERANCE)):
+        for at, code in np.argwhere(held > over + TOLERANCE).tolist():
             if name not in flags:
                 phrases[at].append(f"{name} {values[code]}")
             elif values[code]:
@@ -140,13 +142,13 @@ def describe(table: pd.DataFrame, weights: np.ndarray, over: float = 0.5) -> lis
     return phrases
 
 
-def _ranges(held: np.ndarray, over: float) -> Iterator[tuple[int, int, int]]:
+def _ranges(held: np.ndarray, over: float) -> list[list[int]]:
     """Each row that has enough weight, and the narrowest middle range of columns that holds it."""
-    spare = (held.sum(axis=1) - over) / 2 - TOLERANCE  # what each end may leave out
-    for at in np.flatnonzero(spare > 0):
-        low = np.argmax(held[at].cumsum() > spare[at])
-        from_top = np.argmax(held[at, ::-1].cumsum() > spare[at])
-        yield int(at), int(low), int(held.shape[1] - 1 - from_top)
+    spare = (held.sum(axis=1, keepdims=True) - over) / 2 - TOLERANCE  # to leave out at each end
+    low = np.argmax(held.cumsum(axis=1) > spare, axis=1)
+    from_top = np.argmax(held[:, ::-1].cumsum(axis=1) > spare, axis=1)
+    ranges = np.column_stack([np.arange(len(held)), low, held.shape[1] - 1 - from_top])
+    return ranges[spare[:, 0] > 0].tolist()
 
 
 def in_common(table: pd.DataFrame, members: np.ndarray) -> list[str]:

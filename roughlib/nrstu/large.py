@@ -63,8 +63,8 @@ class LargeGranules:
     def in_words(self, rules: pd.DataFrame) -> list[tuple[np.ndarray, str]]:
         """For each rule, the rows that are in its granule, and what they have in common."""
         granules = self.granules
-        places = {name: at for at, name in enumerate(self.names.itertuples(index=False))}
-        named = list(rules[self.names.columns].itertuples(index=False))
+        places = {name: at for at, name in enumerate(self.names.itertuples(False, None))}
+        named = list(rules[self.names.columns].itertuples(False, None))
         distinct = list(set(named))
         for name in distinct:
             if name not in places:

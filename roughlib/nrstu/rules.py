@@ -85,7 +85,7 @@ class _Miner(Model):
             image = csr_array(members / sizes[:, None]) @ by_centre
             if self.reading == "union":
                 image.data[:] = 1  # one member is enough
-            image = items.pool @ image.T.toarray()
+            image = (items.pool @ image.T).toarray()
             for ys, inside in items.walk(self._items.centres):
                 shared[xs, ys] = (inside @ image).T
         return shared / self._items.sizes
@@ -128,7 +128,7 @@ class _Miner(Model):
         """Rows of `rules_` in words, each with the two most rated items of its granule."""
         data = self.data_
         ratings = np.bincount(data.columns, minlength=data.shape[1])
-        titles = data.titles.array
+        titles = np.asarray(data.titles)
         like = "have rated" if self.mapping == "rated" else "like"
         sides = self._users.in_words(rules), self._items.in_words(rules)
         said = []
