@@ -16,7 +16,9 @@ IMPORTS = {"np": "import numpy as np", "pd": "import pandas as pd", "rl": "impor
 def reference(*folders: str) -> str:
     """An entry for every public name that is defined in these folders of roughlib."""
     public = [getattr(roughlib, name) for name in sorted(dir(roughlib), key=str.lower)]
-    chosen = [thing for thing in public if thing.__module__.split(".")[1] in folders]
+    chosen = [
+        thing for thing in public if callable(thing) and thing.__module__.split(".")[1] in folders
+    ]
     return "\n\n".join(_entry(thing, "rl") for thing in chosen)
 
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable
+from copy import copy, deepcopy
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,12 @@ class Model(BaseEstimator):
 
     data_: Dataset
     _repr_html_ = _repr_mimebundle_ = None  # a notebook shows the words of `__repr__`
+    _stock: ClassVar[type]  # the library's class that this one is, or extends
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("roughlib."):
+            cls._stock = cls
 
     def fit(self, data: Dataset) -> Self:
         """Check the settings, learn from `data` and return the model."""
@@ -44,6 +51,20 @@ class Model(BaseEstimator):
     def _learn(self, data: Dataset) -> None:
         raise NotImplementedError
 
+    def _keeps(self, *names: str) -> bool:
+        """Whether these methods are still the library's, so that its shortcuts for them hold."""
+        stock = getattr(type(self), "_stock", Model)
+        return all(
+            name not in vars(self) and getattr(type(self), name, None) is getattr(stock, name, None)
+            for name in names
+        )
+
+    def __sklearn_clone__(self) -> Self:
+        """All but what was learned. The usual clone would keep only the constructor's arguments."""
+        model = copy(self)
+        model._forget()
+        return deepcopy(model)
+
     def __repr__(self) -> str:
         names = getattr(self, "__dataclass_fields__", ())
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
@@ -63,15 +84,18 @@ class RatingModel(Model):
         """The predicted rating for each row of `pairs`, which has the columns user and item."""
         return self._predict(*locate(self.data_, pairs))
 
-    def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
+    def recommend(
+        self, user_ids: Iterable[Any], n: int = 10, among: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
         """Each user's `n` best unrated items, best first: user, item, score.
 
-        The score is the prediction before any clipping. Ties go to the lower item id.
+        Only the items `among` are considered, if given. The score is the prediction before any
+        clipping. Ties go to the lower item id.
         """
         scores: Callable = self._scores
         if overrides(self, "predict", RatingModel):
             scores = partial(predict_all, self, self.data_)
-        return best_unrated(scores, self.data_, user_ids, n, self.n_jobs, unit(self.data_))
+        return best_unrated(scores, self.data_, user_ids, n, self.n_jobs, unit(self.data_), among)
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -107,9 +131,16 @@ def unit(data: Dataset) -> float:
     return 1000.0 ** math.floor(math.log10(size) / 3) if size else 1.0
 
 
-def middle(data: Dataset) -> float:
-    """The default threshold: the middle of the scale, free of rounding residue."""
-    return float(f"{sum(data.scale) / 2:.12g}")
+def default_hit(data: Dataset) -> float:
+    """The lowest rating that is a hit, or relevant, unless you say: the middle of the scale.
+
+    >>> rl.default_hit(rl.load_toy())
+    3.0
+    """
+    return float(f"{sum(data.scale) / 2:.12g}")  # free of rounding residue
+
+
+middle = default_hit
 
 
 def user_blocks(data: Dataset, users: int) -> list[slice]:
@@ -143,14 +174,19 @@ def best_unrated(
     n: int,
     n_jobs: int | None = None,
     unit: float = 1,
+    among: Iterable[Any] | None = None,
 ) -> pd.DataFrame:
     """Lists from `scores(rows)`, which gives those users a new array with a score for each item."""
     checks.whole("n", n)
     rows = pd.unique(data.user_rows(user_ids))
+    others = np.full(data.shape[1], among is not None)
+    if among is not None:
+        others[data.item_columns(among)] = False
 
     def best(block: slice) -> pd.DataFrame:
         table = scores(rows[block])
         table[data.matrix[rows[block]].tocoo().coords] = BARRED
+        table[:, np.flatnonzero(others)] = BARRED
         return top_lists(table, n, data.users.index[rows[block]], data.items.index, unit)
 
     tasks = user_blocks(data, len(rows)) or [slice(0)]
@@ -165,6 +201,16 @@ def top_lists(
     row, place = np.nonzero(columns != NOBODY)
     column = columns[row, place]
     return pd.DataFrame({"user": users[row], "item": items[column], "score": scores[row, column]})
+
+
+def only(items: pd.DataFrame, among: Iterable[Any] | None) -> pd.DataFrame:
+    """The rows of a table of items whose ids are `among`, or all of them."""
+    if among is None:
+        return items
+    ids = pd.Index([among] if np.isscalar(among) else among)
+    if unknown := ids[~ids.isin(items.index)].tolist():
+        raise ValueError(f"Unknown item {unknown[0]!r}: among must hold ids from the table.")
+    return items[items.index.isin(ids)]
 
 
 def known_rows(table: pd.DataFrame, training: pd.DataFrame) -> np.ndarray:

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 
 import roughlib as rl
-from roughlib.evaluation.cold_start import MEASURES
 
 NEW = ["user", "item", "both"]
 
@@ -93,7 +92,7 @@ def test_the_grid_equals_refitting_at_each_point_and_counting(new, seed, radius)
                 "rated": len(chosen & rated),
                 "liked": len(chosen & liked),
             }
-            for name, (part, whole) in MEASURES.items():
+            for name, (part, whole) in rl.ACCURACIES.items():
                 expected[prefix + name] = n[part] / (n[whole] or np.nan)
         assert {name: row[name] for name in expected} == pytest.approx(expected, nan_ok=True)
 
@@ -110,7 +109,7 @@ def test_when_no_rule_passes_accuracy_is_nan_and_chance_is_defined():
     folds = rl.cold_start_folds(literal.dataset(0), folds=2)
     result = rl.evaluate_rules(rl.NRSTU(user_support=1), folds)
     assert (result[["rules", "recommended", "users served"]] == 0).all(axis=None)
-    assert result[list(MEASURES)].isna().all(axis=None)
+    assert result[list(rl.ACCURACIES)].isna().all(axis=None)
     assert result.filter(like="chance").notna().all(axis=None)
 
 
@@ -153,13 +152,13 @@ def test_the_random_recommender_is_seeded_and_scores_chance(new_users):
     assert result.equals(rl.evaluate_random(new_users))
     assert not result.equals(rl.evaluate_random(new_users, seed=1))
     assert result["recommended"].sum() == pytest.approx(0.1 * 943 * 1682, rel=0.01)
-    for name in MEASURES:
+    for name in rl.ACCURACIES:
         assert result[name].mean() == pytest.approx(result[f"chance {name}"].mean(), rel=0.04)
 
 
 def test_gains_are_paired_by_fold_and_put_in_words():
     result = pd.DataFrame({"fold": [0, 1, 2]})
-    for name, values in zip(MEASURES, ([0.6] * 3, [0.4] * 3, [0.4, 0.5, 0.6])):
+    for name, values in zip(rl.ACCURACIES, ([0.6] * 3, [0.4] * 3, [0.4, 0.5, 0.6])):
         result[name], result[f"chance {name}"] = values, 0.5
     gains = rl.accuracy_gains(result)
     assert [gain.mean for gain in gains.values()] == pytest.approx([10, -10, 0])

@@ -11,8 +11,8 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 
 import roughlib as rl
 from roughlib import parallel
-from roughlib.evaluation import ranking_metrics
-from roughlib.evaluation.cold_folds import Fold
+from roughlib.evaluation import engine
+from roughlib.evaluation.splits import Fold
 from roughlib.kernels import granules as kernels
 from roughlib.kernels import ranking, ridge
 
@@ -252,7 +252,7 @@ def test_blocks_do_not_change_lists_or_measures(monkeypatch):
 
     data = made_up()
     whole = run()
-    for module in (kernels, ranking, ranking_metrics):
+    for module in (kernels, ranking, engine):
         monkeypatch.setattr(module, "blocks", lambda count, *_: parallel.blocks(count, 1, 4))
     for a, b in zip(whole, run()):
         pd.testing.assert_frame_equal(a, b)

@@ -7,8 +7,7 @@ import pandas as pd
 
 from roughlib.book.chapter import Chapter
 from roughlib.book.text import listed
-from roughlib.evaluation.cold_start import MEASURES
-from roughlib.evaluation.gains import Gains
+from roughlib.evaluation.accuracies import ACCURACIES, Gains
 
 
 def gains_table(
@@ -27,4 +26,4 @@ def gains_table(
     if fewer:
         caption += f" Folds with no accuracy are left out, so these rest on fewer: {listed(fewer)}."
     formats = {column: ".0%" if column == "Users served" else ",.0f" for column in beside}
-    chapter.table(name, table, caption, formats | dict.fromkeys(MEASURES, ".1f") | {header: "g"})
+    chapter.table(name, table, caption, formats | dict.fromkeys(ACCURACIES, ".1f") | {header: "g"})

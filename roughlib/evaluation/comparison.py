@@ -4,23 +4,13 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import fitted, has, require
+from roughlib.evaluation.engine import check_detail, list_goal, score, stacked
 from roughlib.evaluation.intervals import paired
-from roughlib.evaluation.metrics import list_measures, summarise, user_errors
-from roughlib.evaluation.protocols import check_detail, hit_threshold, own_k
-from roughlib.evaluation.splits import Ids, tests_of
-from roughlib.evaluation.trials import in_order, lists_of, sweep
-from roughlib.model import Sweep
-from roughlib.parallel import parallel_map
-
-ERRORS = ["mae", "rmse", "pooled_mae", "pooled_rmse", "skipped", "coverage", "candidates"]
-LISTS = ["precision", "recall", "ndcg", "popularity", "catalogue"]
-PAIRED = ["mae", "rmse", "precision", "recall", "ndcg"]
+from roughlib.evaluation.measures import ERRORS, LISTS, summarise
+from roughlib.evaluation.splits import Ids, splits_of
 
 
 def compare(
@@ -65,40 +55,29 @@ def compare(
     if against not in models:
         raise ValueError(f"against must be one of {list(models)}, not {against!r}.")
     check_detail(per_user, per_rating)
-    if n is not None:
-        checks.whole("n", n)
-    for model in models.values():
-        require(model, "predict", *([] if n is None else ["recommend"]))
-    tests, hit = tests_of(data, folds, seed, users), hit_threshold(data, threshold)
+    splits = splits_of(data, folds, seed, users)
+    goal = list_goal(models.values(), data, n, threshold)
 
     def judge(task: tuple) -> pd.DataFrame:
         name, fold = task
-        held_out, test = tests[fold]
-        train, ratings = data.select(~held_out), in_order(data, test)
-        model = fitted(models[name], train, n_jobs)
-        ks, results = [own_k(model)], Sweep(*np.full((3, 1, len(ratings)), np.nan))
-        if not data.clicks and has(model, "predict"):
-            results = sweep(model, ratings, ks)
-        rows = user_errors(ratings, ks, results, data.shape[0], per_rating)
-        if n is None or per_rating:
-            return rows
-        measures = list_measures(lists_of(model, train, ratings, n), n, ratings, hit, train)
-        measures["precision"] = measures["precision"].where(measures["recall"].notna())
-        return rows.join(measures, on="user")
+        rows = score(models[name], splits[fold], goal, n_jobs=n_jobs, per_rating=per_rating)
+        if "precision" in rows:
+            rows["precision"] = rows["precision"].where(rows["recall"].notna())
+        return rows
 
-    tasks = list(product(models, tests))
-    tables = zip(tasks, parallel_map(judge, tasks, n_jobs, "Comparing"))
-    rows = pd.concat([table.assign(model=name, fold=fold) for (name, fold), table in tables])
-    rows = rows.set_index(["model", "fold"]).reset_index()
+    rows = stacked(judge, list(product(models, splits)), ["model", "fold"], n_jobs)
     return rows if per_user or per_rating else standings(rows, against, seed)
 
 
 def standings(rows: pd.DataFrame, against: str, seed: int = 0) -> pd.DataFrame:
     """The table of `compare`, from the rows that it gives with `per_user=True`."""
-    own, table = dict(list(rows.groupby("model", sort=False))), {}
+    own = dict(list(rows.groupby("model", sort=False)))
+    of_lists = [name for name in (*LISTS, "popularity", "catalogue") if name in rows]
+    by_user = [name for name in (*ERRORS, *LISTS) if name in rows]
+    table = {}
     for name, each in own.items():
-        errors = summarise(each).iloc[0][ERRORS]
-        lists = each.groupby("fold")[[column for column in LISTS if column in each]].mean().mean()
-        gaps = {f"{m}_gap": paired(each, own[against], seed, m) for m in PAIRED if m in each}
+        errors = summarise(each).iloc[0][[*ERRORS, "skipped", "coverage", "candidates"]]
+        lists = each.groupby("fold")[of_lists].mean().mean()
+        gaps = {f"{m}_gap": paired(each, own[against], seed, m) for m in by_user}
         table[name] = {**errors, **lists, **gaps}
     return pd.DataFrame(table.values(), pd.Index(list(table), name="model"))

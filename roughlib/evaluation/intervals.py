@@ -14,7 +14,11 @@ RESIDUE = 1e-9  # two numbers this close, for their size, differ only by roundin
 
 
 class Interval(NamedTuple):
-    """A mean difference and its 95% interval."""
+    """A mean difference and its 95% interval, as `paired` gives: `mean`, `low` and `high`.
+
+    >>> f"{rl.Interval(0.5, 0.1, 0.9):.1f}"
+    '0.5 (0.1 to 0.9)'
+    """
 
     mean: float
     low: float

@@ -1,18 +1,22 @@
-"""Which ratings to hold out: folds, the official ones, a split by time, and new users."""
+"""What to hold out: folds, the official ones, a split by time, new users and new items."""
 
 import json
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
+from roughlib.evaluation.contract import BY_IDS, BY_TABLES, Goal, fitted, require, takes_tables
+from roughlib.nrstu.baseline import mapping
 from roughlib.paths import replacing
 
 Ids = Iterable[Any] | None
@@ -129,22 +133,54 @@ def load_folds(path: str | PathLike[str], data: Dataset) -> np.ndarray:
     return np.array(found.tolist())
 
 
-def tests_of(data: Dataset, folds: Any, seed: int, users: Ids) -> dict[Any, tuple]:
-    """For each fold, the ratings to hold out and those of them to judge. A mask is one fold."""
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One test on known users: fit without the ratings `held_out`, and judge those `judged`.
+
+    With none held out the test is in sample, unless each is `left_out` in its turn.
+    """
+
+    data: Dataset
+    held_out: np.ndarray | None
+    judged: np.ndarray
+    left_out: bool = False
+
+    @property
+    def train(self) -> Dataset:
+        return self.data if self.held_out is None else self.data.select(~self.held_out)
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """Those to judge, by user and item, so that no sum depends on the order of the rows."""
+        data, chosen = self.data, np.flatnonzero(self.judged)
+        cells = np.ravel_multi_index((data.rows[chosen], data.columns[chosen]), data.shape)
+        return data.ratings.iloc[chosen[np.argsort(cells)]]
+
+    def hits(self, threshold: float) -> csr_array:
+        """The judged ratings of at least `threshold`, with a row for each judged user."""
+        data = self.data
+        is_hit = self.judged & (data.values >= threshold)
+        hits = csr_array((is_hit[is_hit], (data.rows[is_hit], data.columns[is_hit])), data.shape)
+        return hits[np.flatnonzero(np.bincount(data.rows[self.judged]))]
+
+
+def splits_of(data: Dataset, folds: Any, seed: int = 0, users: Ids = None) -> dict[Any, Split]:
+    """A split for each fold that has ratings by `users`. A mask is one fold."""
     judged, labels = ratings_by(data, users), _labels(data, folds, seed)
     if labels.dtype == bool:
-        return {True: one_test(data, labels, users)}
-    return {f: (labels == f, (labels == f) & judged) for f in np.unique(labels[judged]).tolist()}
+        return {True: one_split(data, labels, users)}
+    names = np.unique(labels[judged]).tolist()
+    return {name: Split(data, labels == name, (labels == name) & judged) for name in names}
 
 
-def one_test(data: Dataset, test_mask: Any, users: Ids) -> tuple[np.ndarray, np.ndarray]:
-    """The ratings to hold out, and those of them to judge."""
+def one_split(data: Dataset, test_mask: Any, users: Ids = None) -> Split:
+    """The split that holds out the ratings under a mask, and judges those by `users`."""
     judged, test = ratings_by(data, users), np.asarray(test_mask)
     if test.dtype != bool or test.shape != judged.shape:
         raise ValueError(f"test_mask must be True or False for each of {len(judged):,} ratings.")
     if test.all() or not (test & judged).any():
         raise ValueError("test_mask must leave some ratings to learn from, and some to judge.")
-    return test, test & judged
+    return Split(data, test, test & judged)
 
 
 def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
@@ -177,3 +213,89 @@ def _shuffled_places(data: Dataset, seed: int) -> np.ndarray:
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return places
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One cold-start test: fit on `train`, then recommend `items` to `users`.
+
+    `liked` and `rated` are the answers, as boolean matrices of those users by those items.
+    """
+
+    data: Dataset
+    likes: csr_array
+    new_users: np.ndarray
+    new_items: np.ndarray
+
+    @property
+    def new(self) -> str:
+        if self.new_users.any() and self.new_items.any():
+            return "both"
+        return "user" if self.new_users.any() else "item"
+
+    @property
+    def train(self) -> Dataset:
+        users, items = self.data.users.index, self.data.items.index
+        return self.data.select(users=users[~self.new_users], items=items[~self.new_items])
+
+    @property
+    def declared(self) -> Dataset:
+        """`train`, with the new users and items declared: their attributes, and no ratings."""
+        return self.data.select(
+            ~self.new_users[self.data.rows] & ~self.new_items[self.data.columns]
+        )
+
+    @property
+    def users(self) -> pd.DataFrame:
+        return self.data.users[_tested(self.new_users)]
+
+    @property
+    def items(self) -> pd.DataFrame:
+        return self.data.items[_tested(self.new_items)]
+
+    @cached_property
+    def liked(self) -> csr_array:
+        return self.likes[_tested(self.new_users)][:, _tested(self.new_items)]
+
+    @cached_property
+    def rated(self) -> csr_array:
+        return mapping(self.data, "rated")[_tested(self.new_users)][:, _tested(self.new_items)]
+
+    def fit(self, model: Any, goal: Goal | None = None) -> Any:
+        """A fitted copy of the model. One that is asked about ids has to know the new ones."""
+        require(model, *BY_IDS, *BY_TABLES)
+        return fitted(model, self.train if takes_tables(model) else self.declared, goal=goal)
+
+
+def cold_start_folds(
+    data: Dataset, new: str = "user", folds: int = 10, seed: int = 0, regularization: float = 5
+) -> list[Fold]:
+    """Folds in which the test users are `new` ("user"), the test items are ("item"), or "both".
+
+    Each `Fold` has `train`, the attribute tables `users` and `items`, and the answers `liked`
+    and `rated`. Likes are judged by a baseline fitted to all ratings, which no model sees.
+
+    >>> fold = rl.cold_start_folds(rl.load_movielens(), new="both")[0]
+    >>> fold.train.shape, fold.liked.shape
+    ((848, 1513), (95, 169))
+    """
+    checks.choice("new", new, ("user", "item", "both"))
+    split = [new != "item", new != "user"]
+    checks.whole("folds", folds, 2, min(n for n, is_split in zip(data.shape, split) if is_split))
+    rng, likes = np.random.default_rng(seed), mapping(data, "like", regularization)
+    user_fold, item_fold = (rng.permutation(n) % folds for n in data.shape)
+    return [
+        Fold(data, likes, (user_fold == fold) & split[0], (item_fold == fold) & split[1])
+        for fold in range(folds)
+    ]
+
+
+def check_folds(folds: Any) -> None:
+    """Refuse anything but a list of cold-start folds."""
+    if not isinstance(folds, list | tuple) or not folds or not isinstance(folds[0], Fold):
+        raise TypeError("folds must be a list from rl.cold_start_folds(data).")
+
+
+def _tested(new: np.ndarray) -> np.ndarray:
+    """The new ones, or everyone on a side where none is new."""
+    return new if new.any() else ~new

@@ -10,11 +10,10 @@ from sklearn.model_selection import ParameterGrid
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
+from roughlib.evaluation.calls import evaluate_split
 from roughlib.evaluation.comparison import compare
-from roughlib.evaluation.contract import fitted, fresh, has, require, shortcut
-from roughlib.evaluation.protocols import evaluate_split, own_k
+from roughlib.evaluation.contract import fitted, fresh, has, own_k, require, sweep, sweeps
 from roughlib.evaluation.splits import rating_folds
-from roughlib.evaluation.trials import sweep
 from roughlib.model import Model, Sweep
 from roughlib.parallel import parallel_map
 
@@ -80,7 +79,7 @@ class Tuned(Model):
         measure = self.measure or ("mae" if graded else "ndcg")
         test = self.split(data) if self.split else rating_folds(data, 5, self.seed) == 0
         grid = {name: list(values) for name, values in self.grid.items()}
-        at_once = measure in ERRORS and shortcut(self.model, "sweep", ["fit", "predict"])
+        at_once = measure in ERRORS and sweeps(self.model)
         ks = grid.pop("k") if at_once and "k" in grid else None
 
         def trials(settings: dict[str, Any]) -> list[tuple[dict[str, Any], float]]:

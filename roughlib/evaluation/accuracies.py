@@ -1,4 +1,4 @@
-"""Judging recommendations for users and items that a model has never seen."""
+"""The NRSTU paper's measures: counts of what rules recommend on cold folds, and accuracies."""
 
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -9,16 +9,27 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.evaluation import cold_lists
-from roughlib.evaluation.cold_folds import Fold, check_folds
-from roughlib.evaluation.contract import fresh, has, require, shortcut
+from roughlib.evaluation.contract import (
+    BY_IDS,
+    BY_TABLES,
+    Goal,
+    fresh,
+    has,
+    is_ranked,
+    keeps,
+    require,
+)
+from roughlib.evaluation.intervals import Interval, paired
+from roughlib.evaluation.measures import places
+from roughlib.evaluation.rankings import best_of, score_table
+from roughlib.evaluation.splits import Fold, check_folds
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks, parallel_map
 
 THRESHOLDS = ["user_support", "item_support", "confidence"]
 RULES = ["rules", "negative rules"]
 COUNTS = ["recommended", "rated", "liked", "users served"]
-MEASURES = {  # the three denominators that "accuracy" may have
+ACCURACIES = {  # the three denominators that "accuracy" may have
     "liked / rated": ("liked", "rated"),
     "rated / recommended": ("rated", "recommended"),
     "liked / recommended": ("liked", "recommended"),
@@ -43,15 +54,16 @@ def evaluate_rules(
     `RSTU` are mined once per fold, at its loosest corner, and other models at every point.
 
     The columns count `rules`, `negative rules`, `recommended`, `rated` and `liked`, give the share
-    of `users served`, and hold the three accuracies, each with its chance level. An accuracy of
-    nothing is NaN, and so are the rules of a model without a method `confidences`.
+    of `users served`, and hold the three accuracies, each with its chance level. `rl.ACCURACIES`
+    maps their names to the two counts that each divides. An accuracy of nothing is NaN, and so are
+    the rules of a model without a method `confidences`.
 
     >>> folds = rl.cold_start_folds(rl.load_movielens())
     >>> result = rl.evaluate_rules(rl.NRSTU(confidence=0.45), folds)
     >>> result[["liked / rated", "chance liked / rated"]].mean().round(2).tolist()
     [0.53, 0.53]
     """
-    require(model, *cold_lists.METHODS)
+    require(model, *BY_IDS, *BY_TABLES)
     check_folds(folds)
     checks.whole("n", n)
     own = {name: getattr(model, name, np.nan) for name in THRESHOLDS}
@@ -65,10 +77,11 @@ def evaluate_rules(
         return fresh(model, **settings)
 
     def judge(fold: Fold) -> pd.DataFrame:
-        if shortcut(model, "strengths", ["fit", "confidences", "strength", "recommend"]):
+        if has(model, "strengths") and keeps(model, "fit", "confidences", "strength", "recommend"):
             counts = _count_grid(fold.fit(at(min(grid), min(betas))), fold, grid, betas)
         else:
-            models = (fold.fit(at(*point)) for point in product(grid, betas))
+            goal = Goal("precision", n, errors=False, new=fold.new)
+            models = (fold.fit(at(*point), goal) for point in product(grid, betas))
             counts = np.array([_count_lists(each, fold, n) for each in models])
         points = pd.MultiIndex.from_product([grid, betas], names=["support", "confidence"])
         return _with_accuracies(pd.DataFrame(counts, points, RULES + COUNTS), fold)
@@ -99,6 +112,47 @@ def evaluate_random(folds: list[Fold], share: float = 0.1, seed: int = 0) -> pd.
     return pd.concat(tables, ignore_index=True).reset_index(names="fold")
 
 
+class Gains(dict[str, Interval]):
+    """A paired difference for each of the three accuracies."""
+
+    folds: int  # the fewest that any of them rests on
+    of: int  # how many folds there were
+
+    def in_words(self, rival: str) -> str:
+        """The end of a sentence that begins "Accuracy is"."""
+        words = {1: "above", -1: "below", 0: "indistinguishable from"}
+        groups: dict[str, list[str]] = {}
+        for name, gain in self.items():
+            standing = "not comparable with" if np.isnan(gain.low) else words[gain.sign]
+            groups.setdefault(standing, []).append(name.replace(" ", ""))
+        if len(groups) == 1:
+            return f"{next(iter(groups))} {rival} on all three measures"
+        return ", and ".join(
+            f"{standing} {'it' if i else rival} on {' and '.join(names)}"
+            for i, (standing, names) in enumerate(groups.items())
+        )
+
+
+def accuracy_gains(result: pd.DataFrame, over: pd.DataFrame | None = None, seed: int = 0) -> Gains:
+    """By how many percentage points each accuracy is above chance, or above the result `over`.
+
+    Both come from `evaluate_rules` or `evaluate_random`, with one row per fold. The answer maps
+    each measure to a `paired` interval over the folds where both have that accuracy.
+
+    >>> result = rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(rl.load_movielens()))
+    >>> rl.accuracy_gains(result).in_words("chance")
+    'indistinguishable from chance on all three measures'
+    """
+    ours, theirs = (table.set_index("fold") for table in (result, result if over is None else over))
+    if ours.index.has_duplicates or theirs.index.has_duplicates:
+        raise ValueError("A result has several rows per fold: choose one support and confidence.")
+    prefix = "chance " if over is None else ""
+    pairs = {name: (100 * ours[name], 100 * theirs[prefix + name]) for name in ACCURACIES}
+    gains = Gains({name: paired(a, b, seed) for name, (a, b) in pairs.items()})
+    gains.folds, gains.of = min((a - b).count() for a, b in pairs.values()), len(ours)
+    return gains
+
+
 def _grid(name: str, values: Iterable[float] | None, own: float) -> list[float]:
     """The values to try for a threshold, or else the model's own."""
     if values is None:
@@ -114,10 +168,12 @@ def _grid(name: str, values: Iterable[float] | None, own: float) -> list[float]:
 def _count_lists(model: Any, fold: Fold, n: int) -> np.ndarray:
     """The `RULES` and `COUNTS` of any fitted model."""
     users, items, rated, liked = fold.users, fold.items, fold.rated, fold.liked
-    length, counts = n if cold_lists.is_ranked(model) else len(items), np.zeros(len(COUNTS))
+    length = n if is_ranked(model) else len(items)
+    counts = np.zeros(len(COUNTS))
     for block in blocks(len(users), fold.data.shape[1]):
-        scores = cold_lists.scores(model, fold.data, users.iloc[block], items)
-        given, _ = cold_lists.places(scores, length)
+        ranking = best_of(score_table(model, fold.data, users.iloc[block], items), length)
+        given = np.zeros(rated[block].shape)  # each item's chance of being recommended
+        given[ranking.row, ranking.column], _ = places(ranking, min(length, len(items)))
         parts = given, rated[block] * given, liked[block] * given, given.any(axis=1)
         counts += [part.sum() for part in parts]
     rules = np.full(len(RULES), np.nan)
@@ -159,7 +215,7 @@ def _with_accuracies(counts: pd.DataFrame, fold: Fold) -> pd.DataFrame:
     users, items = fold.rated.shape
     everything = {"recommended": users * items, "rated": fold.rated.nnz, "liked": fold.liked.nnz}
     shares = {"users served": counts["users served"] / users}
-    for name, (part, whole) in MEASURES.items():
+    for name, (part, whole) in ACCURACIES.items():
         shares[name] = counts[part] / counts[whole]
         shares[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
     return counts.assign(**shares)

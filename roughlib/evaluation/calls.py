@@ -1,0 +1,233 @@
+"""The documented ways to judge one model. Each is a view of the engine's rows."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughlib import checks
+from roughlib.data.dataset import Dataset
+from roughlib.evaluation.contract import BY_IDS, BY_TABLES, Goal, has, require, takes_tables
+from roughlib.evaluation.engine import check_detail, list_goal, score, score_cold, stacked
+from roughlib.evaluation.measures import summarise
+from roughlib.evaluation.splits import (
+    Fold,
+    Ids,
+    Split,
+    check_folds,
+    one_split,
+    ratings_by,
+    splits_of,
+)
+
+Sizes = int | Iterable[int] | None
+
+
+def evaluate(
+    model: Any,
+    data: Dataset,
+    protocol: str = "kfold",
+    k: Sizes = None,
+    users: Ids = None,
+    *,
+    folds: Any = 5,
+    seed: int = 0,
+    per_user: bool = False,
+    per_rating: bool = False,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """A rating model's errors: a row per neighbourhood size `k`, or one for the model as it is.
+
+    The model is any object with `fit(data)` and `predict(pairs)`.
+
+    - "kfold" holds out each fold in turn. `folds` is a number, for `rating_folds` with `seed`,
+      a label for each rating, or a boolean mask of the one fold to hold out.
+    - "leave_one_out" predicts each rating exactly as if it had been deleted and the model
+      refitted. Without a shortcut, it does refit for each rating. Coverage and candidates are
+      those of the full fit.
+    - "in_sample" predicts ratings that the model can see, and so flatters it.
+
+    Only the ratings of `users` are judged, if given. `model` itself is left as it was.
+
+    | Column | Meaning, averaged over folds |
+    |---|---|
+    | `mae`, `rmse` | The mean of the users' own errors |
+    | `coverage` | The percentage of a user's unrated items that a neighbour rated |
+    | `candidates`, `reduction_rate` | The other users kept, and the percentage removed |
+    | `no_candidates` | How many users are left with none |
+    | `pooled_mae`, `pooled_rmse` | The errors over all ratings, as libraries report them |
+    | `skipped` | The percentage of ratings with no prediction |
+
+    What does not apply to a model is NaN. With `per_user`, there is a row per fold, k and user
+    instead, for `paired` and `summarise`. With `per_rating`, there is a row per fold, k and
+    rating, with its `prediction`.
+
+    >>> rl.evaluate(rl.UBCF(), rl.load_toy(), "leave_one_out", k=[2, 3])["k"].tolist()
+    [2, 3]
+    """
+    checks.choice("protocol", protocol, ("kfold", "leave_one_out", "in_sample"))
+    check_detail(per_user, per_rating)
+    require(model, "predict")
+    ks = _sizes(model, k)
+    if protocol == "kfold":
+        splits = splits_of(data, folds, seed, users)
+    else:
+        splits = {0: Split(data, None, ratings_by(data, users), protocol == "leave_one_out")}
+    if protocol == "leave_one_out" and len(data.values) < 2:
+        raise ValueError("Leave-one-out needs at least two ratings.")
+
+    def judge(fold: Any) -> pd.DataFrame:
+        return score(model, splits[fold], Goal(), ks, n_jobs, per_rating)
+
+    rows = stacked(judge, list(splits), ["fold"], n_jobs)
+    return rows if per_user or per_rating else summarise(rows)
+
+
+def evaluate_split(
+    model: Any,
+    data: Dataset,
+    test_mask: Any,
+    k: Sizes = None,
+    users: Ids = None,
+    *,
+    per_user: bool = False,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """`evaluate` on one split: the ratings under the boolean `test_mask` are held out.
+
+    >>> data = rl.load_toy()
+    >>> rl.evaluate_split(rl.UBCF(), data, rl.rating_folds(data) == 0)["k"].tolist()
+    [60]
+    """
+    checks.flag("per_user", per_user)
+    held_out = one_split(data, test_mask, users).held_out
+    rows = evaluate(model, data, "kfold", k, users, folds=held_out, per_user=True, n_jobs=n_jobs)
+    return rows.assign(fold=0) if per_user else summarise(rows)
+
+
+def evaluate_lists(
+    model: Any,
+    data: Dataset,
+    test_mask: Any,
+    n: int = 10,
+    users: Ids = None,
+    *,
+    threshold: float | None = None,
+    per_user: bool = False,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Judge the top-`n` lists of the users who have ratings under `test_mask`, which are held out.
+
+    - `precision`: the share of the `n` places taken by an item that the user gave a held-out
+      rating of at least `threshold`, by default the middle of the scale.
+    - `popularity`: the mean number of training ratings of the items in a list.
+    - `catalogue`: the share of all items that are in somebody's list.
+
+    The result is one row of means or, with `per_user`, a row per user, in which `catalogue`
+    is the same throughout. The model needs `recommend(user_ids, n)`, or else is ranked by its
+    `predict`. `compare` adds recall and nDCG.
+
+    >>> data = rl.load_toy()
+    >>> list(rl.evaluate_lists(rl.UBCF(), data, rl.rating_folds(data) == 0, n=1))
+    ['precision', 'popularity', 'catalogue']
+    """
+    checks.whole("n", n)
+    checks.flag("per_user", per_user)
+    split = one_split(data, test_mask, users)
+    goal = list_goal([model], data, n, threshold)._replace(measure="precision", errors=False)
+    rows = score(model, split, goal, n_jobs=n_jobs)
+    measures = ["precision", "popularity", "catalogue"]
+    return rows[["user", *measures]] if per_user else rows[measures].mean().to_frame().T
+
+
+def evaluate_ranking(
+    model: Any,
+    folds: list[Fold],
+    n: int = 10,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Fit on each of the `cold_start_folds` and judge its lists: a row per fold, ranker and user.
+
+    `model` is one model, a dict of them by name, or a function from the training data to fitted
+    models by name. "Random" is always added, and a lone `KernelRanker` is reported as "Kernel
+    granules", beside "Ignoring the user". A model is any object with `fit(data)` and one of:
+
+    - `recommend(user_ids, n)`, best first, or else `predict(pairs)`. It is fitted on data that
+      declare the new users and items, with their attributes and without their ratings.
+    - `recommend(users, items, n)` or `scores(users, items)`, on tables of attributes. It is fitted
+      on data without the new ones. The second parameter must be called `items`.
+    - `recommend(users, items)` or `strength(users, items)`, unranked as in `NRSTU`. A list is then
+      `n` items drawn from the recommendations.
+
+    `recommend` is asked to rank every item. Those that it gives an equal `score` are tied.
+
+    - `precision`: the share of the `n` places that hold an item the user likes.
+    - `ndcg`: the likes in the list, each over log2(place + 1), as a share of the most possible.
+      Both are 0 for a user who likes nothing or gets nothing, so every test user counts.
+    - `auc`: among the items that the user rated, how often a liked one outranks a disliked one.
+      Chance is 0.5. It is NaN for a user without both kinds.
+    - `catalogue`: the share of the fold's items that are in somebody's list.
+
+    Each is its exact mean over all ways to break ties, user by user. Ids often follow popularity,
+    so giving ties to the lower id would leak the answer.
+
+    >>> folds = rl.cold_start_folds(rl.load_movielens())
+    >>> result = rl.evaluate_ranking(rl.KernelRanker(), folds[:2])
+    >>> result.groupby("ranker")["precision"].mean().idxmax()
+    'Kernel granules'
+    """
+    checks.whole("n", n)
+    check_folds(folds)
+    if isinstance(model, Mapping):
+        for each in model.values():
+            require(each, *BY_IDS, *BY_TABLES)
+
+    def judge(at: int) -> pd.DataFrame:
+        fold = folds[at]
+        rankers = _rankers(model, fold, Goal("ndcg", n, errors=False, new=fold.new))
+        if "Random" in rankers:
+            raise ValueError('"Random" names the chance level here. Give your model another name.')
+        rankers["Random"] = _Chance()
+        tables = {name: score_cold(ranker, fold, n) for name, ranker in rankers.items()}
+        return pd.concat(tables, names=["ranker"]).reset_index("ranker")
+
+    rows = stacked(judge, list(range(len(folds))), ["fold"], n_jobs)
+    return rows[["fold", "ranker", "user", "precision", "ndcg", "auc", "catalogue"]]
+
+
+class _Chance:
+    """Ties all items, so that its measures are exactly those of chance."""
+
+    def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
+        return np.zeros((len(users), len(items)))
+
+
+def _rankers(model: Any, fold: Fold, goal: Goal) -> dict[str, Any]:
+    """The fitted models, by name."""
+    if isinstance(model, Mapping):
+        return {name: fold.fit(each, goal) for name, each in model.items()}
+    if callable(model) and not has(model, "fit"):
+        rankers = dict(model(fold.train))
+        if by_ids := [name for name in rankers if not takes_tables(rankers[name])]:
+            again = model(fold.declared)
+            rankers |= {name: again[name] for name in by_ids}
+        return rankers
+    model = fold.fit(model, goal)
+    if has(model, "ignoring_the_user"):
+        return {"Kernel granules": model, "Ignoring the user": model.ignoring_the_user()}
+    return {type(model).__name__: model}
+
+
+def _sizes(model: Any, k: Sizes) -> list[int] | None:
+    """The neighbourhood sizes asked for, checked and rising."""
+    if k is None:
+        return None
+    if not hasattr(model, "k"):
+        raise ValueError(f"{type(model).__name__} has no neighbours: leave k out.")
+    ks = list(k) if isinstance(k, Iterable) else [k]
+    if not ks:
+        raise ValueError("Give at least one k.")
+    for each in ks:
+        checks.whole("k", each)
+    return sorted(set(ks))

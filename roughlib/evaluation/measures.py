@@ -1,0 +1,134 @@
+"""The measures, user by user. A new one is a column here, and a name in `ERRORS` or `LISTS`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from roughlib.evaluation.rankings import Ranking
+from roughlib.model import Sweep
+
+ERRORS = ("mae", "rmse", "pooled_mae", "pooled_rmse")  # lower is better
+LISTS = ("precision", "recall", "ndcg")  # higher is better
+AVERAGED = ["mae", "rmse", "coverage", "candidates", "reduction_rate"]
+
+
+def error_measures(ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int) -> pd.DataFrame:
+    """The CBCF paper's equations 8 to 11: a row per k and user, from `ratings` in user order."""
+    first = np.flatnonzero(~ratings["user"].duplicated())
+
+    def by_user(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, first, axis=1).ravel()
+
+    errors = results.predictions - ratings["rating"].to_numpy()
+    made = ~np.isnan(errors)
+    errors = np.where(made, errors, 0)
+    predicted = by_user(made.astype(int))
+    candidates = results.candidates[:, first].ravel()
+    return pd.DataFrame(
+        {
+            "k": np.repeat(ks, len(first)),
+            "user": ratings["user"].array.take(np.tile(first, len(ks))),
+            "ratings": by_user(np.ones(errors.shape, int)),
+            "predicted": predicted,
+            "mae": _share(by_user(abs(errors)), predicted),
+            "rmse": np.sqrt(_share(by_user(errors**2), predicted)),
+            "coverage": results.coverage[:, first].ravel(),
+            "candidates": candidates,
+            "reduction_rate": 100 * (1 - _share(candidates, everyone - 1)),
+        }
+    )
+
+
+def list_measures(
+    rankings: Iterable[Ranking], n: int, hits: csr_array, raters: np.ndarray
+) -> pd.DataFrame:
+    """A row per row of `hits`, which marks what each user's top `n` should find.
+
+    Each measure is its exact mean over all ways to break ties. `raters` counts each item's
+    training ratings. Recall and nDCG are NaN for a user with no hit to find.
+    """
+    users, items = hits.shape
+    hit_rows, hit_columns = hits.nonzero()
+    hit_cells = hit_rows.astype(np.int64) * items + hit_columns
+
+    found, dcg, length, popularity = np.zeros((4, users))
+    unlisted = np.ones(items)  # each item's chance of being in nobody's list
+    for ranking in rankings:
+        row, column = ranking.row, ranking.column
+        chance, discount = places(ranking, min(n, items))
+        is_hit = np.isin(row * items + column, hit_cells)
+        found += np.bincount(row, chance * is_hit, users)
+        dcg += np.bincount(row, discount * is_hit, users)
+        length += np.bincount(row, chance, users)
+        popularity += np.bincount(row, chance * raters[column], users)
+        np.multiply.at(unlisted, column, 1 - chance)
+
+    to_find = np.bincount(hit_rows, minlength=users)
+    return pd.DataFrame(
+        {
+            "precision": found / n,
+            "recall": _share(found, to_find),
+            "ndcg": _share(dcg, _worth(min(n, items))[np.minimum(to_find, n)]),
+            "popularity": _share(popularity, length),
+            "catalogue": (1 - unlisted).mean(),
+        }
+    )
+
+
+def places(ranking: Ranking, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's chance of being in the list, and its mean discount. Ties share their places."""
+    worth = _worth(n)
+    starts = np.flatnonzero(~ranking.tied)  # of each group of tied entries
+    sizes = np.diff(starts, append=len(ranking.row))
+    above = starts - np.searchsorted(ranking.row, ranking.row[starts])
+    first, last = np.minimum(above, n), np.minimum(above + sizes, n)
+    chance = (last - first) / sizes
+    discount = (worth[last] - worth[first]) / sizes
+    return np.repeat(chance, sizes), np.repeat(discount, sizes)
+
+
+def _worth(n: int) -> np.ndarray:
+    """What a list is worth to nDCG if its first 0, 1, ..., `n` places hold hits."""
+    return np.append(0, np.cumsum(1 / np.log2(np.arange(n) + 2)))
+
+
+def auc(scores: np.ndarray, liked: csr_array, rated: csr_array) -> np.ndarray:
+    """For each user, how often a liked item outranks one that they rated and did not like."""
+    row, column = rated.nonzero()
+    ranks = pd.Series(scores[row, column]).groupby(row).rank().to_numpy()
+    likes = liked.sum(axis=1)
+    rank_sums = np.bincount(row, ranks * liked.toarray()[row, column], len(likes))
+    wins = rank_sums - likes * (likes + 1) / 2  # Mann and Whitney's U
+    return _share(wins, likes * (rated.sum(axis=1) - likes))
+
+
+def _share(part: np.ndarray, whole: np.ndarray | int) -> np.ndarray:
+    """`part / whole`, and NaN of nothing."""
+    return part / np.where(whole, whole, np.nan)
+
+
+def summarise(rows: pd.DataFrame) -> pd.DataFrame:
+    """The table of `evaluate`, a row per k, from the rows that it gives with `per_user=True`.
+
+    Each measure is averaged over a fold's users, and then over the folds.
+
+    >>> rows = rl.evaluate(rl.UBCF(), rl.load_toy(), k=[2, 3], per_user=True)
+    >>> rl.summarise(rows).equals(rl.evaluate(rl.UBCF(), rl.load_toy(), k=[2, 3]))
+    True
+    """
+    if missing := {"k", "fold", "ratings", "predicted", *AVERAGED} - set(rows):
+        raise ValueError(f"rows lacks {sorted(missing)}: use rl.evaluate(..., per_user=True).")
+    by_fold = rows.assign(
+        absolute=rows["mae"] * rows["predicted"],
+        squared=rows["rmse"] ** 2 * rows["predicted"],
+        alone=rows["candidates"] == 0,
+    ).groupby(["k", "fold"], dropna=False)
+    sums = by_fold[["absolute", "squared", "alone", "predicted", "ratings"]].sum()
+    folds = by_fold[AVERAGED].mean()
+    folds["no_candidates"] = sums["alone"]
+    folds["pooled_mae"] = sums["absolute"] / sums["predicted"]
+    folds["pooled_rmse"] = (sums["squared"] / sums["predicted"]) ** 0.5
+    folds["skipped"] = 100 * (1 - sums["predicted"] / sums["ratings"])
+    return folds.groupby("k", dropna=False).mean().reset_index()
