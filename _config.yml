@@ -34,11 +34,15 @@ sphinx:
       - sphinx_design
       - sphinx_book_theme
       - sphinx-mathjax-offline
+      - sphinxcontrib.bibtex
       - _ext
-      - _ext.explorers
     # Copy takes the code alone: no prompt, output or traceback, and no mere signature.
     copybutton_exclude: ".linenos, .gp, .go, .gt, .gr"
     copybutton_selector: "div:not(.signature) > div.highlight pre"
+    bibtex_bibfiles: [chapters/references.bib]
+    bibtex_cite_id: "{key}"
+    bibtex_default_style: plain
+    bibtex_reference_style: round
     myst_heading_anchors: 3
     smartquotes_action: q  # leave dashes and dots as they were typed
     nb_render_markdown_format: myst

@@ -1,78 +1,142 @@
-"""Changes to a page once Sphinx has parsed it."""
+"""The Markdown pages. Each is a Jinja template, which can call what `_calls` lists."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import jinja2
 from docutils import nodes
-from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
-from roughlib.book import latex
+from _ext import api, citation, explorers, provenance, scorecard
+from _ext.site import Site, box
+from roughlib.book import contents, results
+from roughlib.book.page import parameter_table
 
-_STYLES = {nodes.strong: "textbf", nodes.emphasis: "emph", nodes.literal: "texttt"}
-
-
-def fold_solutions(app: Sphinx, page: nodes.document) -> None:
-    """Fold all that stands under a heading "Solution"."""
-    for section in list(page.findall(nodes.section)):
-        title, *body = section.children
-        if title.astext() == "Solution":
-            opening = _html('<details class="solution"><summary>Solution</summary>')
-            folded = [opening, *body, _html("</details>")]
-            section.replace_self(nodes.container("", *folded, classes=["folded-solution"]))
+# Their sentences were written for the default run, so in a variant they quote the released one.
+SUMMARIES = ["index", "chapters/article"]
+RELEASED = (
+    "This build is a variant, but this page quotes the released outputs, made with the default "
+    "parameters. The chapters and the scorecard show the variant's."
+)
 
 
-def add_anchors(app: Sphinx, page: nodes.document) -> None:
-    """Let links such as `glossary.md#decision-class` reach a term or a reference.
+def fill(site: Site) -> dict[str, str]:
+    """The MyST Markdown of each page, by its name."""
+    templates = jinja2.Environment(
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        comment_start_string="{##",  # {#name} is an anchor in MyST
+    )
+    templates.filters["number"] = _formatted
+    filled = {}
+    for path in [*site.root.glob("*.md"), *site.root.glob("chapters/*.md")]:
+        page = path.relative_to(site.root).with_suffix("").as_posix()
+        text, quoted = path.read_text("utf-8"), site
+        if site.is_variant and page in SUMMARIES:
+            quoted = Site(site.root, released=True)
+            notice = box("Released outputs", RELEASED, "attention")
+            text = re.sub(r"(?m)^# .*", rf"\g<0>\n\n{notice}\n", text, count=1)
+        try:
+            filled[page] = templates.from_string(text).render(_calls(quoted, path.stem))
+        except (jinja2.TemplateError, KeyError, ValueError) as error:
+            raise ValueError(f"{page}.md: {error}") from error
+    return filled
+
+
+def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
+    def number(chapter: str, name: str, row: object, column: str, spec: str) -> str:
+        return _formatted(site.value(chapter, name, row, column), spec)
+
+    def result(chapter: str, name: str, **changes: Any) -> str:
+        return site.result(chapter, name, f"{page}-{name}", **changes)
+
+    def explorer(chapter: str, name: str, **changes: Any) -> str:
+        note = results.record(site.output(chapter, name))
+        return explorers.around(result(chapter, name, **changes), note)
+
+    return {
+        "value": site.value,
+        "number": number,
+        "holds": _holds,
+        "answer": site.answer,
+        "figure": result,
+        "table": result,
+        "explorer": explorer,
+        "parameters": partial(_parameters, site),
+        "findings": partial(scorecard.brief, site),
+        "scorecard": partial(scorecard.full, site),
+        "build": provenance.build,
+        "runs": partial(provenance.runs, site),
+        "files_read": partial(provenance.files_read, site),
+        "cached_experiments": partial(provenance.cached_experiments, site),
+        "packages": provenance.packages,
+        "sources": provenance.sources,
+        "citation": partial(citation.citation, site),
+        "references": citation.references,
+        "api": api.reference,
+        "book_api": api.book_reference,
+    }
+
+
+def _formatted(value: float, spec: str) -> str:
+    return format(value, spec).replace("-", "−")
+
+
+def _holds(condition: bool, claim: str = "A sentence") -> str:
+    """Nothing, unless a sentence has become false."""
+    if not condition:
+        raise ValueError(f"{claim} no longer agrees with the chapters' results.")
+    return ""
+
+
+def _parameters(site: Site) -> str:
+    """A table of parameters for every chapter."""
+    parts = []
+    for name, notebook in site.notebooks.items():
+        parts += [f"### {name}", site.link(name), parameter_table(contents.parameters(notebook))]
+    return "\n\n".join(parts)
+
+
+def portable(myst: str, page: str) -> str:
+    """A page without the MyST that was generated for it, for any reader of Markdown."""
+    images = "../" * len(Path(page).parts) + "_images"
+    for pattern, replacement in [
+        (r'~~~~\{figure\} /_build/results/(.*)\n:alt: "(.*)"\n.*\n', rf"![\2]({images}/\1)\n"),
+        (r"```\{bibliography\}[^`]*```", "The entries are in references.bib."),
+        (r" \{download\}`\w+ </_build/.*?>`|\{[\w:]+\}(?=`\w)", ""),
+        (r"\[([^\[\]]+)\]\(#\w+-[\w-]+\)", r"\1"),  # a link to a result on another page
+        (r'(?m)^(\{[.#].*\}|:name: .*|<div class="explorer".*|</div></div>)\n', ""),
+        (r"(?m)^~~~~(\{\w+\} )?", ""),
+    ]:
+        myst = re.sub(pattern, replacement, myst)
+    return myst
+
+
+def add_anchors(app: Sphinx, tree: nodes.document) -> None:
+    """Let `glossary.md#decision-class` reach a term, and `bibliography.md#steck2019` a reference.
 
     By itself MyST follows such a link only to a heading.
     """
     anchors = app.env.metadata[app.env.docname].setdefault("myst_slugs", {})
-    for term in page.findall(nodes.term) if app.env.docname == "chapters/glossary" else []:
-        name = nodes.make_id(term.astext())
-        term["ids"].append(f"term-{name}")
-        anchors[name] = (term.line, f"term-{name}", term.astext())
-    for paragraph in page.findall(nodes.paragraph):
-        for name in paragraph["ids"]:
-            anchors[name] = (paragraph.line, name, name)
+    if app.env.docname == "chapters/glossary":
+        for term in tree.findall(nodes.term):
+            name = nodes.make_id(term.astext())
+            term["ids"].append(f"term-{name}")
+            anchors[name] = (term.line, f"term-{name}", term.astext())
+    if app.env.docname == "chapters/bibliography":
+        for key in app.env.domaindata["cite"]["bibdata"].data.entries:
+            anchors[key] = (1, key, key)
 
 
-def offer_latex(app: Sphinx, page: nodes.document, name: str) -> None:
-    """Give each table a download as LaTeX."""
-    for number, table in enumerate(list(page.findall(nodes.table)), 1):
-        caption = table[0] if isinstance(table[0], nodes.title) else None
-        if name == app.config.root_doc and not caption:  # the front page's list of links
-            continue
-        label = table["names"][0] if table["names"] else f"{Path(name).name}-{number}"
-        header, *rows = [row.children for row in table.findall(nodes.row)]
-        right = ["text-right" in cell["classes"] for cell in header]
-        names, *cells = [[_latex(cell).strip() for cell in row] for row in [header, *rows]]
-        text = latex.table(names, cells, right, _latex(caption).strip() if caption else "", label)
-        file = Path(app.outdir, "_downloads", f"{label}.tex")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"{text}\n", encoding="utf-8")
-        words = nodes.literal("", "LaTeX", classes=["xref", "download"])
-        link = addnodes.download_reference("", "", words, filename=file.name)
-        if caption:
-            caption += [nodes.Text(" "), link]
-        else:
-            below = nodes.paragraph("", "", link, classes=["table-download"])
-            table.parent.insert(table.parent.index(table) + 1, below)
-
-
-def _latex(node: nodes.Node) -> str:
-    """A cell or a caption as LaTeX."""
-    if isinstance(node, nodes.Text):
-        return latex.escape(node.astext())
-    if isinstance(node, nodes.math):
-        return f"${node.astext()}$"
-    if isinstance(node, nodes.raw):
-        return " " if re.match("</?(br|details|summary)", node.astext()) else ""
-    if isinstance(node, addnodes.download_reference):
-        return ""
-    inside = "".join(map(_latex, node.children))
-    return f"\\{_STYLES[type(node)]}{{{inside}}}" if type(node) in _STYLES else inside
-
-
-def _html(text: str) -> nodes.raw:
-    return nodes.raw("", text, format="html")
+def number_by_page(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """Outside the numbered chapters, count from Figure 1 on each page, so that it stands alone."""
+    for kinds in env.toc_fignumbers.values():
+        for numbers in kinds.values():
+            for count, (name, number) in enumerate(numbers.items(), 1):
+                if len(number) == 1:
+                    numbers[name] = (count,)
+    return []  # the pages to write again

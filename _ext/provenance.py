@@ -9,13 +9,13 @@ from typing import Any
 
 from joblib import cpu_count
 
-from _ext.built import Site
+from _ext.site import Site
 from roughlib.book import contents, origin, studies
 from roughlib.book.text import listed, pipe_table, plain
 from roughlib.data.sources import SOURCES, UNPACKED
 
 
-def build(_: Site) -> str:
+def build() -> str:
     """The date, the version, the commit and the machine."""
     rows = [
         ["Date", f"{datetime.now(UTC):%Y-%m-%d, %H:%M} UTC"],
@@ -45,8 +45,8 @@ def files_read(site: Site) -> str:
     return _files(site.runs) or "This build ran no chapter on a public data set, so it read none."
 
 
-def long_studies(site: Site) -> str:
-    """How each stored study was made, and whether today's code is what made it."""
+def cached_experiments(site: Site) -> str:
+    """How each cached experiment was made."""
     stored = {n: studies.load(n) for n in studies.register() if studies.path_of(n).exists()}
     if not stored:
         return "None is stored."
@@ -61,16 +61,16 @@ def long_studies(site: Site) -> str:
         for package, version in study["versions"].items():
             used[package].add(version)
     versions = ", ".join(f"{package} {listed(sorted(each))}" for package, each in used.items())
-    table = pipe_table(["Study", "Chapter and parameters", "Run"], rows)
+    table = pipe_table(["Experiment", "Chapter and parameters", "Run"], rows)
     return f"{table}\n\nThey read these files:\n\n{_files(stored)}\n\nThey ran with {versions}."
 
 
-def packages(_: Site) -> str:
+def packages() -> str:
     """The installed version of everything that roughlib asks for."""
     return pipe_table(["Package", "Version"], origin.versions().items())
 
 
-def sources(_: Site) -> str:
+def sources() -> str:
     """Every file that a loader accepts by its checksum."""
     lines = [
         f"- `{folder}/{source.name}`, from `{source.address}`<br>SHA-256 `{source.sha256}`"

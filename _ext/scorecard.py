@@ -3,7 +3,9 @@
 import html
 from collections import Counter
 
-from _ext.built import NOT_RERUN, Site
+from docutils.nodes import make_id
+
+from _ext.site import NOT_RERUN, Site
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
 from roughlib.book.text import plain
@@ -15,9 +17,11 @@ GROUPS = {
 }
 ADVICE = {
     claims.REPLICATED: "Cite it for this",
+    claims.DIRECTION_ONLY: "Cite it for the direction alone",
     claims.PARTLY: "Cite this with care",
     claims.INCONCLUSIVE: "Our evidence does not settle this",
     claims.NOT_REPLICATED: "We could not confirm this",
+    claims.NOT_RECONSTRUCTED: "We may not have the author's method",
     claims.NOT_CHECKABLE: "Our copy lacks the numbers",
     claims.DOES_NOT_APPLY: "This build used other parameters",
 }
@@ -30,7 +34,7 @@ def brief(site: Site, paper: str) -> str:
         shown = [row for row in rows if row.get("headline") and row["verdict"] == verdict]
         if lines := [f"- [{plain(row['claim'])}](#{_labels(row)[0]})" for row in shown]:
             parts += [f"{_badge(verdict)} **{advice}**", "{.claims}\n" + "\n".join(lines)]
-    footer = f"[All {len(rows)} empirical claims](/chapters/scorecard.md) ({_tally(rows)})."
+    footer = f"[All {len(rows)} empirical claims](#claims-of-{paper}) ({_tally(rows)})."
     return "\n\n".join([*parts, footer])
 
 
@@ -51,7 +55,7 @@ def _judged(site: Site, paper: str, group: str) -> list[Claim]:
     rows = []
     for id_, claim in claims.claims().items():
         if (claim["paper"], claim["group"]) == (paper, group):
-            verdicts = results.record(results.find(site.notebooks[claim["chapter"]], "verdicts"))
+            verdicts = results.record(site.output(claim["chapter"], "verdicts"))
             if id_ not in verdicts["judged"]:
                 raise ValueError(f"{claim['chapter']} gives no result for the claim {id_}.")
             rows.append(claim | verdicts["judged"][id_] | {"stored": verdicts.get("stored")})
@@ -88,4 +92,4 @@ def _labels(claim: Claim) -> list[str]:
 
 
 def _badge(verdict: str) -> str:
-    return f'<span class="verdict {verdict.replace(" ", "-")}">{verdict}</span>'
+    return f'<span class="verdict {make_id(verdict)}">{verdict}</span>'

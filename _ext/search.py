@@ -10,7 +10,13 @@ from collections.abc import Iterator
 from docutils import nodes
 from sphinx import addnodes
 
-_UNREAD = (nodes.literal_block, nodes.math_block, nodes.raw, addnodes.download_reference)
+_UNREAD = (
+    nodes.literal_block,
+    nodes.math_block,
+    nodes.raw,
+    nodes.label,
+    addnodes.download_reference,
+)
 
 
 def entries(page: nodes.document, name: str) -> Iterator[dict[str, str]]:
@@ -51,7 +57,7 @@ def _symbols(tex: str) -> str:
 
 
 def _folded(node: nodes.Node | None) -> bool:
-    """Whether this is in code that a reader must open, or in an exercise's solution."""
+    """Whether this is in code that a reader must open."""
     if not isinstance(node, nodes.Element):
         return False
-    return bool({"tag_hide-input", "folded-solution"} & {*node["classes"]}) or _folded(node.parent)
+    return "tag_hide-input" in node["classes"] or _folded(node.parent)

@@ -37,6 +37,17 @@ function fitToPage() {
   }
 }
 
+// A link to a folded table opens it.
+function unfoldTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  const fold = target?.closest("details:not([open])");
+  if (!fold) return;
+  fold.open = true;
+  target.scrollIntoView();
+}
+
+addEventListener("hashchange", unfoldTarget);
+document.addEventListener("DOMContentLoaded", unfoldTarget);
 // A link to the same page leaves a phone's drawer open.
 document.addEventListener("click", ({ target }) => target.closest("dialog a[href]")?.closest("dialog").close());
 document.addEventListener("DOMContentLoaded", hangLines);

@@ -1,15 +1,18 @@
-"""An executed chapter as one HTML page that needs no other file, and makes no request."""
+"""An executed chapter as one HTML page that needs no other file, and makes no request.
+
+The site folds solutions and tables, and lists parameters, with the functions here.
+"""
 
 import base64
 import hashlib
+import json
+import re
 from collections.abc import Mapping
-from functools import cache
 from html import escape
 from importlib import resources
-from itertools import takewhile
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
@@ -17,23 +20,27 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from roughlib.book import contents, results, studies
-from roughlib.book.contents import Cell, Notebook
+from roughlib.book.contents import Cell, Notebook, Parameter
+from roughlib.book.text import pipe_table, plain
 from roughlib.paths import PACKAGE
 
 # MathJax reads only what Markdown marked as maths, so a title with \( in it stays text.
 # Its menu would fetch more of MathJax.
 MATHJAX_SETTINGS = "MathJax = {startup: {elements: ['.math']}, options: {enableMenu: false}};"
-STORED = '<p class="note">From a stored long study: not rerun here.</p>'
+CODE = '<details class="code"><summary>Show the code</summary>'
+STORED = '<p class="note">From a cached experiment: not rerun here.</p>'
 
 
 def page(notebook: Notebook, settings: Mapping[str, Any]) -> str:
     """The whole page. `settings` are the parameters that the reader changed."""
-    title, *rest = [_cell(cell, settings) for cell in notebook["cells"]]
-    body = BeautifulSoup("".join([title, _notes(notebook, settings), *rest]), "html.parser")
+    title, *rest = [_cell(cell, settings) for cell in fold_solutions(notebook["cells"])]
+    html = "".join([title, _notes(notebook, settings), *rest])
+    html = html.replace(f"</pre></details>{CODE}", "</pre>")  # neighbouring cells share one fold
+    body = BeautifulSoup(html, "html.parser")
     for link in body.select("a:not([download], [href^='https:'])"):
         link.unwrap()  # the book's other pages are not here
-    _join_code(body)
-    _fold_solutions(body)
+    for table in body.select("table"):
+        table.wrap(body.new_tag("div", attrs={"class": "wide", "tabindex": "0"}))
     scripts = [MATHJAX_SETTINGS, _mathjax()] if body.select(".math") else []
     allowed = " ".join(f"'sha256-{_base64(hashlib.sha256(s.encode()).digest())}'" for s in scripts)
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {allowed}"
@@ -55,9 +62,47 @@ def page(notebook: Notebook, settings: Mapping[str, Any]) -> str:
 """
 
 
+def fold_solutions(cells: list[Cell]) -> list[Cell]:
+    """The cells, with all from a heading "Solution" to the next heading in a closed fold."""
+    is_open = False
+
+    def replaced(heading: re.Match[str]) -> str:
+        nonlocal is_open
+        closing = "\n</details>\n\n" if is_open else ""
+        is_open = heading[1] == "Solution"
+        opening = '<details class="solution"><summary>Solution</summary>\n'
+        return closing + (opening if is_open else heading[0])
+
+    folded = []
+    for cell in cells:
+        if cell["cell_type"] == "markdown":
+            cell = cell | {"source": re.sub("(?m)^#{2,4} (.*)", replaced, "".join(cell["source"]))}
+        folded.append(cell)
+    if is_open:
+        folded.append({"cell_type": "markdown", "metadata": {}, "source": "</details>"})
+    return folded
+
+
+def folded_table(caption: str, table: str) -> str:
+    """A table in a closed fold, which shows the first sentence of its caption."""
+    sentence = re.split(r"(?<=\.)\s+(?=[A-Z])", caption)[0]
+    unlinked = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", sentence)
+    summary = f"<summary>Table<span>: {MARKDOWN.renderInline(unlinked)}</span></summary>"
+    return f'<details class="folded">{summary}\n\n{table}\n\n</details>'
+
+
+def parameter_table(declared: Mapping[str, Parameter], heading: str = "Default") -> str:
+    """Parameters as a Markdown table, with their values under `heading`."""
+    rows = [
+        [f"`{p.name}`", plain(json.dumps(p.default, ensure_ascii=False)), plain(p.meaning)]
+        for p in declared.values()
+    ]
+    return pipe_table(["Parameter", heading, "Meaning and range"], rows)
+
+
 def words(markdown: str) -> str:
     """What Markdown says, without its links and escapes: for a terminal."""
-    return BeautifulSoup(_html(markdown), "html.parser").get_text().strip()
+    return BeautifulSoup(MARKDOWN.render(markdown), "html.parser").get_text().strip()
 
 
 def _notes(notebook: Notebook, settings: Mapping[str, Any]) -> str:
@@ -65,7 +110,7 @@ def _notes(notebook: Notebook, settings: Mapping[str, Any]) -> str:
     changed = "; ".join(f"{name} = {value}" for name, value in settings.items())
     text = f"Run with {changed or 'the default parameters'}."
     if used := studies.used_by(notebook):
-        text += f" Some results come from stored long studies, not rerun here: {', '.join(used)}."
+        text += f" Some results come from cached experiments, not rerun here: {', '.join(used)}."
     return f'<p class="note">{escape(text)}</p>'
 
 
@@ -74,22 +119,16 @@ def _cell(cell: Cell, settings: Mapping[str, Any]) -> str:
     if "remove-cell" in tags:
         return ""
     if cell["cell_type"] == "markdown":
-        return _html(source)
-    code = f'<details class="code"><summary>Show the code</summary><pre>{_python(source)}</pre>'
-    shown = [_output(output) for output in cell.get("outputs", [])]
+        return MARKDOWN.render(source)
+    code = f"{CODE}<pre>{_python(source)}</pre></details>"
     if "parameters" in tags:
-        return f"{_parameters(source, settings)}{code}</details>"
-    if any(shown) and contents.STORED in tags:
-        shown.insert(0, STORED)
-    return "".join([code, "</details>", *shown])
-
-
-def _parameters(source: str, settings: Mapping[str, Any]) -> str:
-    rows = ["<tr><th>Parameter</th><th>Value</th><th>Meaning and range</th></tr>"]
-    for name, parameter in contents.declared(source).items():
-        cells = [name, str(settings.get(name, parameter.default)), parameter.meaning]
-        rows.append(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>")
-    return _wide(f"<table>{''.join(rows)}</table>")
+        used = {
+            name: parameter._replace(default=settings.get(name, parameter.default))
+            for name, parameter in contents.declared(source).items()
+        }
+        return MARKDOWN.render(parameter_table(used, "Value")) + code
+    shown = "".join(_output(output) for output in cell.get("outputs", []))
+    return code + (STORED if shown and contents.STORED in tags else "") + shown
 
 
 def _output(output: dict[str, Any]) -> str:
@@ -97,56 +136,22 @@ def _output(output: dict[str, Any]) -> str:
     if note["kind"] == "caption":  # the figure has it already
         return ""
     if note["kind"] == "answer":
-        return f'<aside><p class="title">The answer</p>{_html(markdown)}</aside>'
+        return f'<aside><p class="title">The answer</p>{MARKDOWN.render(markdown)}</aside>'
     if note["kind"] == "table":
-        table = _html(markdown.removeprefix(note["caption"]))
-        return f"<figure>{_caption(note)}{_wide(table)}</figure>"
+        table = MARKDOWN.render(markdown.removeprefix(note["caption"]))
+        figure = f"<figure>{_caption(note)}{table}</figure>"
+        return folded_table(note["caption"], figure) if note.get("folded") else figure
     if png := results.content(output, "image/png"):
         image = f'<img src="data:image/png;base64,{png}" alt="{escape(note.get("alt", ""))}">'
         return f"<figure>{image}{_caption(note) if 'csv' in note else ''}</figure>"
     text = results.content(output, "text/plain") or "".join(output.get("text", ""))
-    return _html(markdown) if markdown else f"<pre>{escape(text)}</pre>"
-
-
-def _wide(table: str) -> str:
-    return f'<div class="wide" tabindex="0">{table}</div>'
+    return MARKDOWN.render(markdown) if markdown else f"<pre>{escape(text)}</pre>"
 
 
 def _caption(note: results.Record) -> str:
     data = f"data:text/csv;base64,{_base64(note['csv'].encode())}"
     link = f'<a download="{escape(note["name"])}.csv" href="{data}">CSV</a>'
-    return f"<figcaption>{_markdown().renderInline(note['caption'])} {link}</figcaption>"
-
-
-def _join_code(body: BeautifulSoup) -> None:
-    """Cells with nothing shown between them share one fold."""
-    for later in body.select("details.code + details.code"):
-        earlier = later.find_previous_sibling("details")
-        if earlier:
-            earlier.extend(later.extract().select("pre"))
-
-
-def _fold_solutions(body: BeautifulSoup) -> None:
-    """Fold all that stands under a heading "Solution"."""
-    for heading in body.find_all("h4"):
-        if heading.text == "Solution":
-            solution = list(takewhile(_is_no_heading, heading.find_next_siblings()))
-            heading.name = "summary"
-            heading.wrap(body.new_tag("details")).extend(solution)
-
-
-def _is_no_heading(element: Tag) -> bool:
-    return element.name not in ("h1", "h2", "h3", "h4")
-
-
-def _html(markdown: str) -> str:
-    return _markdown().render(markdown)
-
-
-@cache
-def _markdown() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"highlight": _fenced}).enable("table")
-    return parser.use(dollarmath_plugin, renderer=_maths, label_renderer=lambda _: "")
+    return f"<figcaption>{MARKDOWN.renderInline(note['caption'])} {link}</figcaption>"
 
 
 def _maths(tex: str, options: dict[str, Any]) -> str:
@@ -173,3 +178,7 @@ def _mathjax() -> str:
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
+
+
+MARKDOWN = MarkdownIt("commonmark", {"highlight": _fenced}).enable("table")
+MARKDOWN.use(dollarmath_plugin, renderer=_maths, label_renderer=lambda _: "")

@@ -14,7 +14,21 @@ from matplotlib.figure import Figure
 from matplotlib.lines import AxLine
 from matplotlib.patches import StepPatch
 
+from roughlib.book import Chapter, to_csv
+
 GUIDE = "guide"  # the `gid` of a line or band that leads the eye, and shows no result
+
+
+def check_figures() -> None:
+    """From now on in this process, a chapter's figure fails if its data lacks what it draws."""
+    show = Chapter.figure
+
+    def checked(chapter, name, figure, data, *arguments, **note):
+        show(chapter, name, figure, data, *arguments, **note)
+        lacking = absent(figure, to_csv(data))
+        assert not lacking, f"The data of the figure {name} lacks {lacking[:10]}."
+
+    Chapter.figure = checked
 
 
 def absent(figure: Figure, data: str) -> list[float]:

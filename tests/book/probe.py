@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 
+from drawn import check_figures
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
@@ -29,6 +30,7 @@ def probe(notebook, settings, changes, folder):
 
 def walk(_, notebook, settings, changes, folder):
     os.chdir(folder)
+    check_figures()
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     cells = contents.code_cells(notebook)
     sources = ["".join(cell["source"]) for cell in cells]

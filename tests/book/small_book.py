@@ -39,9 +39,9 @@ FILES = {
     "roughlib/constant.py": "VALUE = 111",
     "_toc.yml": "format: jb-book\nroot: index\nchapters:\n"
     "- file: chapters/small\n- file: chapters/data\n- file: chapters/provenance",
-    "index.md": "# Front\n\n{{ answer small }}\n\n{{ runs }}",
+    "index.md": "# Front\n\n{{ answer('small') }}\n\n{{ runs() }}",
     "chapters/data.md": "# Data",
-    "chapters/provenance.md": "# Provenance\n\n## Long studies",
+    "chapters/provenance.md": "# Provenance\n\n## Cached experiments",
 }
 
 

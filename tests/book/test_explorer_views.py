@@ -115,5 +115,5 @@ def test_a_model_without_rules_says_so(movielens):
 def test_text_cannot_leave_its_script():
     table = pd.DataFrame({"x": ["</script><!--"], "error": [1.0]})
     packed = explorers.readings(table, {"Ours": {"x": table.at[0, "x"]}}, {}, {"error": "g"})
-    html = extension.opening({"explorer": packed})
+    html = extension.around("", {"explorer": packed})
     assert (html.count("</script"), html.count("<!--")) == (1, 0)

@@ -357,7 +357,7 @@ def test_markup_in_a_chapters_words_stays_text(browser, tmp_path):
     )
     extension.copy_assets(tmp_path)
     scripts = '<script src="explorer.js"></script><script src="brython.js"></script>'
-    (tmp_path / "page.html").write_text(scripts + extension.opening({"explorer": packed}))
+    (tmp_path / "page.html").write_text(scripts + extension.around("", {"explorer": packed}))
     with browser.new_page() as page:
         page.goto((tmp_path / "page.html").as_uri())
         explorer = Explorer(page, "readings")

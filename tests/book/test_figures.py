@@ -8,12 +8,10 @@ from pypdf import PdfReader
 
 from roughlib.book import (
     band,
-    contents,
     images,
     mark_chance,
     mark_published,
     panels,
-    results,
     to_csv,
 )
 from roughlib.evaluation.intervals import Interval
@@ -60,14 +58,6 @@ def test_bars_by_name_are_checked_even_against_no_data():
     axes.barh(["UBCF", "CBCF"], [0.25, 0.5])
     assert absent(figure, DATA) == []
     assert absent(figure, to_csv(pd.DataFrame())) == [0.25, 0.5]
-
-
-@pytest.mark.parametrize("chapter", contents.chapters())
-def test_the_data_of_each_figure_holds_what_it_draws(chapter):
-    records = map(results.record, results.outputs(contents.read(contents.locate(chapter))))
-    figures = [record for record in records if record["kind"] == "figure"]
-    assert all("vectors" in figure for figure in figures), "run the chapter again"
-    assert {figure["name"]: figure["absent"] for figure in figures if "absent" in figure} == {}
 
 
 def test_vector_files_are_the_same_on_every_run_and_hold_no_bitmap():

@@ -1,14 +1,17 @@
 """The owner's first edits, and what the site says of where its results come from."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import Error
 from pybtex.database import parse_string
 
-from _ext import Site, browser, buttons, citations, provenance
-from roughlib.book import contents, origin
+from _ext import browser, buttons, chapters, citation, pages, provenance
+from _ext.site import Site
+from roughlib.book import contents, origin, page
 from roughlib.book.build import copy_book
 from roughlib.paths import ROOT
 
@@ -27,7 +30,7 @@ def test_every_kind_of_author_is_cited():
         {"alias": "nick_name"},
         {"name": "Research and Development, R&D"},
     ]
-    text = citations.cite({"title": "100% *Sure*", "authors": authors}, "", "")
+    text = citation.cite({"title": "100% *Sure*", "authors": authors}, "", "")
     assert r"Given Two Words, A van B Jr., Alone, nick\_name and Research and" in text
     people = bibtex(text).persons["author"]
     assert [person.last_names for person in people] == [
@@ -40,16 +43,16 @@ def test_every_kind_of_author_is_cited():
     assert (people[1].prelast_names, people[1].lineage_names) == (["van"], ["Jr."])
     assert bibtex(text).fields["title"] == r"{100\% {*}Sure{*}}"
     with pytest.raises(ValueError, match="needs family-names"):
-        citations.cite({"title": "T", "authors": [{"email": "a@example.org"}]}, "", "")
+        citation.cite({"title": "T", "authors": [{"email": "a@example.org"}]}, "", "")
 
 
 def test_the_citation_has_the_version_the_commit_and_any_address():
     cff = {"title": "T", "authors": [{"name": "N"}], "version": "1.10"}
-    fields = bibtex(citations.cite(cff, COMMIT, "")).fields
+    fields = bibtex(citation.cite(cff, COMMIT, "")).fields
     assert fields["note"] == "Version 1.10, commit 0123456789ab"
     assert "url" not in fields
     cff["identifiers"] = [{"type": "doi", "value": "10.0000/x"}]
-    fields = bibtex(citations.cite(cff, COMMIT + "+", "https://example.org/a/b")).fields
+    fields = bibtex(citation.cite(cff, COMMIT + "+", "https://example.org/a/b")).fields
     assert (fields["url"], fields["doi"]) == ("https://example.org/a/b", "10.0000/x")
     assert "uncommitted" in fields["note"]
 
@@ -119,9 +122,82 @@ def test_provenance_names_only_the_files_that_were_read(tmp_path):
 def test_a_stored_result_is_marked(stored):
     note = {"kind": "text", "stored": stored}
     output = {"data": {"text/markdown": "It wins."}, "metadata": {"roughlib": note}}
-    assert ("not rerun in this build" in Site(ROOT).markdown("a", output)) == stored
+    assert ("not rerun in this build" in chapters._markdown(Site(ROOT), "a", output)) == stored
 
 
 def test_an_answer_that_uses_stored_results_is_marked_on_any_page():
     assert "not rerun in this build" in Site(ROOT).answer("standing")
     assert "not rerun in this build" not in Site(ROOT).answer("toy_covering")
+
+
+@pytest.fixture
+def book(tmp_path):
+    """A book whose one chapter reports one table."""
+    (tmp_path / "chapters").mkdir()
+    (tmp_path / "_toc.yml").write_text("root: index\nchapters:\n- file: chapters/c")
+    csv = "method,k,mae,gap\nUBCF,5,0.25,\nUBCF,10,0.5,\nCBCF,5,0.75,-0.5\n"
+    note = {"kind": "table", "name": "t", "caption": "Errors. Of both.", "csv": csv}
+    shown = "Errors. Of both.\n\n| method | a\\|b | mae |\n|:--|--:|--:|\n| UBCF | 5 | 0.25 |"
+    output = {"data": {"text/markdown": shown}, "metadata": {"roughlib": note | {"folded": True}}}
+    cells = [
+        {"cell_type": "markdown", "metadata": {}, "source": "# C"},
+        {"cell_type": "code", "metadata": {}, "source": "", "outputs": [output]},
+    ]
+    (tmp_path / "chapters/c.ipynb").write_text(json.dumps({"cells": cells, "metadata": {}}))
+    return tmp_path
+
+
+def filled(book, text):
+    (book / "index.md").write_text(text)
+    return pages.fill(Site(book))["index"]
+
+
+def test_a_page_quotes_a_number_by_its_row_and_column(book):
+    assert filled(book, "{{ number('c', 't', 'CBCF', 'gap', '.2f') }}") == "−0.50"
+    share = "{{ value('c', 't', {'method': 'UBCF', 'k': 10}, 'mae') | number('.0%') }}"
+    assert filled(book, share) == "50%"
+    assert "| method | mae |" in filled(book, "{{ table('c', 't', columns=['method', 'mae']) }}")
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("value('d', 't', 'CBCF', 'mae')", "'d'"),
+        ("value('c', 'u', 'CBCF', 'mae')", "No result 'u'"),
+        ("value('c', 't', 'CBCF', 'rmse')", "no column 'rmse'"),
+        ("value('c', 't', 'EASE', 'mae')", "0 values"),
+        ("value('c', 't', 'UBCF', 'mae')", "2 values"),
+        ("value('c', 't', {'k': 10}, 'gap')", "0 values"),
+        ("holds(1 > 2, 'The lead')", "The lead no longer"),
+        ("misspelt", "misspelt"),
+    ],
+)
+def test_what_a_page_cannot_quote_fails_the_build(book, call, cause):
+    with pytest.raises(ValueError, match=f"index.md.*{cause}"):
+        filled(book, f"{{{{ {call} }}}}")
+
+
+def test_a_variants_front_page_quotes_the_released_outputs_and_says_so(book):
+    (book / contents.RUNS).write_text(json.dumps({"c": {"settings": {"k": 5}}}))
+    text = filled(book, "# Front\n\n{{ answer('toy_covering') }}")  # which the variant lacks
+    assert text.index("# Front") < text.index("quotes the released outputs")
+    assert text.endswith(Site(ROOT).answer("toy_covering"))
+
+
+def test_a_table_for_checkers_is_folded_on_the_site_and_on_one_page(book):
+    site = Site(book)
+    on_site = chapters.as_page(site, "c")["cells"][-1]["source"]
+    for shown in (on_site, page.page(site.notebooks["c"], {})):
+        assert re.search(r'(?s)<details class="folded">.*Errors\.</span>.*0\.25.*</details>', shown)
+
+
+def test_a_solution_is_folded_up_to_the_next_heading():
+    texts = ["### One\n#### Solution\nA", "B\n### Two\n#### Solution\nC"]
+    cells = page.fold_solutions([{"cell_type": "markdown", "source": text} for text in texts])
+    html = BeautifulSoup(
+        page.MARKDOWN.render("\n\n".join(c["source"] for c in cells)), "html.parser"
+    )
+    assert [fold.text.split() for fold in html.select("details")] == [
+        ["Solution", "A", "B"],
+        ["Solution", "C"],
+    ]

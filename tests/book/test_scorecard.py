@@ -24,7 +24,7 @@ def site(monkeypatch):
     monkeypatch.setattr(claims, "claims", lambda: stated)
     judged = {id_: claims.judge(claim, "it does", [True], {}) for id_, claim in stated.items()}
     output = {"metadata": {KEY: {"name": "verdicts", "judged": judged}}}
-    return SimpleNamespace(notebooks={"c": {"cells": [{"outputs": [output]}]}})
+    return SimpleNamespace(output=lambda chapter, name: output)
 
 
 def test_only_empirical_claims_are_offered_for_citing(site):
@@ -44,8 +44,8 @@ def test_each_group_has_its_own_tally_and_each_claim_all_its_links(site):
 
 def test_doubt_outranks_the_checks_but_not_other_settings():
     claim = CLAIM | {"when": {"l": 2}}
-    assert claims.judge(claim, "", [True], {"l": 2}, True)["verdict"] == "inconclusive"
-    assert claims.judge(claim, "", [True], {"l": 3}, True)["verdict"] == "does not apply"
+    assert claims.judge(claim, "", [True], {"l": 2}, "inconclusive")["verdict"] == "inconclusive"
+    assert claims.judge(claim, "", [True], {"l": 3}, "inconclusive")["verdict"] == "does not apply"
 
 
 def test_every_stated_claim_is_in_a_known_group():

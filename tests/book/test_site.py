@@ -200,15 +200,14 @@ def test_a_page_downloads_with_its_content(site):
     pages = {path.stem: path.read_text("utf-8") for path in site.glob("_sources/**/*.md")}
     assert not re.findall(r"\{\{ .*|~~~~.*|/_build/results.*", "".join(pages.values()))
     assert "replicated" in pages["scorecard"]
-    assert "10.1155/2016/6975458" in pages["bibliography"]
 
 
 def test_the_bibliography_has_every_entry_and_offers_its_file(parsed, site):
     page = parsed[site / "chapters/bibliography.html"]
     bib = (site / "chapters" / page.select_one("a.download")["href"]).read_text("utf-8")
     keys = re.findall(r"(?m)^@\w+\{(\w+),", bib)
-    assert sorted(entry["id"] for entry in page.select(".cited")) == sorted(keys)
-    assert "5(4), article 19" in page.select_one("#harper2015").text
+    assert sorted(entry["id"] for entry in page.select("div.citation")) == sorted(keys)
+    assert "10.1145/2827872" in page.select_one("#harper2015").text
 
 
 def test_the_repository_reaches_the_buttons_and_the_citation(parsed, site):

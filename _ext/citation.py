@@ -1,16 +1,18 @@
 """The works that the book cites, and how to cite the book."""
 
 from datetime import UTC, datetime
+from functools import partial
 from importlib import metadata
 from typing import Any
 from urllib.parse import quote
 
 import yaml
-from pybtex.database import Entry, parse_file
-from pybtex.richtext import Text
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
-from _ext.built import Site
 from _ext.provenance import commit_in_words
+from _ext.site import Site
 from roughlib.book import latex, origin
 from roughlib.book.text import listed, plain
 
@@ -18,13 +20,18 @@ Author = dict[str, str]  # a person or an entity, as the Citation File Format ha
 _NAME_PARTS = ["given-names", "name-particle", "family-names", "name-suffix"]
 
 
-def references(site: Site, keyword: str) -> str:
-    """The entries of references.bib that have this keyword. An entry's key is its anchor."""
-    entries = parse_file(site.root / "chapters" / "references.bib").entries.values()
-    chosen = [entry for entry in entries if entry.fields.get("keywords") == keyword]
-    return "\n\n".join(
-        f"{{#{e.key} .cited}}\n{_reference(e)}" for e in sorted(chosen, key=_reference)
+def register_style() -> None:
+    """Let sphinxcontrib-bibtex cite as the chapters do: Steck (2019), in round brackets."""
+    brackets = BracketStyle(left="(", right=")", sep="; ")
+    style = partial(
+        AuthorYearReferenceStyle, bracket_textual=brackets, bracket_parenthetical=brackets
     )
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "round", style)
+
+
+def references() -> str:
+    """The works that a page cites. Its citations still lead to the book's bibliography."""
+    return "```{bibliography}\n:filter: docname in docnames\n:list: bullet\n```"
 
 
 def citation(site: Site) -> str:
@@ -71,27 +78,6 @@ def _bibtex_name(author: Author) -> str:
     given, particle, family, suffix = (latex.escape(author.get(p, "")) for p in _NAME_PARTS)
     family = f"{{{family}}}" if " " in family else family
     return ", ".join(filter(None, [f"{particle} {family}".strip(), suffix, given]))
-
-
-def _reference(entry: Entry) -> str:
-    field = {key.lower(): _words(value) for key, value in entry.fields.items()}
-    authors = listed(_words(str(person)) for person in entry.persons["author"])
-    where = [f"*{field[key]}*" for key in ("journal", "booktitle", "publisher") if key in field]
-    if "volume" in field:
-        where.append(field["volume"] + (f"({field['number']})" if "number" in field else ""))
-    where += [field[key] for key in ("pages", "note") if key in field]
-    parts = [f"{authors} ({field['year']})", field["title"], ", ".join(where)]
-    if doi := entry.fields.get("doi"):
-        parts.append(_doi(doi))
-    if eprint := entry.fields.get("eprint"):
-        parts.append(f"[arXiv:{eprint}](https://arxiv.org/abs/{eprint})")
-    if url := entry.fields.get("url"):
-        parts.append(f"<{url}>")
-    return ". ".join(filter(None, parts))
-
-
-def _words(tex: str) -> str:
-    return plain(Text.from_latex(tex))
 
 
 def _doi(doi: str) -> str:
