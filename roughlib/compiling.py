@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, serialize
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba.core import caching, cgutils, compiler, serialize
+from numba.extending import intrinsic, is_jitted
 from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 
 FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("roughlib") / "compiled")
-OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+TOOLS = sys.version, numba.__version__, np.__version__, Path(__file__).read_bytes()
 
 
 class Rows(NamedTuple):
@@ -37,9 +38,28 @@ def rows_of(matrix: csr_array) -> Rows:
 
 def compiled(loop: Callable) -> Any:
     """The loop, compiled at its first call and kept in the user's cache. Threads can share it."""
-    function: Any = numba.njit(loop, **OPTIONS)
+    function: Any = numba.njit(loop, nogil=True, error_model="numpy")
     function._cache = _Cache(loop)
     return function
+
+
+@intrinsic
+def add_three(_: Any, table: Any, row: Any, a: Any, b: Any, c: Any) -> Any:
+    """`table[row] += (a, b, c, 0)` in a compiled loop, for a table of floats with four columns.
+
+    It is one vector addition. numba would make three plain ones, and take half as long again.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(table)(context, builder, arguments[0])
+        terms = ir.Constant(ir.VectorType(ir.DoubleType(), 4), [0.0] * 4)
+        for column, term in enumerate(arguments[2:]):
+            terms = builder.insert_element(terms, term, cgutils.int32_t(column))
+        rows = builder.bitcast(array.data, terms.type.as_pointer())
+        cells = builder.gep(rows, [arguments[1]])
+        builder.store(builder.fadd(builder.load(cells, align=8), terms), cells, align=8)
+
+    return numba.void(table, numba.uint64, numba.float64, numba.float64, numba.float64), generate
 
 
 class _Cache(caching.NullCache):
@@ -73,6 +93,5 @@ class _Cache(caching.NullCache):
         return [self.loop.__module__, self.source, sorted(constants.items()), called]
 
     def _file(self, signature: Any, codegen: Any) -> Path:
-        tools = sys.version, numba.__version__, np.__version__, codegen.magic_tuple(), OPTIONS
-        name = repr([self.ingredients(), signature, tools])
+        name = repr([self.ingredients(), signature, codegen.magic_tuple(), TOOLS])
         return FOLDER / hashlib.sha256(name.encode()).hexdigest()

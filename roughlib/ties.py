@@ -11,68 +11,114 @@ NOBODY = -1  # fills a row that has too few to choose from
 
 def best_first(scores: np.ndarray, n: int) -> np.ndarray:
     """The columns of each row's `n` highest finite scores, from the highest down."""
-    columns = _highest_by_row(np.ascontiguousarray(scores, float), min(n, scores.shape[1]))
-    chosen = np.where(columns == NOBODY, BARRED, np.take_along_axis(scores, columns, axis=1))
-    order = np.argsort(-chosen.round(DECIMALS), axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1)
+    columns, keys = _highest_by_row(np.ascontiguousarray(scores, float), min(n, scores.shape[1]))
+    return _ties_in_order(columns, keys, np.argsort(-keys, axis=1))
+
+
+@compiled
+def key(score: float) -> float:
+    """A whole number that is the same for scores that tie. NaN and the infinities are barred."""
+    return np.rint(score * 10.0**DECIMALS) if abs(score) < 1e290 else BARRED
 
 
 @compiled
 def highest(scores: np.ndarray, n: int) -> np.ndarray:
     """The places of the `n` highest finite scores, in the order of the places."""
-    rounded = np.empty(len(scores))
+    keys = np.empty(len(scores))
     for place in range(len(scores)):
-        score = scores[place]
-        rounded[place] = np.rint(score * 10.0**DECIMALS) if abs(score) < 1e290 else BARRED
-    cut = _cut(rounded, n)
-    ties = n - _count_from(rounded, np.nextafter(cut, np.inf))  # the room left for those at the cut
-    chosen, found = np.empty(min(n, len(scores)), np.int64), 0
-    for place in range(len(scores)):
-        if rounded[place] > cut or (rounded[place] == cut and ties > 0):
-            chosen[found] = place
+        keys[place] = key(scores[place])
+    places = highest_with_ties(keys, n)
+    if len(places) <= n:
+        return places
+    lowest = np.inf
+    for place in places:
+        lowest = keys[place] if keys[place] < lowest else lowest
+    room = n - _count_from(keys, np.nextafter(lowest, np.inf))  # for those who tie at the cut
+    found = 0
+    for place in places:
+        if keys[place] > lowest or room > 0:
+            places[found] = place
             found += 1
-            if rounded[place] == cut:
-                ties -= 1
-    return chosen[:found]
+        if keys[place] == lowest:
+            room -= 1
+    return places[:n]
 
 
 @compiled
-def _cut(rounded: np.ndarray, n: int) -> float:
-    """A number that the `n` highest reach, and no others but their ties.
+def highest_with_ties(keys: np.ndarray, n: int) -> np.ndarray:
+    """The places of the `n` highest keys that are not barred, and of any that tie with the last."""
+    cut = _cut(keys, n)
+    places = np.empty(len(keys), np.uint32)
+    found = np.uint64(0)
+    for place in range(len(keys)):
+        places[found] = place  # it stays only if it counts, which is quicker than an `if`
+        found += np.uint64(keys[place] >= cut)
+    return places[:found]
+
+
+@compiled
+def _cut(keys: np.ndarray, n: int) -> float:
+    """A number that the `n` highest keys reach, and no others but their ties.
 
     It halves a range that holds the cut. Counting is so quick that this beats sorting.
     """
-    low, high = -(2.0**30), 2.0**30  # wide enough for any correlation
-    if _count_from(rounded, -1e308) <= n:
-        return -1e308
-    while _count_from(rounded, low) < n:
+    least = np.finfo(keys.dtype).min
+    if _count_from(keys, least) <= n:
+        return least
+    high = 2.0**30  # above the key of any correlation
+    low = -high
+    while _count_from(keys, low) < n:
         low *= 2
-    while _count_from(rounded, high) >= n:
+    while _count_from(keys, high) >= n:
         high *= 2
     while True:
         middle = np.floor((low + high) / 2)
-        reach = _count_from(rounded, middle)
-        if reach == n or middle in (low, high):
-            return middle if reach >= n else low
-        if reach > n:
+        count = _count_from(keys, middle)
+        if count == n:
+            return keys.dtype.type(middle)
+        if not low < middle < high:
+            return keys.dtype.type(low)
+        if count > n:
             low = middle
         else:
             high = middle
 
 
 @compiled
-def _count_from(rounded: np.ndarray, cut: float) -> int:
-    count = 0
-    for place in range(len(rounded)):
-        if rounded[place] >= cut:
-            count += 1
+def _count_from(keys: np.ndarray, cut: float) -> int:
+    least = keys.dtype.type(cut)
+    count = np.int32(0)  # narrow numbers are counted more at a time
+    for place in range(len(keys)):
+        count = np.int32(count + (keys[place] >= least))
     return count
 
 
 @compiled
-def _highest_by_row(scores: np.ndarray, n: int) -> np.ndarray:
+def _highest_by_row(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's `highest`, and their keys."""
     columns = np.full((len(scores), n), NOBODY)
+    keys = np.full((len(scores), n), BARRED)
     for row in range(len(scores) if n else 0):
         for at, column in enumerate(highest(scores[row], n)):
             columns[row, at] = column
-    return columns
+            keys[row, at] = key(scores[row, column])
+    return columns, keys
+
+
+@compiled
+def _ties_in_order(columns: np.ndarray, keys: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The columns in `order`, with ties as they came. A stable sort takes four times as long."""
+    result = np.empty_like(columns)
+    first = np.empty(columns.shape[1], np.int64)  # for each column, the first rank of its tie
+    free = np.empty(columns.shape[1], np.int64)  # for each tie, the next rank to give out
+    for row in range(len(columns)):
+        start = 0
+        for rank, at in enumerate(order[row]):
+            if keys[row, at] != keys[row, order[row, start]]:
+                start = rank
+            first[at] = start
+            free[rank] = rank
+        for at, column in enumerate(columns[row]):
+            result[row, free[first[at]]] = column
+            free[first[at]] += 1
+    return result

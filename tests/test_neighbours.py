@@ -114,7 +114,7 @@ def test_leave_one_out_equals_refitting_on_movielens(movielens, model):
 
 
 def test_leave_one_out_refuses_what_would_not_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(leave_one_out, "MAX_MEETINGS", 40)
+    monkeypatch.setattr(leave_one_out, "MAX_CELLS", 40)
     with pytest.raises(ValueError, match='protocol="kfold"'):
         rl.evaluate(rl.UBCF(), rl.load_toy(), "leave_one_out")
 

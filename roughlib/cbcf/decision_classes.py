@@ -1,6 +1,6 @@
 """The two ways in which the CBCF paper chooses the items that its covering is about.
 
-`_describe` gives each row of `ratings` (those `columns`, with -inf for "not rated") a short key,
+`_keys` gives each row of `ratings` (those `columns`, with -inf for "not rated") a short key,
 so that users with one class can share one reduction. `_items` turns a key into the class.
 """
 
@@ -33,7 +33,7 @@ class TopAttributes:
         checks.whole("l", self.l)
         checks.flag("exact", self.exact)
 
-    def _describe(
+    def _keys(
         self, ratings: np.ndarray, columns: np.ndarray, flags: np.ndarray, threshold: float
     ) -> list[Key]:
         if self.l > flags.shape[1]:
@@ -47,7 +47,9 @@ class TopAttributes:
 
     def _items(self, key: Key, flags: np.ndarray) -> np.ndarray:
         inside = flags[:, key].all(axis=1)
-        return np.flatnonzero(inside & (flags.sum(axis=1) == self.l) if self.exact else inside)
+        if self.exact:
+            inside &= flags.sum(axis=1) == self.l
+        return np.flatnonzero(inside)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class TopRated:
     def __post_init__(self) -> None:
         checks.whole("n", self.n)
 
-    def _describe(
+    def _keys(
         self, ratings: np.ndarray, columns: np.ndarray, flags: np.ndarray, threshold: float
     ) -> list[Key]:
         size = abs(ratings[np.isfinite(ratings)]).max(initial=0) or 1  # ties, on any scale

@@ -2,30 +2,33 @@
 
 import numpy as np
 
-from roughlib.cbcf.prediction import Voting, bar
+from roughlib.cbcf.prediction import Voting, as_weights
 from roughlib.cbcf.similarity import Profiles, deviations, marks, pearson, significant, user_means
+from roughlib.compiling import Rows, compiled
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
 from roughlib.ties import NOBODY, best_first
 
-MAX_MEETINGS = 10**8  # one user's ratings times all users
+MAX_CELLS = 10**8  # one user's ratings times all users
+LOSS = 1e-3  # a difference that is a smaller share of its sum has lost too many digits
 
 
 def check_left_out(data: Dataset, rows: np.ndarray, columns: np.ndarray) -> None:
     """Refuse pairs that have no rating to leave out, or that would not fit in memory."""
     if not marks(data.matrix)[rows, columns].all():
         raise ValueError("Only a rating that is in the training data can be left out.")
-    if np.diff(data.matrix.indptr)[rows].max(initial=0) * data.shape[0] > MAX_MEETINGS:
+    if np.diff(data.matrix.indptr)[rows].max(initial=0) * data.shape[0] > MAX_CELLS:
         raise ValueError(
             "Leave-one-out needs a user's ratings times the number of users to be at most "
-            f'{MAX_MEETINGS:,}. Choose lighter users, or protocol="kfold".'
+            f'{MAX_CELLS:,}. Choose lighter users, or protocol="kfold".'
         )
 
 
 def means_without(data: Dataset, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The mean of each of these users without their rating of that item."""
     values = data.matrix[rows, columns]
-    others, means = np.diff(data.matrix.indptr)[rows] - 1, user_means(data)[rows]
+    means = user_means(data)[rows]
+    others = np.diff(data.matrix.indptr)[rows] - 1
     overall = (data.matrix.data.sum() - values) / (len(data.values) - 1)
     return np.where(others, means + (means - values) / np.maximum(others, 1), overall)
 
@@ -38,26 +41,89 @@ def offsets_without(
     `out` has the places of those ratings among the user's own, and `eligible` the user's
     candidates without each. Nobody else's mean or rating changes.
     """
-    (columns, ratings), others = profiles.ratings(row), np.flatnonzero(eligible.any(axis=0))
-    by_item, (above, below) = profiles.deviations_by_item[columns], np.zeros((2, len(ks), len(out)))
-    if not len(others):
-        return voting.offsets(above, below)
-    y, rated = (table.toarray().take(others, axis=1) for table in (by_item, marks(by_item)))
-    squares, eligible = y**2, eligible.take(others, axis=1)
+    columns, ratings = profiles.ratings(row)
+    candidates = np.flatnonzero(eligible.any(axis=0))
+    numerators = np.zeros((len(ks), len(out)))
+    denominators = np.zeros((len(ks), len(out)))
+    if not len(candidates):
+        return voting.offsets(numerators, denominators)
+    y, rated = _dense(profiles.by_item, columns, candidates, profiles.data.shape[0])
+    yy = np.einsum("iv,iv->v", y, y)
     for block in blocks(len(out), max(y.shape)):
-        # A row for each rating left out: the user as they would then be.
-        kept = np.where(out[block, None] == np.arange(len(ratings)), 0.0, 1.0)
-        means = kept @ ratings / max(len(ratings) - 1, 1)
-        x = np.where(kept, deviations(ratings, means[:, None], profiles.data), 0)
-        similarities = pearson(x @ y, x**2 @ rated, kept @ squares)
+        # The user's new mean, and so their deviations x, depend only on the value that goes.
+        places = out[block]
+        values, value_of = np.unique(ratings[places], return_inverse=True)
+        means = (ratings.sum() - values) / max(len(ratings) - 1, 1)
+        x = deviations(ratings, means[:, None], profiles.data)
+        sums = _sums_without(places, value_of, x, y, rated, x @ y, x**2 @ rated, yy)
+        similarities = pearson(*sums)
         if profiles.significance:
-            similarities = significant(similarities, kept @ rated, profiles.significance)
-        has_rated, may_vote = rated[out[block]] > 0, eligible[block]
-        weights = bar(similarities, may_vote & has_rated if voting.per_item else may_vote)
+            shared = rated.sum(axis=0) - rated[places]
+            similarities = significant(similarities, shared, profiles.significance)
+        may_vote = eligible[block].take(candidates, axis=1)
+        if voting.per_item:
+            may_vote &= rated[places] > 0
+        weights = as_weights(similarities, may_vote)
 
-        nearest, each = best_first(weights, max(ks)), np.arange(len(weights))[:, None]
-        weight = np.where(has_rated[each, nearest] & (nearest != NOBODY), weights[each, nearest], 0)
+        nearest = best_first(weights, max(ks))
+        votes = (nearest != NOBODY) & (rated[places[:, None], nearest] > 0)
+        weight = np.where(votes, np.take_along_axis(weights, nearest, axis=1), 0)
+        divisor = weight if voting.signed else abs(weight)
         last = [min(k, nearest.shape[1]) - 1 for k in ks]
-        above[:, block] = (weight * y[out[block, None], nearest]).cumsum(axis=1)[:, last].T
-        below[:, block] = (weight if voting.signed else abs(weight)).cumsum(axis=1)[:, last].T
-    return voting.offsets(above, below)
+        numerators[:, block] = (weight * y[places[:, None], nearest]).cumsum(axis=1)[:, last].T
+        denominators[:, block] = divisor.cumsum(axis=1)[:, last].T
+    return voting.offsets(numerators, denominators)
+
+
+@compiled
+def _dense(
+    by_item: Rows, items: np.ndarray, chosen: np.ndarray, users: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For these items and the chosen users: the deviations, and a 1 for every rating."""
+    column_of = np.full(users, NOBODY)
+    for column, v in enumerate(chosen):
+        column_of[v] = column
+    y = np.zeros((len(items), len(chosen)))
+    rated = np.zeros((len(items), len(chosen)))
+    for row, item in enumerate(items):
+        for rating in range(by_item.starts[item], by_item.starts[item + 1]):
+            column = column_of[by_item.places[rating]]
+            if column != NOBODY:
+                y[row, column] = by_item.values[rating]
+                rated[row, column] = 1
+    return y, rated
+
+
+@compiled
+def _sums_without(
+    places: np.ndarray,
+    value_of: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    rated: np.ndarray,
+    xy: np.ndarray,
+    xx: np.ndarray,
+    yy: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Equation 1's three sums, less the term of each of the `places`.
+
+    `x`, `xy` and `xx` have a row for each value that is left out, and `value_of` says which.
+    """
+    shape = len(places), len(yy)
+    new_xy, new_xx, new_yy = np.empty(shape), np.empty(shape), np.empty(shape)
+    for row, out in enumerate(places):
+        value = value_of[row]
+        own = x[value, out]
+        for v in range(len(yy)):
+            new_xy[row, v] = xy[value, v] - own * y[out, v]
+            new_xx[row, v] = xx[value, v] - own * own * rated[out, v]
+            new_yy[row, v] = yy[v] - y[out, v] * y[out, v]
+        for v in range(len(yy)):
+            if new_xx[row, v] < LOSS * xx[value, v] or new_yy[row, v] < LOSS * yy[v]:
+                new_xy[row, v] = new_xx[row, v] = new_yy[row, v] = 0  # so add up the rest afresh
+                for item in range(len(y)):
+                    if item != out and rated[item, v]:
+                        new_xy[row, v] += x[value, item] * y[item, v]
+                        new_xx[row, v] += x[value, item] * x[value, item]
+                        new_yy[row, v] += y[item, v] * y[item, v]
+    return new_xy, new_xx, new_yy

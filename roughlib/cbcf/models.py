@@ -11,10 +11,10 @@ from roughlib import checks
 from roughlib.cbcf.decision_classes import Key, TopAttributes, TopRated
 from roughlib.cbcf.neighbourhood import Neighbourhood
 from roughlib.cbcf.reduction import Reduct, bitsets, reduce
-from roughlib.cbcf.similarity import RowFunction, called, rows_of, with_values
+from roughlib.cbcf.similarity import RowFunction, checked_call, rows_of, with_values
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
-from roughlib.model import middle, user_blocks
+from roughlib.model import default_hit, user_blocks
 from roughlib.parallel import blocks, parallel_map
 
 
@@ -85,7 +85,8 @@ class CBCF(Neighbourhood):
 
     def class_of(self, user: Any) -> pd.Index:
         """The ids of the items in the user's decision class."""
-        return self.data_.items.index[self._items(self.keys_[self.data_.user_rows([user])[0]])]
+        (row,) = self.data_.user_rows([user])
+        return self.data_.items.index[self._items(self.keys_[row])]
 
     def covering(self, user: Any) -> dict[Any, set]:
         """Each other user's relevant items inside this user's decision class, even if none."""
@@ -117,23 +118,27 @@ class CBCF(Neighbourhood):
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
-        self.flags_ = flags = attributes.flags(data.items).to_numpy(bool, na_value=False)
-        usual = TopAttributes(min(2, flags.shape[1])) if flags.size else TopRated(50)
+        self.flags_ = attributes.flags(data.items).to_numpy(bool, na_value=False)
+        genres = self.flags_.shape[1]
+        usual = TopAttributes(min(2, genres)) if genres else TopRated(50)
         self.decision_class_: Any = self.decision_class or usual
-        self.threshold_ = middle(data) if self.threshold is None else self.threshold
+        self.threshold_ = default_hit(data) if self.threshold is None else self.threshold
         self.relevant_ = with_values(data.matrix, data.matrix.data >= self.threshold_).T.tocsr()
         self.relevant_.eliminate_zeros()
         self.relevant_by_item_ = rows_of(self.relevant_)
 
         rows = np.arange(data.shape[0])
-        self.keys_ = [k for b in user_blocks(data, len(rows)) for k in self._keys(data, rows[b])]
+        self.keys_: list[Key] = []
+        for block in user_blocks(data, len(rows)):
+            self.keys_ += self._keys(data, rows[block])
         sharing: dict[Key, list[int]] = {}  # one reduction serves all who share a class
         for row, key in enumerate(self.keys_):
             sharing.setdefault(key, []).append(row)
-        done = parallel_map(
-            lambda each: self._reduce(*each), [*sharing.items()], self.n_jobs, "Reducing"
+        keys = list(sharing)
+        reducts = parallel_map(
+            lambda key: self._reduce(key, sharing[key]), keys, self.n_jobs, "Reducing"
         )
-        self.reducts_ = dict(zip(sharing, done))
+        self.reducts_ = dict(zip(keys, reducts))
 
     def _has_shortcut(self) -> bool:
         return super()._has_shortcut() and not callable(self.decision_class)
@@ -141,13 +146,15 @@ class CBCF(Neighbourhood):
     def _keys(self, data: Dataset, rows: np.ndarray) -> list[Key]:
         """What fixes each of these users' decision classes."""
         if callable(self.decision_class_):
-            own = called("decision_class", self.decision_class_, data, rows, data.shape[1], bool)
+            own = checked_call(
+                "decision_class", self.decision_class_, data, rows, data.shape[1], bool
+            )
             return [tuple(np.flatnonzero(items).tolist()) for items in own]
         part = data.matrix[rows].tocoo()
         columns = np.flatnonzero(np.bincount(part.col))
         ratings = np.full((len(rows), len(columns)), -np.inf)
         ratings[part.row, np.searchsorted(columns, part.col)] = part.data
-        return self.decision_class_._describe(ratings, columns, self.flags_, self.threshold_)
+        return self.decision_class_._keys(ratings, columns, self.flags_, self.threshold_)
 
     def _items(self, key: Key) -> np.ndarray:
         if callable(self.decision_class_):
@@ -169,9 +176,10 @@ class CBCF(Neighbourhood):
         return eligible
 
     def _eligible_without(self, row: int, out: np.ndarray) -> np.ndarray:
-        (columns, ratings), keys = self.profiles_.ratings(row), []
+        columns, ratings = self.profiles_.ratings(row)
+        keys = []
         for block in blocks(len(out), len(ratings)):
             rest = np.where(out[block, None] == np.arange(len(ratings)), -np.inf, ratings)
-            keys += self.decision_class_._describe(rest, columns, self.flags_, self.threshold_)
+            keys += self.decision_class_._keys(rest, columns, self.flags_, self.threshold_)
         masks = {key: self._admit(row, self._reduce(key, [row])) for key in set(keys)}
         return np.array([masks[key] for key in keys])

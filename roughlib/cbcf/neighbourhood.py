@@ -1,6 +1,6 @@
 """What UBCF and CBCF share: from similarities and candidates to neighbours and predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
@@ -12,22 +12,14 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.cbcf.leave_one_out import check_left_out, means_without, offsets_without
-from roughlib.cbcf.pairs import Pairs, by_users
-from roughlib.cbcf.prediction import Voting, bar
-from roughlib.cbcf.similarity import Profiles, RowFunction, called
+from roughlib.cbcf.prediction import Pairs, Voting, as_weights
+from roughlib.cbcf.similarity import Profiles, RowFunction, checked_call
 from roughlib.data.dataset import Dataset
-from roughlib.model import RatingModel, Sweep, locate, overrides, user_blocks
+from roughlib.model import RatingModel, Sweep, locate, user_blocks
+from roughlib.parallel import parallel_map
 from roughlib.ties import BARRED, NOBODY, best_first
 
-# These methods only report what a model does. To change it, pass a function.
-INSTEAD = {
-    "similarities": "similarity",
-    "candidates": "prune",
-    "neighbours": "prune",
-    "neighbour_matrix": "prune",
-    "class_of": "decision_class",
-    "covering": "prune",
-}
+REPORTS = "similarities", "candidates", "neighbours", "neighbour_matrix", "class_of", "covering"
 
 
 @dataclass(eq=False)
@@ -48,7 +40,7 @@ class Neighbourhood(RatingModel):
     def similarities(self, user: Any) -> pd.Series:
         """The user's similarity to every other user, in id order."""
         values = self.profiles_.similarities(self.data_.user_rows([user]))
-        values = bar(values, np.ones(values.shape, bool))[0]
+        values = as_weights(values, np.ones(values.shape, bool))[0]
         return pd.Series(values, self.data_.users.index, name="similarity").drop(user)
 
     def candidates(self, user: Any) -> pd.Index:
@@ -60,7 +52,9 @@ class Neighbourhood(RatingModel):
 
         With `per_item`, each item has neighbours of its own, and these serve only as a guide.
         """
-        return self._nearest(self._weights(self.data_.user_rows([user])))
+        weights = self._weights(self.data_.user_rows([user]))
+        nearest = self._nearest(weights)
+        return pd.Series(weights[0, nearest], self.data_.users.index[nearest], name="similarity")
 
     def neighbour_matrix(self, user_ids: Iterable[Any]) -> csr_array:
         """`neighbours` for many users: a sparse row of similarities each, over all users."""
@@ -78,16 +72,21 @@ class Neighbourhood(RatingModel):
         """
         data = self.data_
         weights = self._weights(data.user_rows([user]))
-        raters = self.profiles_.deviations_by_item[data.item_columns([item])].indices
+        (column,) = data.item_columns([item])
+        has_rated = np.zeros(data.shape[0], bool)
+        has_rated[self.profiles_.raters(column)] = True
         if self.per_item:
-            weights[:, ~np.isin(np.arange(data.shape[0]), raters)] = BARRED
-        table = self._nearest(weights).rename_axis("neighbour").to_frame()
-        table = table[table.index.isin(data.users.index[raters])]
-        rows, weight = data.user_rows(table.index), table["similarity"].to_numpy()
-        rating = data.matrix[:, data.item_columns([item])].toarray()[rows, 0]
-        mean, below = self.profiles_.means[rows], (weight if self.signed else abs(weight)).sum()
-        vote = self._voting.offsets(weight * (rating - mean), below)
-        return table.assign(rating=rating, mean=mean, vote=vote)
+            weights[:, ~has_rated] = BARRED
+        nearest = self._nearest(weights)
+        voters = nearest[has_rated[nearest]]
+        similarity = weights[0, voters]
+        rating = data.matrix[:, [column]].toarray()[voters, 0]
+        mean = self.profiles_.means[voters]
+        divisor = (similarity if self.signed else abs(similarity)).sum()
+        numerators = (similarity * (rating - mean))[None]
+        (vote,) = self._voting.offsets(numerators, np.full(numerators.shape, divisor))
+        table = {"similarity": similarity, "rating": rating, "mean": mean, "vote": vote}
+        return pd.DataFrame(table, data.users.index[voters].rename("neighbour"))
 
     @cached_property
     def candidate_counts_(self) -> pd.Series:
@@ -108,10 +107,11 @@ class Neighbourhood(RatingModel):
         """
         if not self._has_shortcut():
             return None
-        data, sizes = self.data_, ks or [self.k]
+        data = self.data_
+        sizes = ks or [self.k]
         rows, columns = locate(data, pairs)
         check_left_out(data, rows, columns)
-        offsets = by_users(partial(self._offsets_without, sizes), data, rows, columns, self.n_jobs)
+        offsets = self._in_blocks(partial(self._offsets_without, sizes), rows, columns)
         predictions = self._clipped(means_without(data, rows, columns) + offsets)
         # The only rating at an end of the scale takes the clipping and the threshold with it.
         for end in self.scale_:
@@ -132,16 +132,15 @@ class Neighbourhood(RatingModel):
         if self.significance is not None:
             checks.whole("significance", self.significance)
         checks.choice("fallback", self.fallback, ("mean", "skip"))
-        for base in type(self).__mro__:
-            for name in INSTEAD.keys() & vars(base).keys():
-                if base.__module__.startswith("roughlib.") and overrides(self, name, base):
-                    raise TypeError(
-                        f"Overriding {name} would not change what {type(self).__name__} predicts. "
-                        f"Pass {INSTEAD[name]}=f instead, where f(data, rows) gives a row per user."
-                    )
+        if not self._keeps(*REPORTS):
+            raise TypeError(
+                f"{type(self).__name__} overrides one of {', '.join(REPORTS)}, which only report. "
+                "To change what it predicts, pass similarity=, prune= or decision_class=."
+            )
 
     def _learn(self, data: Dataset) -> None:
-        self.profiles_, self.scale_ = Profiles(data, self.similarity, self.significance), data.scale
+        self.profiles_ = Profiles(data, self.similarity, self.significance)
+        self.scale_ = data.scale
 
     def _has_shortcut(self) -> bool:
         """Whether we know how one rating moves the similarities and the candidates."""
@@ -149,9 +148,11 @@ class Neighbourhood(RatingModel):
 
     def _eligible(self, rows: np.ndarray) -> np.ndarray:
         """Who is a candidate for each of these users."""
-        eligible = np.ones((len(rows), self.data_.shape[0]), bool)
-        if self.prune is not None:
-            eligible = called("prune", self.prune, self.data_, rows, eligible.shape[1], bool)
+        users = self.data_.shape[0]
+        if self.prune is None:
+            eligible = np.ones((len(rows), users), bool)
+        else:
+            eligible = checked_call("prune", self.prune, self.data_, rows, users, bool)
         eligible[np.arange(len(rows)), rows] = False
         return eligible
 
@@ -160,12 +161,12 @@ class Neighbourhood(RatingModel):
         return self._eligible(np.full(len(out), row))
 
     def _weights(self, rows: np.ndarray) -> np.ndarray:
-        return bar(self.profiles_.similarities(rows), self._eligible(rows))
+        return as_weights(self.profiles_.similarities(rows), self._eligible(rows))
 
-    def _nearest(self, weights: np.ndarray) -> pd.Series:
+    def _nearest(self, weights: np.ndarray) -> np.ndarray:
+        """The rows of one user's neighbours, nearest first."""
         (nearest,) = best_first(weights, self.k)
-        nearest = nearest[nearest != NOBODY]
-        return pd.Series(weights[0, nearest], self.data_.users.index[nearest], name="similarity")
+        return nearest[nearest != NOBODY]
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         offsets = self._voting.for_all(self.profiles_, self._weights(rows), self.k)
@@ -175,22 +176,45 @@ class Neighbourhood(RatingModel):
         return self._sweep(rows, columns, [self.k], cover=False).predictions[0]
 
     def _sweep(self, rows: np.ndarray, columns: np.ndarray, ks: list[int], cover: bool) -> Sweep:
-        def work(block: Pairs) -> np.ndarray:
-            weights = self._weights(block.users)
-            return self._voting.for_pairs(self.profiles_, weights, block, ks, cover)
+        def work(pairs: Pairs) -> np.ndarray:
+            weights = self._weights(pairs.users)
+            offsets, coverage = self._voting.for_pairs(self.profiles_, weights, pairs, ks, cover)
+            candidates = np.count_nonzero(weights != BARRED, axis=1)
+            per_user = np.broadcast_arrays(coverage, candidates)
+            return np.stack([offsets, *np.take(per_user, pairs.rows, axis=-1)])
 
-        offsets, coverage, candidates = by_users(work, self.data_, rows, columns, self.n_jobs)
+        offsets, coverage, candidates = self._in_blocks(work, rows, columns)
         return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)
 
-    def _offsets_without(self, ks: list[int], block: Pairs) -> np.ndarray:
-        offsets = np.empty((len(ks), len(block.row)))
-        for at, user in enumerate(block.users):
-            out = np.searchsorted(self.profiles_.ratings(user)[0], block.column[block.row == at])
+    def _offsets_without(self, ks: list[int], pairs: Pairs) -> np.ndarray:
+        offsets = np.empty((len(ks), len(pairs.items)))
+        for at, user in enumerate(pairs.users):
+            own = slice(pairs.starts[at], pairs.starts[at + 1])
+            columns, _ = self.profiles_.ratings(user)
+            out = np.searchsorted(columns, pairs.items[own])
             eligible = self._eligible_without(user, out)
-            offsets[:, block.row == at] = offsets_without(
-                self.profiles_, user, out, eligible, ks, self._voting
-            )
+            offsets[:, own] = offsets_without(self.profiles_, user, out, eligible, ks, self._voting)
         return offsets
+
+    def _in_blocks(
+        self, work: Callable[[Pairs], np.ndarray], rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """`work` on blocks of users, so that each one's similarities are computed once.
+
+        Its last axis is the pairs, which come back in the order given.
+        """
+        order = np.argsort(rows, kind="stable")
+        users, starts = np.unique(rows[order], return_index=True)
+        starts = np.append(starts, len(rows))
+        items = columns[order].astype(np.int64)
+
+        def one(block: slice) -> np.ndarray:
+            own = starts[block.start : block.stop + 1]
+            return work(Pairs(users[block], own - own[0], items[own[0] : own[-1]]))
+
+        tasks = user_blocks(self.data_, len(users)) or [slice(0, 0)]
+        parts = parallel_map(one, tasks, self.n_jobs, "Predicting")
+        return np.concatenate(parts, axis=-1)[..., np.argsort(order)]
 
     @property
     def _voting(self) -> Voting:

@@ -1,20 +1,33 @@
-"""The neighbours' votes (the CBCF paper's equations 3 and 4).
+"""The neighbours' votes (the CBCF paper's equations 3 and 4), and their coverage (equation 10).
 
 `weights` has a row per active user: everyone's similarity, or `BARRED` for those who may not be
-neighbours. `by_user` and `by_item` hold the ratings less their users' means.
+neighbours. `by_user` and `by_item` hold the ratings less their users' means. An offset is what
+the votes add to the active user's mean.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from roughlib.cbcf.pairs import Pairs
-from roughlib.cbcf.similarity import Profiles, Rows
-from roughlib.compiling import compiled
-from roughlib.model import TOLERANCE
-from roughlib.ties import BARRED, NOBODY, best_first, highest
+from roughlib.cbcf.similarity import Profiles
+from roughlib.compiling import Rows, add_three, compiled
+from roughlib.ties import BARRED, DECIMALS, NOBODY, best_first, highest, highest_with_ties, key
 
-NOTHING = TOLERANCE / 2  # a weight, or a sum of weights, that rounds to 0
+NOTHING = 10.0**-DECIMALS / 2  # a weight, or a sum of weights, that rounds to 0
+NUMERATOR, DENOMINATOR, VOTES = range(3)  # the columns of an item's sums
+
+
+class Pairs(NamedTuple):
+    """Pairs of a user and an item. The r-th user has the `items` from `starts[r]` to the next."""
+
+    users: np.ndarray
+    starts: np.ndarray
+    items: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Each pair's place among the `users`."""
+        return np.repeat(np.arange(len(self.users)), np.diff(self.starts))
 
 
 class Voting(NamedTuple):
@@ -24,53 +37,44 @@ class Voting(NamedTuple):
     signed: bool
     fallback: str
 
-    def offsets(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
-        """What the neighbours add to the user's mean, from the sums above and below the line."""
-        undefined = np.full(above.shape, 0.0 if self.fallback == "mean" else np.nan)
-        return np.divide(above, below, out=undefined, where=abs(below) > NOTHING)
+    def offsets(self, numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+        """The fractions, or the fallback where one is undefined. It overwrites `numerators`."""
+        undefined = 0.0 if self.fallback == "mean" else np.nan
+        return _divide(numerators, denominators, undefined)
 
     def for_all(self, profiles: Profiles, weights: np.ndarray, k: int) -> np.ndarray:
         """The offsets of every item."""
         users, items = profiles.data.shape
-        k = min(k, users)
         order = best_first(weights, users if self.per_item else k)
-        above, below, _ = votes_for_all(weights, order, profiles.by_user, items, k, self.signed)
-        return self.offsets(above, below)
+        sums = _votes_for_all(weights, order, profiles.by_user, items, min(k, users), self.signed)
+        return self.offsets(*sums)
 
     def for_pairs(
-        self, profiles: Profiles, weights: np.ndarray, block: Pairs, ks: list[int], cover: bool
-    ) -> np.ndarray:
-        """Each pair's offset for each k and, if asked to `cover`, its coverage and candidates."""
-        users, row, column = block
-        offsets, coverage, candidates = result = np.zeros((3, len(ks), len(row)))
-        ks = [min(int(k), weights.shape[1]) for k in ks]
-        if cover:
-            candidates[:] = np.count_nonzero(weights != BARRED, axis=1)[row]
+        self, profiles: Profiles, weights: np.ndarray, pairs: Pairs, ks: list[int], cover: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each k, every pair's offset and, if asked to `cover`, every user's coverage."""
+        users, items = profiles.data.shape
+        sizes = np.array([min(k, users) for k in ks], np.int64)
+        coverage = np.full((len(ks), len(pairs.users)), np.nan)
         if self.per_item:
-            for at, k in enumerate(ks):
-                sums = votes_for_pairs(weights, row, column, profiles.by_item, k, self.signed)
-                offsets[at] = self.offsets(*sums)
+            asked = weights, pairs.rows, pairs.items, profiles.by_item
+            sums = np.stack([votes_for_pairs(*asked, k, self.signed) for k in sizes], axis=1)
             if cover:  # any candidate's rating counts, whatever k is
-                votes = profiles.raters_among(weights != BARRED)
-                coverage[:] = _coverage(votes, users, profiles.by_user)[row]
-            return result
-
-        order, items, asked = best_first(weights, max(ks)), profiles.data.shape[1], 0
-        (above, below), votes = np.zeros((2, len(row))), np.zeros((len(users), items), np.int32)
-        for at in np.argsort(ks):  # each k adds the votes of the neighbours that it brings
-            further, asked = order[:, asked : ks[at]].copy(), ks[at]
-            more = votes_for_all(weights, further, profiles.by_user, items, asked, self.signed)
-            above, below = above + more[0][row, column], below + more[1][row, column]
-            offsets[at] = self.offsets(above, below)
+                ratings = profiles.by_user, profiles.by_item
+                coverage[:] = _coverage_by_all(pairs.users, weights, *ratings)
+        else:
+            order = best_first(weights, sizes.max())
+            rising, place = np.unique(sizes, return_inverse=True)
+            asked = weights, order, pairs, profiles.by_user
+            sums = np.take(_votes_for_each_k(*asked, items, rising, self.signed), place, axis=1)
             if cover:
-                votes += more[2]
-                coverage[at] = _coverage(votes, users, profiles.by_user)[row]
-        return result
+                coverage = _coverage(pairs.users, order, profiles.by_user, items)[sizes - 1]
+        return self.offsets(*sums), coverage
 
 
 @compiled
-def bar(similarities: np.ndarray, eligible: np.ndarray) -> np.ndarray:
-    """The weights, in the place of the similarities."""
+def as_weights(similarities: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+    """Turn the similarities into weights, in place."""
     for u in range(eligible.shape[0]):
         for v in range(eligible.shape[1]):
             weight = similarities[u, v] if abs(similarities[u, v]) > NOTHING else 0.0
@@ -79,51 +83,143 @@ def bar(similarities: np.ndarray, eligible: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def votes_for_all(
-    weights: np.ndarray, order: np.ndarray, by_user: Rows, items: int, k: int, signed: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Walk the users in `order`, and let each item take its first k votes.
+def _divide(numerators: np.ndarray, denominators: np.ndarray, undefined: float) -> np.ndarray:
+    for row in range(numerators.shape[0]):
+        for at in range(numerators.shape[1]):
+            fraction = numerators[row, at] / denominators[row, at]
+            numerators[row, at] = fraction if abs(denominators[row, at]) > NOTHING else undefined
+    return numerators
 
-    Gives the sums above and below the line, and the number of raters met, for every item.
-    """
-    above, below = np.zeros((len(order), items)), np.zeros((len(order), items))
-    votes = np.zeros((len(order), items), np.int32)
+
+@compiled
+def _add_votes(
+    sums: np.ndarray, weights: np.ndarray, voters: np.ndarray, by_user: Rows, k: int, signed: bool
+) -> None:
+    """Add the `voters`, in turn, to the sums of the items that they rated. An item takes k."""
+    for v in voters:
+        if v == NOBODY:
+            break
+        weight = weights[v]
+        divisor = weight if signed else abs(weight)
+        for rating in range(by_user.starts[v], by_user.starts[v + 1]):
+            item = by_user.places[rating]
+            room = sums[item, VOTES] < k  # to multiply by it is twice as quick as an `if`
+            add_three(sums, item, room * weight * by_user.values[rating], room * divisor, 1.0)
+
+
+@compiled
+def _votes_for_all(
+    weights: np.ndarray, order: np.ndarray, by_user: Rows, items: int, k: int, signed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every item's numerator and denominator, from the first k of its raters in `order`."""
+    numerators = np.empty((len(order), items))
+    denominators = np.empty((len(order), items))
+    sums = np.empty((items, 4))
     for u in range(len(order)):
-        for v in order[u]:
-            if v == NOBODY:
-                break
-            weight = weights[u, v]
-            size = weight if signed else abs(weight)
-            for rating in range(by_user.starts[v], by_user.starts[v + 1]):
-                item = by_user.places[rating]
-                room = min(max(k - votes[u, item], 0), 1)  # 1, then 0: twice as quick as an `if`
-                above[u, item] += room * weight * by_user.values[rating]
-                below[u, item] += room * size
-                votes[u, item] += 1
-    return above, below, votes
+        sums.fill(0)
+        _add_votes(sums, weights[u], order[u], by_user, k, signed)
+        for item in range(items):
+            numerators[u, item] = sums[item, NUMERATOR]
+            denominators[u, item] = sums[item, DENOMINATOR]
+    return numerators, denominators
+
+
+@compiled
+def _votes_for_each_k(
+    weights: np.ndarray,
+    order: np.ndarray,
+    pairs: Pairs,
+    by_user: Rows,
+    items: int,
+    ks: np.ndarray,
+    signed: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs' two sums for each of the rising `ks`, from the first k users in `order`."""
+    numerators = np.empty((len(ks), len(pairs.items)))
+    denominators = np.empty((len(ks), len(pairs.items)))
+    sums = np.empty((items, 4))
+    for u in range(len(order)):
+        sums.fill(0)
+        previous_k = 0
+        for at, k in enumerate(ks):
+            _add_votes(sums, weights[u], order[u][previous_k:k], by_user, k, signed)
+            previous_k = k
+            for pair in range(pairs.starts[u], pairs.starts[u + 1]):
+                numerators[at, pair] = sums[pairs.items[pair], NUMERATOR]
+                denominators[at, pair] = sums[pairs.items[pair], DENOMINATOR]
+    return numerators, denominators
 
 
 @compiled
 def votes_for_pairs(
     weights: np.ndarray, users: np.ndarray, items: np.ndarray, by_item: Rows, k: int, signed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same two sums for just these pairs, from each item's k nearest raters."""
-    above, below = np.zeros(len(users)), np.zeros(len(users))
-    for pair in range(len(users)):
+    """The pairs' two sums, from each item's k nearest raters."""
+    # Keys of half the width are twice as quick. They keep the order, but tie more often.
+    rough = np.empty(weights.shape, np.float32)
+    for u in range(weights.shape[0]):
+        for v in range(weights.shape[1]):
+            capped = max(-1e20, min(1e20, weights[u, v]))
+            rough[u, v] = BARRED if weights[u, v] == BARRED else key(capped)
+    numerators = np.zeros(len(users))
+    denominators = np.zeros(len(users))
+    keys = np.empty(weights.shape[1], np.float32)
+    for pair, u in enumerate(users):
         ratings = slice(by_item.starts[items[pair]], by_item.starts[items[pair] + 1])
-        theirs, deviations = weights[users[pair]][by_item.places[ratings]], by_item.values[ratings]
-        for rater in highest(theirs, k):
-            above[pair] += theirs[rater] * deviations[rater]
-            below[pair] += theirs[rater] if signed else abs(theirs[rater])
-    return above, below
+        raters = by_item.places[ratings]
+        deviations = by_item.values[ratings]
+        for at in range(len(raters)):
+            keys[at] = rough[u, raters[at]]
+        nearest = highest_with_ties(keys[: len(raters)], k)
+        if len(nearest) > k:
+            nearest = nearest[highest(weights[u][raters[nearest]], k)]
+        for at in nearest:
+            weight = weights[u, raters[at]]
+            numerators[pair] += weight * deviations[at]
+            denominators[pair] += weight if signed else abs(weight)
+    return numerators, denominators
 
 
 @compiled
-def _coverage(votes: np.ndarray, users: np.ndarray, by_user: Rows) -> np.ndarray:
-    """Equation 10: the percentage of each user's unrated items that got a vote."""
-    percentages = np.empty(len(users))
+def _coverage(users: np.ndarray, order: np.ndarray, by_user: Rows, items: int) -> np.ndarray:
+    """The percentage of each user's unrated items that a neighbour rated, in a row for each k."""
+    percentages = np.empty((order.shape[1], len(users)))
     for row, u in enumerate(users):
-        rated = by_user.places[by_user.starts[u] : by_user.starts[u + 1]]
-        reached = np.count_nonzero(votes[row]) - np.count_nonzero(votes[row][rated])
-        percentages[row] = 100 * reached / (votes.shape[1] - len(rated))  # NaN if there is none
+        seen = np.zeros(items, np.bool_)
+        unrated = items - _mark(seen, by_user, u)
+        reached = 0
+        for rank, v in enumerate(order[row]):
+            if v != NOBODY:
+                reached += _mark(seen, by_user, v)
+            percentages[rank, row] = 100 * reached / unrated  # NaN if they rated everything
     return percentages
+
+
+@compiled
+def _coverage_by_all(
+    users: np.ndarray, weights: np.ndarray, by_user: Rows, by_item: Rows
+) -> np.ndarray:
+    """The percentage of each user's unrated items that any candidate rated."""
+    percentages = np.empty(len(users))
+    items = len(by_item.starts) - 1
+    for row, u in enumerate(users):
+        rated = np.zeros(items, np.bool_)
+        unrated = items - _mark(rated, by_user, u)
+        reached = 0
+        for item in range(items):
+            for rating in range(by_item.starts[item], by_item.starts[item + 1]):
+                if weights[row, by_item.places[rating]] != BARRED:
+                    reached += not rated[item]
+                    break
+        percentages[row] = 100 * reached / unrated
+    return percentages
+
+
+@compiled
+def _mark(seen: np.ndarray, by_user: Rows, user: int) -> int:
+    """Mark a user's items as seen, and count those that were not."""
+    count = 0
+    for rating in range(by_user.starts[user], by_user.starts[user + 1]):
+        count += not seen[by_user.places[rating]]
+        seen[by_user.places[rating]] = True
+    return count

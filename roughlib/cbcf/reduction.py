@@ -44,17 +44,21 @@ def reduct(sets: Mapping[Name, Members], definition: int = 4) -> dict[Name, Memb
 
 
 class Reduct(NamedTuple):
-    """The users whom a reduction keeps, and whose fate turns if an active user is left out."""
+    """The users whom a reduction keeps.
+
+    An active user's own set is no part of their covering. `flipped` has, for each of them, the
+    users who change sides without it.
+    """
 
     kept: np.ndarray
-    turned: dict[int, np.ndarray]
+    flipped: dict[int, np.ndarray]
 
     def candidates(self, user: int, users: int) -> np.ndarray:
         """Equation 7, as a mask of all `users`: the reduct of everyone but this one."""
         mask = np.zeros(users, bool)
         mask[self.kept] = True
-        if user in self.turned:
-            mask[self.turned[user]] = ~mask[self.turned[user]]
+        if user in self.flipped:
+            mask[self.flipped[user]] ^= True
         mask[user] = False
         return mask
 
@@ -62,34 +66,43 @@ class Reduct(NamedTuple):
 def reduce(bits: np.ndarray, definition: int, active: list, keep_empty: bool = False) -> Reduct:
     """One reduction of every user's set, which serves each of the `active` users."""
     sizes = np.bitwise_count(bits).sum(axis=1, dtype=np.min_scalar_type(64 * bits.shape[1]))
-    order = np.argsort(sizes, kind="stable").astype(np.int32)[::-1]  # the largest first
-    owners, empty = np.split(order, [np.count_nonzero(sizes)])
-    sets, sizes = bits.take(owners, axis=0), sizes.take(owners)
-    kept, without = _maximal(sets, sizes) if definition == 4 else _basic(sets, sizes, definition)
+    largest_first = np.argsort(sizes, kind="stable").astype(np.int32)[::-1]
+    owners, empty = np.split(largest_first, [np.count_nonzero(sizes)])
+    sets = bits.take(owners, axis=0)
+    if definition == 4:
+        stays, stays_without = _maximal(sets, sizes.take(owners))
+    else:
+        stays, stays_without = _irreducible(sets, sizes.take(owners), definition)
     is_active = np.zeros(len(bits), bool)
     is_active[active] = True
     places = np.flatnonzero(is_active[owners]).tolist()
-    turned = {owners[at]: owners[without(at) != kept] for at in places}
-    return Reduct(np.sort(np.append(owners[kept], empty) if keep_empty else owners[kept]), turned)
+    flipped = {owners[at]: owners[stays_without(at) != stays] for at in places}
+    kept = np.append(owners[stays], empty) if keep_empty else owners[stays]
+    return Reduct(np.sort(kept), flipped)
 
 
 def _maximal(sets: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, Without]:
     """Definition 4. A set stays if the largest set that holds it is no larger than itself."""
     everyone = np.arange(len(sets))
     holder = _holders(sets, everyone, everyone[:0])
-    kept, tops = sizes.take(holder) == sizes, np.flatnonzero(holder == everyone)
+    stays = sizes.take(holder) == sizes
+    maximal = np.flatnonzero(holder == everyone)
 
     def without(out: int) -> np.ndarray:
         if holder[out] != out:  # whatever it holds, its own holder holds too
-            return kept
-        freed, now = np.flatnonzero((holder == out) & (everyone != out)), kept.copy()
-        now[freed] = sizes[_holders(sets, freed, tops[tops != out])] == sizes[freed]
-        return now
+            return stays
+        freed = np.flatnonzero((holder == out) & (everyone != out))
+        new_holder = _holders(sets, freed, maximal[maximal != out])
+        stays_now = stays.copy()
+        stays_now[freed] = sizes[new_holder] == sizes[freed]
+        return stays_now
 
-    return kept, without
+    return stays, without
 
 
-def _basic(sets: np.ndarray, sizes: np.ndarray, definition: int) -> tuple[np.ndarray, Without]:
+def _irreducible(
+    sets: np.ndarray, sizes: np.ndarray, definition: int
+) -> tuple[np.ndarray, Without]:
     """Definitions 3 and 5. A set stays unless it is a union of others (and, for 5, not needed)."""
     unions = np.flatnonzero(_are_unions(sets, np.arange(len(sets))))
 
@@ -102,12 +115,13 @@ def _basic(sets: np.ndarray, sizes: np.ndarray, definition: int) -> tuple[np.nda
         return kept
 
     def without(out: int) -> np.ndarray:
-        rest, still = sets.copy(), np.ones(len(unions), bool)
+        rest = sets.copy()
         rest[out] = 0
+        is_union = np.ones(len(unions), bool)
         if out not in unions:  # or else its own parts stand in for it
-            doubt = ((sets[unions] & sets[out]) == sets[out]).all(axis=1)
-            still[doubt] = _are_unions(rest, unions[doubt])
-        return stay(rest, unions[still])
+            holds_it = ((sets[unions] & sets[out]) == sets[out]).all(axis=1)
+            is_union[holds_it] = _are_unions(rest, unions[holds_it])
+        return stay(rest, unions[is_union])
 
     return stay(sets, unions), without
 
@@ -117,10 +131,16 @@ def bitsets(relevant_by_item: Rows, items: np.ndarray, users: int) -> np.ndarray
     """Equation 6: every user's relevant items among `items`."""
     bits = np.zeros((users, len(items) // 64 + 1), np.uint64)
     for place, item in enumerate(items):
-        word, bit = place // 64, np.uint64(1) << np.uint64(place % 64)
+        word, bit = _bit(place)
         for at in range(relevant_by_item.starts[item], relevant_by_item.starts[item + 1]):
             bits[relevant_by_item.places[at], word] |= bit
     return bits
+
+
+@compiled
+def _bit(place: int) -> tuple[int, np.uint64]:
+    """The word of a set that holds this item, and its bit there."""
+    return place // 64, np.uint64(1) << np.uint64(place % 64)
 
 
 @compiled
@@ -135,16 +155,19 @@ def _inside(sets: np.ndarray, a: int, b: int) -> bool:
 @compiled
 def _holders(sets: np.ndarray, waiting: np.ndarray, known: np.ndarray) -> np.ndarray:
     """For each waiting set, largest first, a maximal set that holds it. `known` are maximal."""
-    tops, found = np.concatenate((known, waiting)), len(known)
-    holders, firsts = waiting.copy(), sets[:, 0][tops]  # the first word rules out nearly all
+    maximal = np.concatenate((known, waiting))  # the first `found` of them, that is
+    found = len(known)
+    first_words = sets[:, 0][maximal]  # they alone rule out nearly all
+    holders = waiting.copy()
     for at, small in enumerate(waiting):
-        first = sets[small, 0]
-        for top in range(found):
-            if not first & ~firsts[top] and _inside(sets, small, tops[top]):
-                holders[at] = tops[top]
+        first_word = sets[small, 0]
+        for large in range(found):
+            if not first_word & ~first_words[large] and _inside(sets, small, maximal[large]):
+                holders[at] = maximal[large]
                 break
         else:
-            tops[found], firsts[found] = small, first
+            maximal[found] = small
+            first_words[found] = first_word
             found += 1
     return holders
 
@@ -169,21 +192,21 @@ def _are_exact(sets: np.ndarray, asked: np.ndarray, singles: np.ndarray) -> np.n
     answers = np.ones(len(asked), np.bool_)
     for at, whole in enumerate(asked):
         for place in range(64 * sets.shape[1]):
-            word, bit = place // 64, np.uint64(1) << np.uint64(place % 64)
+            word, bit = _bit(place)
             is_member = sets[whole, word] & bit
-            if is_member and (singles[word] & bit or not _surround(sets, whole, word, bit)):
+            if is_member and (singles[word] & bit or not _covered_around(sets, whole, word, bit)):
                 answers[at] = False
                 break
     return answers
 
 
 @compiled
-def _surround(sets: np.ndarray, whole: int, word: int, bit: int) -> bool:
+def _covered_around(sets: np.ndarray, whole: int, word: int, bit: int) -> bool:
     """Whether the other sets that hold this member of `whole` cover `whole`."""
     rest = sets[whole].copy()
     for other in range(len(sets)):
-        is_twin = _inside(sets, other, whole) and _inside(sets, whole, other)
-        if sets[other, word] & bit and not is_twin and _take_away(rest, sets[other]):
+        is_equal = _inside(sets, other, whole) and _inside(sets, whole, other)
+        if sets[other, word] & bit and not is_equal and _take_away(rest, sets[other]):
             return True
     return False
 

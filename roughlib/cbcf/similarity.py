@@ -1,16 +1,17 @@
 """Similarities of users (the CBCF paper's equation 1), from sums over co-rated items."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from roughlib.compiling import Rows, compiled, rows_of
+from roughlib.compiling import Rows, add_three, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
 
 POPULAR = 0.3  # for an item that this share of the users rated, a dense product is the quicker
-TILE = 2048  # users whose sums are held at once
+TILE = 8192  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
@@ -43,12 +44,16 @@ class Profiles:
     """Every user's ratings less their mean, by user and by item, and the users' similarities."""
 
     def __init__(self, data: Dataset, similarity: str | RowFunction, significance: int | None):
-        self.data, self.similarity, self.significance = data, similarity, significance
-        matrix, self.means = data.matrix, user_means(data)
+        self.data = data
+        self.similarity = similarity
+        self.significance = significance
+        self.means = user_means(data)
+        matrix = data.matrix
         own_means = np.repeat(self.means, np.diff(matrix.indptr))
         by_user = with_values(matrix, deviations(matrix.data, own_means, data))
-        self.deviations_by_item = by_item = by_user.T.tocsr()
-        self.by_user, self.by_item = rows_of(by_user), rows_of(by_item)
+        by_item = by_user.T.tocsr()
+        self.by_user = rows_of(by_user)
+        self.by_item = rows_of(by_item)
         if similarity == "pearson":
             self.co_rated = CoRated(by_item)
         elif similarity == "cosine":
@@ -60,7 +65,8 @@ class Profiles:
     def similarities(self, rows: np.ndarray) -> np.ndarray:
         """These users' similarities to every user."""
         if callable(self.similarity):
-            values = called("similarity", self.similarity, self.data, rows, len(self.means), float)
+            users = self.data.shape[0]
+            values = checked_call("similarity", self.similarity, self.data, rows, users, float)
         elif self.similarity == "cosine":
             values = cosine(self.co_rated.products(rows), self.lengths, rows)
         else:
@@ -75,22 +81,19 @@ class Profiles:
         own = slice(*matrix.indptr[row : row + 2])
         return matrix.indices[own], matrix.data[own]
 
-    def raters_among(self, groups: np.ndarray) -> np.ndarray:
-        """For each row of a mask of users, how many of them rated each item."""
-        by_item = self.deviations_by_item
-        counts = with_values(by_item, np.ones(by_item.nnz, np.float32)) @ groups.T
-        return np.ascontiguousarray(counts.T, np.int32)
+    def raters(self, column: int) -> np.ndarray:
+        """The rows of the users who rated an item."""
+        return self.by_item.places[slice(*self.by_item.starts[column : column + 2])]
 
 
-def called(
+def checked_call(
     name: str, function: RowFunction, data: Dataset, rows: np.ndarray, width: int, kind: type
 ) -> np.ndarray:
     """A checked copy of what a user's own function gives for these rows."""
-    given = function(data, rows.copy()) if len(rows) else np.empty((0, width), kind)
-    table = np.asarray(given.toarray() if issparse(given) else given)  # type: ignore[attr-defined]
-    if table.shape != (len(rows), width) or table.dtype.kind not in (
-        "b" if kind is bool else "biuf"
-    ):
+    given: Any = function(data, rows.copy()) if len(rows) else np.empty((0, width), kind)
+    table = np.asarray(given.toarray() if issparse(given) else given)
+    kinds = "b" if kind is bool else "biuf"
+    if table.shape != (len(rows), width) or table.dtype.kind not in kinds:
         raise ValueError(
             f"{name} must give {len(rows):,} by {width:,} values of type {kind.__name__}, a row "
             f"for each of the rows. It gave the shape {table.shape} and the type {table.dtype}."
@@ -109,19 +112,21 @@ class CoRated:
 
     def __init__(self, by_item: csr_array) -> None:
         popular = np.diff(by_item.indptr) > POPULAR * by_item.shape[1]
-        head, tail = by_item[popular], by_item[~popular]
-        self.values, self.rated = head.toarray(), marks(head).toarray()
-        self.squares, self.tail = self.values**2, rows_of(tail.T.tocsr())
+        head = by_item[popular]
+        self.values = head.toarray()
+        self.squares = self.values**2
+        self.rated = marks(head).toarray()
+        tail = by_item[~popular]
+        self.tail = rows_of(tail.T.tocsr())
         self.tiles = [(tile, rows_of(tail[:, tile])) for tile in blocks(tail.shape[1], 1, TILE)]
 
     def table(self, rows: np.ndarray, formula: Callable) -> np.ndarray:
         """`formula` of the sums of xy, x² and y², where x is from these users and y from anyone."""
-        values, squares, rated = (a[:, rows].T for a in (self.values, self.squares, self.rated))
         table = np.empty((len(rows), self.values.shape[1]))
         for tile, by_item in self.tiles:
-            xy = values @ self.values[:, tile]
-            xx = squares @ self.rated[:, tile]
-            yy = rated @ self.squares[:, tile]
+            xy = self.values[:, rows].T @ self.values[:, tile]
+            xx = self.squares[:, rows].T @ self.rated[:, tile]
+            yy = self.rated[:, rows].T @ self.squares[:, tile]
             _add_co_rated(rows, self.tail, by_item, xy, xx, yy)
             table[:, tile] = formula(xy, xx, yy)
         return table
@@ -135,14 +140,20 @@ class CoRated:
 def _add_co_rated(
     rows: np.ndarray, by_user: Rows, by_item: Rows, xy: np.ndarray, xx: np.ndarray, yy: np.ndarray
 ) -> None:
+    """Add the terms of the items in the long tail to the three sums."""
+    sums = np.empty((xy.shape[1], 4))
     for row, u in enumerate(rows):
+        sums.fill(0)
         for own in range(by_user.starts[u], by_user.starts[u + 1]):
-            item, x = by_user.places[own], by_user.values[own]
+            item = by_user.places[own]
+            x = by_user.values[own]
             for theirs in range(by_item.starts[item], by_item.starts[item + 1]):
-                v, y = by_item.places[theirs], by_item.values[theirs]
-                xy[row, v] += x * y
-                xx[row, v] += x * x
-                yy[row, v] += y * y
+                y = by_item.values[theirs]
+                add_three(sums, by_item.places[theirs], x * y, x * x, y * y)
+        for v in range(len(sums)):
+            xy[row, v] += sums[v, 0]
+            xx[row, v] += sums[v, 1]
+            yy[row, v] += sums[v, 2]
 
 
 @compiled
