@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from tabulate import tabulate
 
 from roughlib.evaluation.intervals import Interval
 from roughlib.paths import replacing
@@ -37,8 +38,8 @@ def pipe_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[bool] = ()
 ) -> str:
     """A Markdown table of cells that are Markdown already. `right` marks right-aligned columns."""
-    rule = ["--:" if flag else ":--" for flag in list(right) or [False] * len(header)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+    sides = ["right" if flag else "left" for flag in right]
+    return tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides or None)
 
 
 def cells(
@@ -94,13 +95,18 @@ def _is_number(value: object) -> bool:
 def _cell(value: Any, spec: str, words: Callable[[Any], str]) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if pd.isna(value) is True:
+    if pd.isna(value.mean if isinstance(value, Interval) else value) is True:
         return "–"
     if isinstance(value, Integral):
         return f"{value:,}" if abs(int(value)) > 9999 else str(value)
     if isinstance(value, Interval):
         return format(value, "+" + spec.lstrip("+")).replace(" to ", "\xa0to\xa0")  # unbroken
-    return format(value, spec).replace("-", "−") if _is_number(value) else words(value)
+    if not _is_number(value):
+        return words(value)
+    text = format(value, spec)
+    if not re.search("[1-9]", text):  # a tiny negative number is not "-0.0"
+        text = format(abs(value), spec)
+    return text.replace("-", "−")
 
 
 def _inert(cell: object) -> object:
