@@ -1,4 +1,4 @@
-# The long studies. `make full` runs them in this order, so put the longest first, and stores
+# The cached experiments. `make full` runs them in this order, so put the longest first, and stores
 # the tables of each in NAME.json, beside this file.
 #
 # NAME:
