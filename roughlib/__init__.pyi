@@ -17,12 +17,16 @@ from .evaluation.calls import evaluate as evaluate
 from .evaluation.calls import evaluate_lists as evaluate_lists
 from .evaluation.calls import evaluate_ranking as evaluate_ranking
 from .evaluation.calls import evaluate_split as evaluate_split
+from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
+from .evaluation.comparison import standings as standings
 from .evaluation.controls import HeaviestRaters as HeaviestRaters
 from .evaluation.controls import RandomCandidates as RandomCandidates
 from .evaluation.controls import UserMean as UserMean
 from .evaluation.intervals import Interval as Interval
+from .evaluation.intervals import holm as holm
 from .evaluation.intervals import paired as paired
+from .evaluation.intervals import plot_gaps as plot_gaps
 from .evaluation.measures import summarise as summarise
 from .evaluation.rivals import EASE as EASE
 from .evaluation.rivals import ItemNeighbours as ItemNeighbours

@@ -134,9 +134,13 @@ def unit(data: Dataset) -> float:
 def default_hit(data: Dataset) -> float:
     """The lowest rating that is a hit, or relevant, unless you say: the middle of the scale.
 
+    Counts, as of plays, have no middle: every one above zero is a hit, as a click would be.
+
     >>> rl.default_hit(rl.load_toy())
     3.0
     """
+    if data.counts:
+        return float(data.values.min(where=data.values > 0, initial=data.scale[1] or 1))
     return float(f"{sum(data.scale) / 2:.12g}")  # free of rounding residue
 
 

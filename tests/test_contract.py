@@ -49,10 +49,10 @@ def data():
     return generated(0, users=20, items=12)
 
 
-def lists(model, data):
+def lists(model, data, **options):
     if isinstance(model, tuple(map(type, COLD))):
-        return model.recommend(data.users, data.items)
-    return model.recommend(data.users.index)
+        return model.recommend(data.users, data.items, **options)
+    return model.recommend(data.users.index, **options)
 
 
 def test_every_public_model_is_held_to_the_contract():
@@ -107,6 +107,16 @@ def test_lists_are_best_first_and_of_any_length(warm, data):
     assert warm.recommend([]).shape == (0, 3)
     with pytest.raises(ValueError, match="n must be"):
         warm.recommend([0], 0)
+
+
+def test_among_leaves_the_order_of_those_items_and_no_others(any_model, data):
+    some, everything = [1, 4, 5, 8], {} if hasattr(any_model, "strength") else {"n": 99}
+    whole = lists(any_model.fit(data), data, **everything)
+    part = lists(any_model, data, among=some, **everything)
+    assert len(part)
+    pd.testing.assert_frame_equal(part, whole[whole["item"].isin(some)].reset_index(drop=True))
+    with pytest.raises(ValueError, match="999"):
+        lists(any_model, data, among=[999])
 
 
 def test_predict_takes_only_a_table_of_pairs(predictor, data):

@@ -33,7 +33,8 @@ def test_imports_point_one_way(path):
     for name in imports(path):
         package, *inner = name.split(".")
         assert layer != "definitions", "the definitions run in a browser, with no library"
-        assert package not in ("matplotlib", "papermill", "jupyter_book", "IPython")
+        assert package not in ("papermill", "jupyter_book", "IPython")
+        assert package != "matplotlib" or path.stem == "intervals"  # inside plot_gaps
         assert package != "roughlib" or inner[0] in MAY_IMPORT.get(layer, BELOW_METHODS).split()
 
 

@@ -26,7 +26,7 @@ def test_coverage_counts_unrated_catalogue_items_and_omits_users_who_have_none()
     assert rl.summarise(rows)["coverage"][0] == 100
 
 
-def test_skipped_ratings_are_left_out_and_counted():
+def test_the_papers_way_of_scoring_leaves_skipped_ratings_out_and_counts_them():
     data = dataset({"a": {1: 1, 2: 5, 3: 3}, "b": {1: 2, 2: 4}})
     row = rl.evaluate(rl.UBCF(fallback="skip"), data, "in_sample").iloc[0]
     assert row[["mae", "skipped"]].tolist() == pytest.approx([1, 20])
@@ -77,12 +77,14 @@ def test_hiding_leaves_chosen_users_n_ratings_and_nests():
 
 
 def test_list_measures_on_a_hand_worked_case():
-    # The user's mean ties every item, so each list is the two lowest unrated ids: 2, 3 and 1, 3.
+    # The user's mean ties all four unrated items, so each is in a list of two half of the time.
     data = dataset({"a": {1: 3, 2: 5, 3: 1}, "b": {2: 3, 4: 5}, "c": {1: 3, 2: 3, 5: 3}})
     test = np.array([0, 1, 1, 0, 1, 0, 0, 0], bool)
-    rows = rl.evaluate_lists(rl.UserMean(), data, test, 2, per_user=True)
-    assert rows.to_numpy().tolist() == [["a", 0.5, 1, 0.6], ["b", 0, 1, 0.6]]
-    assert rl.evaluate_lists(rl.UserMean(), data, test, 2, threshold=1)["precision"][0] == 0.5
+    rows = rl.evaluate_lists(rl.UserMean(), data, test, 2, per_user=True).set_index("user")
+    catalogue = (0.5 + 0.5 + 3 * 0.75) / 5
+    assert rows.loc["a"].tolist() == pytest.approx([0.25, 0.75, catalogue, 2, 1])
+    assert rows.loc["b"].tolist() == pytest.approx([0.25, 0.75, catalogue, 1, 1])
+    assert rl.evaluate_lists(rl.UserMean(), data, test, 2, threshold=1)["precision"][0] == 0.375
 
 
 @pytest.mark.parametrize(

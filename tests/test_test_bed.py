@@ -245,7 +245,7 @@ def test_list_measures_by_hand():
     data, test = dataset(profiles), np.array([0, 1, 1, 1, 1, 0, 1, 0, 0], bool)
     row = rl.compare({"Mine": Lists([2, 3, 4])}, data, test, n=2).iloc[0]
     second = 1 / np.log2(3)  # a's list is a miss and a hit, of three to find; b has none to find
-    expected = [1 / 2, 1 / 3, second / (1 + second), 1, 2 / 5]
+    expected = [1 / 4, 1 / 3, second / (1 + second), 1, 2 / 5]
     assert row[
         ["precision", "recall", "ndcg", "popularity", "catalogue"]
     ].tolist() == pytest.approx(expected)
@@ -264,51 +264,6 @@ def test_single_predictions_are_those_of_each_fold(data):
 def test_clicks_have_no_errors(data):
     clicks = rl.Dataset(data.ratings.assign(rating=1))
     assert rl.compare({"UBCF": rl.UBCF()}, clicks)["mae"].isna().all()
-
-
-def test_tuning_chooses_the_best_trial_and_refits_on_everything(data):
-    tuned = rl.Tuned(rl.UBCF(), k=[9, 1, 3], per_item=[False, True]).fit(data)
-    test = rl.rating_folds(data) == 0
-    for k, per_item, mae in tuned.scores_.itertuples(index=False):
-        assert rl.evaluate_split(rl.UBCF(k, per_item), data, test)["mae"][0] == pytest.approx(mae)
-    assert tuned.best_ == tuned.scores_.loc[tuned.scores_["mae"].idxmin()].drop("mae").to_dict()
-    assert tuned.at_edge_ == ([] if tuned.best_["k"] == 3 else ["k"])
-    best = rl.UBCF(**tuned.best_).fit(data)
-    np.testing.assert_array_equal(tuned.predict(data.ratings), best.predict(data.ratings))
-
-
-def test_tuning_makes_one_similarity_pass_and_sees_no_test_rating(data):
-    seen, test = [], rl.rating_folds(data, seed=5) == 0
-
-    def spy(given, rows):
-        seen.append(given.ratings)
-        return cosine(given, rows)
-
-    table = rl.evaluate_split(rl.Tuned(rl.UBCF(similarity=spy), k=[1, 2, 3, 4]), data, test)
-    assert len(seen) == 2  # one to choose, and one to predict
-    assert all(ratings.merge(data.ratings[test]).empty for ratings in seen)
-    assert table["coverage"].notna().all()
-
-
-def test_a_list_model_is_tuned_on_its_lists(data):
-    tuned = rl.Tuned(Lists([]), items=[[12], [0, 1, 2, 3]]).fit(data)  # nobody rated item 12
-    assert tuned.best_ == {"items": [0, 1, 2, 3]}
-    assert not hasattr(tuned, "predict")
-
-
-@pytest.mark.parametrize(
-    ("tuned", "message"),
-    [
-        (rl.Tuned(rl.UBCF()), "at least one setting"),
-        (rl.Tuned(rl.UBCF(), k=20), "list of values"),
-        (rl.Tuned(rl.UBCF(), kk=[20]), "kk"),
-        (rl.Tuned(Mean(), shrinkage=[1]), "shrinkage"),
-        (rl.Tuned(Lists([]), items=[[1]], measure="mae"), "no method predict"),
-    ],
-)
-def test_a_bad_grid_is_refused(data, tuned, message):
-    with pytest.raises((TypeError, ValueError), match=message):
-        tuned.fit(data)
 
 
 @pytest.mark.parametrize("factor", [1e-10, 1e30])

@@ -56,7 +56,8 @@ def evaluate_rules(
     The columns count `rules`, `negative rules`, `recommended`, `rated` and `liked`, give the share
     of `users served`, and hold the three accuracies, each with its chance level. `rl.ACCURACIES`
     maps their names to the two counts that each divides. An accuracy of nothing is NaN, and so are
-    the rules of a model without a method `confidences`.
+    the rules of a model without a method `confidences`. `users` and `ratings` say how many the
+    fold holds out.
 
     >>> folds = rl.cold_start_folds(rl.load_movielens())
     >>> result = rl.evaluate_rules(rl.NRSTU(confidence=0.45), folds)
@@ -218,4 +219,4 @@ def _with_accuracies(counts: pd.DataFrame, fold: Fold) -> pd.DataFrame:
     for name, (part, whole) in ACCURACIES.items():
         shares[name] = counts[part] / counts[whole]
         shares[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
-    return counts.assign(**shares)
+    return counts.assign(**shares, users=users, ratings=fold.rated.nnz)

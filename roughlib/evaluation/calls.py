@@ -58,6 +58,10 @@ def evaluate(
     | `no_candidates` | How many users are left with none |
     | `pooled_mae`, `pooled_rmse` | The errors over all ratings, as libraries report them |
     | `skipped` | The percentage of ratings with no prediction |
+    | `users`, `ratings` | How many were judged, in all |
+
+    A skipped rating costs the worst error that the scale allows, so skipping never pays. Only
+    `fallback="skip"`, the CBCF paper's way of scoring, leaves such ratings out here.
 
     What does not apply to a model is NaN. With `per_user`, there is a row per fold, k and user
     instead, for `paired` and `summarise`. With `per_rating`, there is a row per fold, k and
@@ -77,10 +81,12 @@ def evaluate(
     if protocol == "leave_one_out" and len(data.values) < 2:
         raise ValueError("Leave-one-out needs at least two ratings.")
 
-    def judge(fold: Any) -> pd.DataFrame:
-        return score(model, splits[fold], Goal(), ks, n_jobs, per_rating)
+    goal = Goal(omit_skipped=getattr(model, "fallback", None) == "skip")
 
-    rows = stacked(judge, list(splits), ["fold"], n_jobs)
+    def judge(fold: Any) -> pd.DataFrame:
+        return score(model, splits[fold], goal, ks, n_jobs, per_rating)
+
+    rows = stacked(judge, list(splits), ["fold"], n_jobs).drop(columns="settings", errors="ignore")
     return rows if per_user or per_rating else summarise(rows)
 
 
@@ -120,25 +126,28 @@ def evaluate_lists(
     """Judge the top-`n` lists of the users who have ratings under `test_mask`, which are held out.
 
     - `precision`: the share of the `n` places taken by an item that the user gave a held-out
-      rating of at least `threshold`, by default the middle of the scale.
+      rating of at least `threshold`, by default `default_hit(data)`.
     - `popularity`: the mean number of training ratings of the items in a list.
     - `catalogue`: the share of all items that are in somebody's list.
+    - `users`, `ratings`, `hits`: how many were judged, and how many hits there were to find.
 
     The result is one row of means or, with `per_user`, a row per user, in which `catalogue`
     is the same throughout. The model needs `recommend(user_ids, n)`, or else is ranked by its
-    `predict`. `compare` adds recall and nDCG.
+    `predict`. Ties are shared as in `compare`, which adds recall and nDCG.
 
     >>> data = rl.load_toy()
     >>> list(rl.evaluate_lists(rl.UBCF(), data, rl.rating_folds(data) == 0, n=1))
-    ['precision', 'popularity', 'catalogue']
+    ['precision', 'popularity', 'catalogue', 'users', 'ratings', 'hits']
     """
     checks.whole("n", n)
     checks.flag("per_user", per_user)
     split = one_split(data, test_mask, users)
     goal = list_goal([model], data, n, threshold)._replace(measure="precision", errors=False)
     rows = score(model, split, goal, n_jobs=n_jobs)
-    measures = ["precision", "popularity", "catalogue"]
-    return rows[["user", *measures]] if per_user else rows[measures].mean().to_frame().T
+    measures, counts = ["precision", "popularity", "catalogue"], ["ratings", "hits"]
+    if per_user:
+        return rows[["user", *measures, *counts]]
+    return pd.DataFrame([{**rows[measures].mean(), "users": len(rows), **rows[counts].sum()}])
 
 
 def evaluate_ranking(
@@ -168,6 +177,7 @@ def evaluate_ranking(
     - `auc`: among the items that the user rated, how often a liked one outranks a disliked one.
       Chance is 0.5. It is NaN for a user without both kinds.
     - `catalogue`: the share of the fold's items that are in somebody's list.
+    - `ratings`: how many of the user's ratings were held out.
 
     Each is its exact mean over all ways to break ties, user by user. Ids often follow popularity,
     so giving ties to the lower id would leak the answer.
@@ -193,7 +203,7 @@ def evaluate_ranking(
         return pd.concat(tables, names=["ranker"]).reset_index("ranker")
 
     rows = stacked(judge, list(range(len(folds))), ["fold"], n_jobs)
-    return rows[["fold", "ranker", "user", "precision", "ndcg", "auc", "catalogue"]]
+    return rows[["fold", "ranker", "user", "precision", "ndcg", "auc", "catalogue", "ratings"]]
 
 
 class _Chance:

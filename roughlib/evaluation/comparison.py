@@ -1,16 +1,22 @@
 """Several models on the same folds, in one table."""
 
 from collections.abc import Mapping
+from html import escape
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.engine import check_detail, list_goal, score, stacked
-from roughlib.evaluation.intervals import paired
+from roughlib.evaluation.intervals import Interval, paired, plot_gaps
 from roughlib.evaluation.measures import ERRORS, LISTS, summarise
 from roughlib.evaluation.splits import Ids, splits_of
+
+COUNTS = ["users", "ratings", "hits", "users_with_hits"]
+DETAILS = ["rmse", "pooled_mae", "coverage", "candidates", "recall", "popularity", "rmse_gap"]
+DETAILS += ["precision_gap", "recall_gap"]
 
 
 def compare(
@@ -21,6 +27,7 @@ def compare(
     against: str | None = None,
     n: int | None = 10,
     threshold: float | None = None,
+    measure: str | None = None,
     users: Ids = None,
     seed: int = 0,
     per_user: bool = False,
@@ -30,8 +37,9 @@ def compare(
     """The errors and the top-`n` lists of named models on the same folds: a row per model.
 
     A model is any object with `fit(data)` and `predict(pairs)` or `recommend(user_ids, n)`. Without
-    `predict`, or on clicks, its errors are NaN. Without `recommend`, its lists follow its
-    predictions. `n=None` makes no lists. `folds`, `users` and the errors are as in `evaluate`.
+    `predict`, or on clicks or counts, its errors are NaN. Without `recommend`, its lists follow its
+    predictions. `n=None` makes no lists. `folds`, `users` and the errors are as in `evaluate`, and
+    every skipped rating costs the worst error.
 
     | Column | Meaning, averaged over users and then folds |
     |---|---|
@@ -40,10 +48,15 @@ def compare(
     | `ndcg` | The hits, each over log2(place + 1), as a share of the most possible |
     | `popularity`, `catalogue` | As in `evaluate_lists` |
     | `mae_gap`, `ndcg_gap`, ... | The model less the one named `against`, `paired` over users |
+    | `users`, `ratings`, `hits`, `users_with_hits` | How many were judged, in all |
 
-    A hit is a held-out rating of at least `threshold`, by default the middle of the scale. The
-    first three leave out users with no hit to find. `against` is the first model unless named.
-    `per_user` gives a row per model, fold and user instead, and `per_rating` every prediction.
+    A hit is a held-out rating of at least `threshold`, by default `default_hit(data)`. Recall and
+    nDCG leave out users with no hit to find. Items with one `score` share their places, so that no
+    model gains from how they are numbered; a list with no `score` is taken in its own order.
+
+    `against` is the first model unless named. A `Tuned` model tunes for this `n` and `threshold`,
+    and for `measure` if you name one. The result is a `Comparison`. `per_user` gives a row per
+    model, fold and user instead, and `per_rating` every prediction.
 
     >>> table = rl.compare({"UBCF": rl.UBCF(), "CBCF": rl.CBCF()}, rl.load_toy(), n=1)
     >>> table.index.tolist(), table.at["UBCF", "mae_gap"].mean
@@ -51,33 +64,123 @@ def compare(
     """
     if not isinstance(models, Mapping) or not models:
         raise TypeError('models must map names to models, as in {"CBCF": rl.CBCF()}.')
-    against = next(iter(models)) if against is None else against
-    if against not in models:
-        raise ValueError(f"against must be one of {list(models)}, not {against!r}.")
+    against = _rival(list(models), against)
     check_detail(per_user, per_rating)
+    checks.whole("seed", seed, 0)
     splits = splits_of(data, folds, seed, users)
-    goal = list_goal(models.values(), data, n, threshold)
+    goal = list_goal(models.values(), data, n, threshold)._replace(measure=measure)
+    if measure is not None:
+        judged = (ERRORS if goal.errors else ()) + (LISTS if n else ())
+        checks.choice("measure, among those judged here,", measure, judged)
 
     def judge(task: tuple) -> pd.DataFrame:
         name, fold = task
-        rows = score(models[name], splits[fold], goal, n_jobs=n_jobs, per_rating=per_rating)
-        if "precision" in rows:
-            rows["precision"] = rows["precision"].where(rows["recall"].notna())
-        return rows
+        return score(models[name], splits[fold], goal, n_jobs=n_jobs, per_rating=per_rating)
 
     rows = stacked(judge, list(product(models, splits)), ["model", "fold"], n_jobs)
-    return rows if per_user or per_rating else standings(rows, against, seed)
+    if per_user or per_rating:
+        return rows.drop(columns="settings", errors="ignore")
+    return standings(rows, against, seed)
 
 
-def standings(rows: pd.DataFrame, against: str, seed: int = 0) -> pd.DataFrame:
-    """The table of `compare`, from the rows that it gives with `per_user=True`."""
+def standings(rows: pd.DataFrame, against: str | None = None, seed: int = 0) -> "Comparison":
+    """The table of `compare` from its rows per user, or from some of them, with no new fit.
+
+    >>> rows = rl.compare({"UBCF": rl.UBCF(), "CBCF": rl.CBCF()}, rl.load_toy(), n=1).rows
+    >>> rl.standings(rows, against="CBCF").at["CBCF", "mae_gap"].mean
+    0.0
+    """
+    if "model" not in rows:
+        raise ValueError("rows has no column model: use rl.compare(..., per_user=True).")
     own = dict(list(rows.groupby("model", sort=False)))
-    of_lists = [name for name in (*LISTS, "popularity", "catalogue") if name in rows]
-    by_user = [name for name in (*ERRORS, *LISTS) if name in rows]
-    table = {}
-    for name, each in own.items():
-        errors = summarise(each).iloc[0][[*ERRORS, "skipped", "coverage", "candidates"]]
-        lists = each.groupby("fold")[of_lists].mean().mean()
-        gaps = {f"{m}_gap": paired(each, own[against], seed, m) for m in by_user}
-        table[name] = {**errors, **lists, **gaps}
-    return pd.DataFrame(table.values(), pd.Index(list(table), name="model"))
+    against = _rival(list(own), against)
+    lines = [_line(each, own[against], seed) for each in own.values()]
+    table = Comparison(lines, pd.Index(list(own), name="model"))
+    table.rows, table.against = rows, against
+    return table
+
+
+class Comparison(pd.DataFrame):
+    """What `compare` gives: a DataFrame that prints its main columns, and can plot its gaps.
+
+    `rows` has the rows per user, with the `settings` that each `Tuned` model chose.
+
+    >>> table = rl.compare({"UBCF": rl.UBCF(), "CBCF": rl.CBCF()}, rl.load_toy(), n=None)
+    >>> str(table).splitlines()[-2]
+    'Judged on 6 users and 46 ratings.'
+    """
+
+    _metadata = ["rows", "against"]  # noqa: RUF012
+    rows: Any = None
+    against: Any = None
+
+    @property
+    def _constructor(self) -> type:
+        return Comparison
+
+    def plot_gaps(self, measure: str | None = None, ax: Any = None, margin: float = 0) -> Any:
+        """`rl.plot_gaps` of a measure: by default the MAE if all models have one, or else nDCG."""
+        measures = [str(name).removesuffix("_gap") for name in self if str(name).endswith("_gap")]
+        if measure is None:
+            measure = "ndcg" if "ndcg" in measures and self["mae"].isna().any() else "mae"
+        checks.choice("measure", measure, measures)
+        ax = plot_gaps(self[f"{measure}_gap"].drop(self.against, errors="ignore"), ax, margin)
+        name = {"mae": "MAE", "rmse": "RMSE", "ndcg": "nDCG"}.get(measure, measure.title())
+        better = "lower" if measure in ERRORS else "higher"
+        ax.set_xlabel(f"{name} minus that of {self.against} ({better} is better)", parse_math=False)
+        return ax
+
+    def __repr__(self) -> str:
+        table, notes = self._in_words()
+        return "\n".join([table.to_string(), *notes])
+
+    def _repr_html_(self) -> str:
+        table, notes = self._in_words()
+        return f"{table.to_html(border=0)}<p>{escape(' '.join(notes))}</p>"
+
+    def _in_words(self) -> tuple[pd.DataFrame, list[str]]:
+        """The cells as text, and the notes under them. A choice of columns is shown whole."""
+        table = pd.DataFrame(self)
+        if table.empty or not {"users", "ratings", "skipped", "rmse_gap"} <= set(table):
+            return table.map(_cell), []
+        users, ratings = table["users"].iloc[0], table["ratings"].iloc[0]
+        notes = [f"Judged on {users:,} users and {ratings:,} ratings."]
+        if {"hits", "users_with_hits"} <= set(table):
+            hits, likers = table["hits"].iloc[0], table["users_with_hits"].iloc[0]
+            notes[0] += f" The lists had {hits:,} hits to find, for {likers:,} of those users."
+        notes.append(f"Gaps are from {self.against}, with 95% intervals. See .columns for more.")
+
+        hidden = COUNTS + DETAILS + ([] if table["skipped"].any() else ["skipped"])
+        cells = table.drop(columns=hidden, errors="ignore").map(_cell)
+        cells.loc[cells.index.isin([self.against]), cells.columns.str.endswith("_gap")] = ""
+        return cells.loc[:, (cells != "").any()], notes
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Interval):
+        return "" if pd.isna(value.mean) else str(value)
+    if isinstance(value, float):
+        return "" if pd.isna(value) else f"{value:z.3f}"
+    return str(value)
+
+
+def _line(rows: pd.DataFrame, rival: pd.DataFrame, seed: int) -> dict[str, Any]:
+    """One model's line of the table."""
+    errors = summarise(rows.assign(k=0)).iloc[0]  # a tuned k may differ between folds
+    line = dict(errors[[*ERRORS, "skipped", "coverage", "candidates"]])
+    if pd.isna(line["mae"]):
+        line["skipped"] = line["mae"]  # it was not asked for ratings
+    counts = {"users": rows["user"].nunique(), "ratings": rows["ratings"].sum()}
+    if "hits" in rows:
+        line |= dict(rows.groupby("fold")[[*LISTS, "popularity", "catalogue"]].mean().mean())
+        counts["hits"] = rows["hits"].sum()
+        counts["users_with_hits"] = rows["user"][rows["hits"] > 0].nunique()
+    gaps = {f"{m}_gap": paired(rows, rival, seed, m) for m in (*ERRORS, *LISTS) if m in rows}
+    return line | gaps | counts
+
+
+def _rival(names: list, against: str | None) -> str:
+    """The model that the others are set against."""
+    if against is not None and against not in names:
+        raise ValueError(f"against must be one of {names}, not {against!r}.")
+    return names[0] if against is None else against

@@ -41,6 +41,7 @@ class Goal(NamedTuple):
     hit: float | None = None  # the lowest rating that a list should find
     errors: bool = True  # whether predicted ratings are judged
     new: str | None = None  # on cold folds: "user", "item" or "both"
+    omit_skipped: bool = False  # as the CBCF paper does; otherwise each costs the worst error
 
 
 def has(model: Any, name: str) -> bool:

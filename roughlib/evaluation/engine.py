@@ -13,7 +13,7 @@ import pandas as pd
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation import contract, measures
-from roughlib.evaluation.contract import Goal, fitted, fresh, has, require, takes_tables
+from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps, require, takes_tables
 from roughlib.evaluation.rankings import Ranking, best_of, score_table, top_rankings
 from roughlib.evaluation.splits import Fold, Split
 from roughlib.model import Sweep, default_hit
@@ -39,15 +39,20 @@ def score(
     model = fitted(model, train, n_jobs, goal)
     ks = ks or [contract.own_k(model)]
     results = Sweep(*np.full((3, len(ks), len(ratings)), np.nan))
+    forfeit: np.ndarray | float = np.nan
     if goal.errors and has(model, "predict"):
         results = contract.sweep(model, ratings, ks)
+        if not goal.omit_skipped:
+            forfeit = measures.worst_errors(ratings, split.data.scale)
     if split.left_out:
         results = results._replace(predictions=contract.left_out(model, train, ratings, ks, n_jobs))
     if per_rating:
         tables = [ratings.assign(k=k, prediction=p) for k, p in zip(ks, results.predictions)]
         return pd.concat(tables)[["k", "user", "item", "rating", "prediction"]]
 
-    rows = measures.error_measures(ratings, ks, results, train.shape[0])
+    rows = measures.error_measures(ratings, ks, results, train.shape[0], forfeit)
+    if keeps(model) and hasattr(model, "best_"):
+        rows["settings"] = [model.best_] * len(rows)
     if goal.n is None:
         return rows
     rankings = top_rankings(model, train, pd.Index(rows["user"]), goal.n)
@@ -70,13 +75,13 @@ def score_cold(model: Any, fold: Fold, n: int) -> pd.DataFrame:
 
     rows = measures.list_measures(rankings(), n, fold.liked, np.zeros(len(items)))
     rows = rows.drop(columns="popularity").fillna(0)  # here every test user counts
-    return rows.assign(user=users.index, auc=auc)
+    return rows.assign(user=users.index, auc=auc, ratings=fold.rated.sum(axis=1))
 
 
 def trial(model: Any, split: Split | Fold, goal: Goal, ks: list[int] | None = None) -> pd.Series:
     """The mean of the goal's measure, for a tuner: one number, or one for each of `ks`."""
     if goal.measure in measures.ERRORS:
-        rows = score(model, split, goal._replace(n=None, errors=True), ks)
+        rows = score(model, split, goal._replace(n=None, errors=True, omit_skipped=False), ks)
         return measures.summarise(rows.assign(fold=0)).set_index("k")[goal.measure]
     rows = score(model, split, goal._replace(errors=False))
     return pd.Series([rows[goal.measure].mean()])
@@ -104,7 +109,7 @@ def list_goal(models: Iterable[Any], data: Dataset, n: int | None, threshold: fl
             name = type(model).__name__
             raise TypeError(f"{name} recommends from attributes: judge it by rl.evaluate_ranking.")
         require(model, "predict", *([] if n is None else ["recommend"]))
-    return Goal(n=n, hit=hit, errors=not data.clicks)
+    return Goal(n=n, hit=hit, errors=not (data.clicks or data.counts))
 
 
 def check_detail(per_user: bool, per_rating: bool) -> None:

@@ -1,12 +1,14 @@
 """How sure a comparison is."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
+from roughlib import checks
 from roughlib.parallel import blocks
 
 RESAMPLES = 2000
@@ -37,8 +39,12 @@ class Interval(NamedTuple):
         nearest = min(abs(self.low), abs(self.high))
         while self.sign and not re.search("[1-9]", format(nearest, spec)) and "." in spec:
             spec = re.sub(r"(?<=\.)\d+", lambda decimals: str(int(decimals[0]) + 1), spec)
+        spec = re.sub(r"^([+ -]?)z?(?=[,.])", r"\1z", spec)  # no minus sign on a zero
         mean, low, high = (format(x, spec).replace("-", "−") for x in self)
         return f"{mean} (no interval)" if np.isnan(self.low) else f"{mean} ({low} to {high})"
+
+    def __str__(self) -> str:
+        return format(self)
 
 
 def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Interval:
@@ -46,7 +52,8 @@ def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Int
 
     `a` and `b` are numbers in the same order, Series matched by their index, or tables with a row
     per user, as `per_user=True` gives. Of a table it takes each user's mean of `measure`, by
-    default "mae" or else "precision". Pairs with a gap are left out.
+    default "mae", or "ndcg" if a compared model has no errors, or else "precision". Pairs with a
+    gap are left out.
 
     The interval is stretched as Student's t stretches the normal, or a few folds would look surer
     than they are. The result has `mean`, `low`, `high` and `sign`; fewer than two pairs give no
@@ -58,6 +65,8 @@ def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Int
     differences = _differences(a, b, measure)
     if (n := len(differences)) < 2:
         return Interval(float(differences[0]) if n else np.nan, np.nan, np.nan)
+    if not differences.any():
+        return Interval(0.0, 0.0, 0.0)
     rng = np.random.default_rng(seed)
     means = [
         differences[rng.integers(n, size=(block.stop - block.start, n))].mean(axis=1)
@@ -68,20 +77,94 @@ def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Int
     return Interval(float(mean), float(low), float(high))
 
 
+def holm(gaps: Mapping[Any, Interval], margin: float | Mapping[Any, float] = 0) -> pd.DataFrame:
+    """Judge a few gaps together, at 5% for all of them by Holm's method: a row per gap.
+
+    `p` is the corrected p-value of "no difference", and `p_equal` that of "a difference of at least
+    `margin`", which is one number or one for each gap. The `verdict` is "equal" if the gap is
+    clearly inside the margin, else "higher" or "lower" if it is clearly not zero, else "unclear".
+    Each interval is read as a normal one, which suits gaps over users but not over a few folds.
+
+    >>> gaps = {"A": rl.Interval(0.1, 0.08, 0.12), "B": rl.Interval(0.001, -0.002, 0.004)}
+    >>> rl.holm(gaps, margin=0.01)["verdict"].tolist()
+    ['higher', 'equal']
+    """
+    gaps = dict(gaps)
+    margins = [margin[name] if isinstance(margin, Mapping) else margin for name in gaps]
+    for each in margins:
+        checks.number("margin", each, 0)
+    mean, low, high = np.reshape(list(gaps.values()), (-1, 3)).T
+    error = np.maximum((high - low) / (2 * ndtri(0.975)), 1e-100)  # the standard error
+    p = _corrected(2 * ndtr(-abs(mean) / error))
+    p_equal = _corrected(2 * ndtr((abs(mean) - margins) / error))
+    verdict = np.select(
+        [p_equal < 0.05, p >= 0.05, mean > 0], ["equal", "unclear", "higher"], "lower"
+    )
+    table = {"gap": list(gaps.values()), "p": p, "p_equal": p_equal, "verdict": verdict}
+    return pd.DataFrame(table, pd.Index(list(gaps)))
+
+
+def _corrected(p: np.ndarray) -> np.ndarray:
+    """Holm: the smallest of m p-values is multiplied by m, the next by m - 1, and so on."""
+    p = np.nan_to_num(p, nan=1)
+    order = np.argsort(p)
+    corrected = np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return corrected.clip(max=1)
+
+
+def plot_gaps(gaps: Mapping[Any, Interval], ax: Any = None, margin: float = 0) -> Any:
+    """Draw named gaps with their intervals, top to bottom, and return matplotlib's axes.
+
+    The band around zero is the `margin` inside which two methods count as equal.
+
+    >>> ax = rl.plot_gaps({"Mine": rl.Interval(0.02, 0.01, 0.03)}, margin=0.01)
+    """
+    from matplotlib import pyplot  # slow to import, and nothing else here needs it
+
+    gaps = {name: gap for name, gap in dict(gaps).items() if not np.isnan(gap.mean)}
+    if ax is None:
+        _, ax = pyplot.subplots(figsize=(6.4, 1.2 + 0.3 * len(gaps)), layout="constrained")
+    mean, low, high = np.reshape(list(gaps.values()), (-1, 3)).T
+    places = np.arange(len(gaps))
+    if margin:
+        ax.axvspan(-margin, margin, color="0.88", zorder=0, gid="guide", label="Counts as equal")
+    ax.axvline(0, color="black", linewidth=1, gid="guide")
+    ax.hlines(places, low, high, color="C0")
+    ax.plot(mean, places, "o", color="C0")
+    ax.set_yticks(places, list(map(str, gaps)), parse_math=False)
+    ax.set_ylim(max(len(gaps), 1) - 0.5, -0.5)
+    ax.locator_params("x", nbins=5)
+    return ax
+
+
 def _differences(a: Any, b: Any, measure: str | None) -> np.ndarray:
     """`a - b` for each pair that has both."""
-    if isinstance(a, pd.DataFrame):
-        measure = measure or ("mae" if "mae" in a else "precision")
+    if tables := [x for x in (a, b) if isinstance(x, pd.DataFrame)]:
+        measure = measure or _usual_measure(tables)
     a, b = (_by_user(x, measure) if isinstance(x, pd.DataFrame) else x for x in (a, b))
     if isinstance(a, pd.Series) and isinstance(b, pd.Series) and not a.index.equals(b.index):
         if a.index.has_duplicates or b.index.has_duplicates:
             raise ValueError("An index repeats a label, so the pairs are unclear. Average by it.")
         a, b = a.align(b)
+    order = a.index.argsort() if isinstance(a, pd.Series) and a.index.is_unique else slice(None)
     a, b = np.atleast_1d(np.asarray(a, float)), np.asarray(b, float)
     if a.ndim > 1 or b.shape not in [(), a.shape]:
         raise ValueError(f"Give one number a pair on each side, not {a.shape} and {b.shape}.")
     differences = np.where(np.isclose(a, b, rtol=RESIDUE, atol=0), 0, a - b)
+    differences = differences[order]  # so that the order of a Series does not change the draws
     return differences[~np.isnan(differences)]
+
+
+def _usual_measure(tables: list[pd.DataFrame]) -> str:
+    """The first measure for which every table has values."""
+    for name in ("mae", "ndcg") if all("mae" in table for table in tables) else ("precision",):
+        if all(name in table and table[name].notna().any() for table in tables):
+            return name
+    raise ValueError(
+        "These tables have no measure in common. Make them with per_user=True, and with lists if a "
+        "model predicts no ratings, or name a column with measure=."
+    )
 
 
 def _by_user(rows: pd.DataFrame, measure: str | None) -> pd.Series:

@@ -14,17 +14,23 @@ LISTS = ("precision", "recall", "ndcg")  # higher is better
 AVERAGED = ["mae", "rmse", "coverage", "candidates", "reduction_rate"]
 
 
-def error_measures(ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int) -> pd.DataFrame:
-    """The CBCF paper's equations 8 to 11: a row per k and user, from `ratings` in user order."""
+def error_measures(
+    ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int, forfeit: np.ndarray | float
+) -> pd.DataFrame:
+    """The CBCF paper's equations 8 to 11: a row per k and user, from `ratings` in user order.
+
+    A rating with no prediction has the error `forfeit`, and is not counted if that is NaN.
+    """
     first = np.flatnonzero(~ratings["user"].duplicated())
 
     def by_user(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, first, axis=1).ravel()
 
     errors = results.predictions - ratings["rating"].to_numpy()
-    made = ~np.isnan(errors)
-    errors = np.where(made, errors, 0)
-    predicted = by_user(made.astype(int))
+    predicted = by_user(~np.isnan(errors))
+    errors = np.where(np.isnan(errors), forfeit, errors)
+    counted = by_user(~np.isnan(errors))
+    errors = np.nan_to_num(errors)
     candidates = results.candidates[:, first].ravel()
     return pd.DataFrame(
         {
@@ -32,13 +38,20 @@ def error_measures(ratings: pd.DataFrame, ks: list, results: Sweep, everyone: in
             "user": ratings["user"].array.take(np.tile(first, len(ks))),
             "ratings": by_user(np.ones(errors.shape, int)),
             "predicted": predicted,
-            "mae": _share(by_user(abs(errors)), predicted),
-            "rmse": np.sqrt(_share(by_user(errors**2), predicted)),
+            "counted": counted,
+            "mae": _share(by_user(abs(errors)), counted),
+            "rmse": np.sqrt(_share(by_user(errors**2), counted)),
             "coverage": results.coverage[:, first].ravel(),
             "candidates": candidates,
             "reduction_rate": 100 * (1 - _share(candidates, everyone - 1)),
         }
     )
+
+
+def worst_errors(ratings: pd.DataFrame, scale: tuple[float, float]) -> np.ndarray:
+    """How far each rating is from the farther end of the scale."""
+    values = ratings["rating"].to_numpy()
+    return np.maximum(values - scale[0], scale[1] - values)
 
 
 def list_measures(
@@ -68,6 +81,7 @@ def list_measures(
     to_find = np.bincount(hit_rows, minlength=users)
     return pd.DataFrame(
         {
+            "hits": to_find,
             "precision": found / n,
             "recall": _share(found, to_find),
             "ndcg": _share(dcg, _worth(min(n, items))[np.minimum(to_find, n)]),
@@ -118,17 +132,22 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     >>> rl.summarise(rows).equals(rl.evaluate(rl.UBCF(), rl.load_toy(), k=[2, 3]))
     True
     """
-    if missing := {"k", "fold", "ratings", "predicted", *AVERAGED} - set(rows):
+    if missing := {"k", "fold", "user", "ratings", "predicted", "counted", *AVERAGED} - set(rows):
         raise ValueError(f"rows lacks {sorted(missing)}: use rl.evaluate(..., per_user=True).")
+    if "model" in rows and rows["model"].nunique() > 1:
+        raise ValueError("These rows are of several models. Choose one, or use rl.standings(rows).")
     by_fold = rows.assign(
-        absolute=rows["mae"] * rows["predicted"],
-        squared=rows["rmse"] ** 2 * rows["predicted"],
+        absolute=rows["mae"] * rows["counted"],
+        squared=rows["rmse"] ** 2 * rows["counted"],
         alone=rows["candidates"] == 0,
     ).groupby(["k", "fold"], dropna=False)
-    sums = by_fold[["absolute", "squared", "alone", "predicted", "ratings"]].sum()
+    sums = by_fold[["absolute", "squared", "alone", "predicted", "counted", "ratings"]].sum()
     folds = by_fold[AVERAGED].mean()
     folds["no_candidates"] = sums["alone"]
-    folds["pooled_mae"] = sums["absolute"] / sums["predicted"]
-    folds["pooled_rmse"] = (sums["squared"] / sums["predicted"]) ** 0.5
+    folds["pooled_mae"] = sums["absolute"] / sums["counted"]
+    folds["pooled_rmse"] = (sums["squared"] / sums["counted"]) ** 0.5
     folds["skipped"] = 100 * (1 - sums["predicted"] / sums["ratings"])
-    return folds.groupby("k", dropna=False).mean().reset_index()
+    table = folds.groupby("k", dropna=False).mean()
+    by_k = rows.groupby("k", dropna=False)
+    table["users"], table["ratings"] = by_k["user"].nunique(), by_k["ratings"].sum()
+    return table.reset_index()

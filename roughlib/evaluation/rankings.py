@@ -11,7 +11,12 @@ from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import has, is_ranked, keeps, takes_tables
 from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
+from roughlib.parallel import blocks
 from roughlib.ties import BARRED, DECIMALS
+
+# These two change only the time taken: a few more places cost less than asking again.
+SPARE = 20
+LONGER = 20
 
 
 class Ranking(NamedTuple):
@@ -23,13 +28,50 @@ class Ranking(NamedTuple):
 
 
 def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterator[Ranking]:
-    """These users' best `n` items, by the model's own lists or else its predictions."""
-    if has(model, "recommend"):
-        lists = model.recommend(users, n)
-    else:
-        lists = best_unrated(partial(predict_all, model, train), train, users, n, 1, unit(train))
-    ranking = _read(model, lists, train, users)
-    yield ranking._replace(tied=np.zeros_like(ranking.tied))
+    """Each user's best `n` items, and all that tie with the last of them, a few users at a time.
+
+    A model gives ties to the lower id, and ids often follow popularity. So where a tie runs on
+    past the end of a list, we ask for a longer one.
+    """
+    items = train.shape[1]
+
+    def ask(rows: np.ndarray, length: int) -> Ranking:
+        if has(model, "recommend"):
+            lists = model.recommend(users[rows], length)
+        else:
+            scores = partial(predict_all, model, train)
+            lists = best_unrated(scores, train, users[rows], length, 1, unit(train))
+        ranking = _read(model, lists, train, users[rows])
+        return ranking._replace(row=rows[ranking.row])
+
+    def with_ties(rows: np.ndarray, length: int) -> Iterator[Ranking]:
+        length = min(length, items)
+        for block in blocks(len(rows), length):
+            ranking = ask(rows[block], length)
+            unsettled = _still_tied(ranking, n, length) if length < items else rows[:0]
+            yield _without(ranking, unsettled)
+            yield from with_ties(unsettled, LONGER * length)
+
+    rows = np.arange(len(users))
+    if has(model, "recommend") and not keeps(model, "recommend"):
+        # Anyone else's top n need not be the start of a longer list, so it stands unless tied.
+        ranking = ask(rows, n)
+        rows = _still_tied(ask(rows, n + 1), n, n + 1) if n < items else rows[:0]
+        yield _without(ranking, rows)
+    yield from with_ties(rows, n + SPARE)
+
+
+def _still_tied(ranking: Ranking, n: int, length: int) -> np.ndarray:
+    """The rows whose lists have one score from place `n` to place `length`."""
+    row, group = ranking.row, np.cumsum(~ranking.tied)
+    place = np.arange(len(row)) - np.searchsorted(row, row) + 1
+    last = np.flatnonzero(place == length)
+    return row[last[group[last] == group[last - (length - n)]]]
+
+
+def _without(ranking: Ranking, rows: np.ndarray) -> Ranking:
+    kept = ~np.isin(ranking.row, rows)
+    return Ranking(*(part[kept] for part in ranking))
 
 
 def score_table(model: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
@@ -76,6 +118,8 @@ def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
     if "score" in lists:
         score = lists["score"].to_numpy(float)[order]
         tied[1:] = np.isclose(score[1:], score[:-1], rtol=TOLERANCE, atol=0)
+        if keeps(model, "recommend") or not has(model, "recommend"):  # as the library sorted them
+            tied |= _repeats((score / min(unit(data), 1)).round(DECIMALS))
     return Ranking(row[order], column[order], tied & _repeats(row[order]))
 
 

@@ -1,6 +1,7 @@
 """What to hold out: folds, the official ones, a split by time, new users and new items."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.sparse import csr_array
 
 from roughlib import checks
@@ -21,6 +23,7 @@ from roughlib.paths import replacing
 
 Ids = Iterable[Any] | None
 OFFICIAL_ORDER = 0x75697D99  # the CRC-32 of the users and items of MovieLens 100K, line by line
+ROLES = re.compile("train|learn", re.IGNORECASE)  # no fold is only for training
 
 
 def rating_folds(data: Dataset, folds: int = 5, seed: int = 0) -> np.ndarray:
@@ -169,13 +172,15 @@ def splits_of(data: Dataset, folds: Any, seed: int = 0, users: Ids = None) -> di
     judged, labels = ratings_by(data, users), _labels(data, folds, seed)
     if labels.dtype == bool:
         return {True: one_split(data, labels, users)}
+    if np.ndim(folds) > 0:
+        _refuse_roles(labels)
     names = np.unique(labels[judged]).tolist()
     return {name: Split(data, labels == name, (labels == name) & judged) for name in names}
 
 
 def one_split(data: Dataset, test_mask: Any, users: Ids = None) -> Split:
     """The split that holds out the ratings under a mask, and judges those by `users`."""
-    judged, test = ratings_by(data, users), np.asarray(test_mask)
+    judged, test = ratings_by(data, users), _per_rating(data, test_mask)
     if test.dtype != bool or test.shape != judged.shape:
         raise ValueError(f"test_mask must be True or False for each of {len(judged):,} ratings.")
     if test.all() or not (test & judged).any():
@@ -195,13 +200,33 @@ def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
 
 
 def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
-    labels = rating_folds(data, folds, seed) if np.ndim(folds) == 0 else np.asarray(folds)
+    labels = rating_folds(data, folds, seed) if np.ndim(folds) == 0 else _per_rating(data, folds)
     if labels.shape != data.values.shape or pd.isna(labels).any() or (labels == labels[0]).all():
         raise ValueError(
             f"folds must be a number, or a label for each of the {len(data.values):,} ratings "
             "with at least two different labels."
         )
     return labels
+
+
+def _per_rating(data: Dataset, values: Any) -> np.ndarray:
+    """A mask or labels as an array. A Series must be in the order of the ratings."""
+    array = data.aligned(values) if isinstance(values, pd.Series) else np.asarray(values)
+    return array.astype(bool) if infer_dtype(array.ravel(), skipna=False) == "boolean" else array
+
+
+def _refuse_roles(labels: np.ndarray) -> None:
+    """Refuse labels that may mark one split, since as folds the test part would train too."""
+    sizes = pd.Series(labels).value_counts()
+    names = sizes.index.tolist()
+    two_words = len(names) == 2 and isinstance(names[0], str)
+    two_unequal = len(names) == 2 and sizes.iloc[0] > 1.5 * sizes.iloc[1] + 1
+    if two_words or two_unequal or any(ROLES.match(str(name).strip()) for name in names):
+        raise ValueError(
+            f"The labels {names[:5]} look like the parts of one split, and not like folds, each of "
+            "which is held out in turn. Give the test ratings as a mask, such as "
+            f"folds=(labels == {names[-1]!r}). If they are folds, run each by its own mask."
+        )
 
 
 def _shuffled_places(data: Dataset, seed: int) -> np.ndarray:
