@@ -4,6 +4,7 @@ import pickle
 from itertools import permutations
 from pathlib import Path
 
+import literal_nrstu
 import numpy as np
 import pandas as pd
 import pytest
@@ -230,7 +231,8 @@ def test_cold_models_are_checked_before_any_work(data):
         rl.evaluate_ranking(both, rl.cold_start_folds(data, folds=2))
 
 
-def test_a_clone_keeps_all_but_what_was_learned(data):
+def test_a_clone_keeps_all_but_what_was_learned():
+    data = literal_nrstu.dataset(0, 24, 16)
     withheld = data.users.columns[0]
     ranker = clone(rl.KernelRanker().fit(data).without(withheld))
     assert not hasattr(ranker, "data_")
@@ -272,5 +274,5 @@ def test_holm_by_hand():
 
 
 def test_an_interval_never_prints_a_negative_zero_or_nan():
-    assert str(rl.Interval(-0.0001, -0.01, 0.01)) == "+0.000 (−0.010 to +0.010)"  # noqa: RUF001
+    assert str(rl.Interval(-0.0001, -0.01, 0.01)) == "0.000 (−0.010 to +0.010)"  # noqa: RUF001
     assert str(rl.paired([np.nan])) == "undefined"

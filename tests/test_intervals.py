@@ -56,7 +56,7 @@ def test_an_interval_prints_in_one_format():
 
 def test_an_interval_that_is_clear_never_prints_as_ending_at_zero():
     assert f"{Interval(-0.2, -0.4, -0.004):+.1f}" == "−0.200 (−0.400 to −0.004)"
-    assert f"{Interval(0.2, -0.004, 0.4):+.1f}" == "+0.2 (−0.0 to +0.4)"
+    assert f"{Interval(0.2, -0.004, 0.4):+.1f}" == "+0.2 (0.0 to +0.4)"
 
 
 def test_tables_are_paired_by_user_on_one_measure():

@@ -39,12 +39,16 @@ class Interval(NamedTuple):
         nearest = min(abs(self.low), abs(self.high))
         while self.sign and not re.search("[1-9]", format(nearest, spec)) and "." in spec:
             spec = re.sub(r"(?<=\.)\d+", lambda decimals: str(int(decimals[0]) + 1), spec)
-        spec = re.sub(r"^([+ -]?)z?(?=[,.])", r"\1z", spec)  # no minus sign on a zero
-        mean, low, high = (format(x, spec).replace("-", "−") for x in self)
+        mean, low, high = (_signed(format(x, spec)) for x in self)
         return f"{mean} (no interval)" if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
     def __str__(self) -> str:
         return format(self)
+
+
+def _signed(number: str) -> str:
+    """A formatted number with a true minus sign, and with no sign if it reads as zero."""
+    return number.replace("-", "−") if re.search("[1-9]", number) else number.lstrip("+-")
 
 
 def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Interval:

@@ -211,7 +211,9 @@ def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
 
 def _per_rating(data: Dataset, values: Any) -> np.ndarray:
     """A mask or labels as an array. A Series must be in the order of the ratings."""
-    array = data.aligned(values) if isinstance(values, pd.Series) else np.asarray(values)
+    if isinstance(values, pd.Series) and not values.index.is_monotonic_increasing:
+        raise ValueError("This Series is not in the order of the ratings: use sort_index().")
+    array = np.asarray(values)
     return array.astype(bool) if infer_dtype(array.ravel(), skipna=False) == "boolean" else array
 
 
