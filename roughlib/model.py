@@ -187,24 +187,32 @@ def best_unrated(
     if among is not None:
         others[data.item_columns(among)] = False
 
-    def best(block: slice) -> pd.DataFrame:
+    def best(block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         table = scores(rows[block])
         table[data.matrix[rows[block]].tocoo().coords] = BARRED
         table[:, np.flatnonzero(others)] = BARRED
-        return top_lists(table, n, data.users.index[rows[block]], data.items.index, unit)
+        row, column = _best_cells(table / unit, n)
+        return rows[block][row], column, table[row, column]
 
     tasks = user_blocks(data, len(rows)) or [slice(0)]
-    return pd.concat(parallel_map(best, tasks, n_jobs, "Recommending"), ignore_index=True)
+    row, column, score = map(
+        np.concatenate, zip(*parallel_map(best, tasks, n_jobs, "Recommending"))
+    )
+    users, items = data.users.index, data.items.index
+    return pd.DataFrame({"user": users[row], "item": items[column], "score": score})
 
 
-def top_lists(
-    scores: np.ndarray, n: int, users: pd.Index, items: pd.Index, unit: float = 1
-) -> pd.DataFrame:
-    """The `n` best finite scores of each row as user, item, score. Ties: the earlier column."""
-    columns = best_first(scores / unit, n)
-    row, place = np.nonzero(columns != NOBODY)
-    column = columns[row, place]
+def top_lists(scores: np.ndarray, n: int, users: pd.Index, items: pd.Index) -> pd.DataFrame:
+    """The `n` best finite scores of each row as user, item, score."""
+    row, column = _best_cells(scores, n)
     return pd.DataFrame({"user": users[row], "item": items[column], "score": scores[row, column]})
+
+
+def _best_cells(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's `n` best finite scores, best first. Ties go to the earlier column."""
+    columns = best_first(scores, n)
+    row, place = np.nonzero(columns != NOBODY)
+    return row, columns[row, place]
 
 
 def only(items: pd.DataFrame, among: Iterable[Any] | None) -> pd.DataFrame:

@@ -274,5 +274,5 @@ def test_holm_by_hand():
 
 
 def test_an_interval_never_prints_a_negative_zero_or_nan():
-    assert str(rl.Interval(-0.0001, -0.01, 0.01)) == "0.000 (−0.010 to +0.010)"  # noqa: RUF001
+    assert str(rl.Interval(-0.0001, -0.01, 0.01)) == "0.000 (−0.010 to +0.010)"
     assert str(rl.paired([np.nan])) == "undefined"

@@ -215,8 +215,9 @@ def _with_accuracies(counts: pd.DataFrame, fold: Fold) -> pd.DataFrame:
     """Each accuracy beside its chance level, which is what recommending everything scores."""
     users, items = fold.rated.shape
     everything = {"recommended": users * items, "rated": fold.rated.nnz, "liked": fold.liked.nnz}
-    shares = {"users served": counts["users served"] / users}
+    table: dict = {name: column.to_numpy() for name, column in counts.items()}
+    table["users served"] = table["users served"] / users
     for name, (part, whole) in ACCURACIES.items():
-        shares[name] = counts[part] / counts[whole]
-        shares[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
-    return counts.assign(**shares, users=users, ratings=fold.rated.nnz)
+        table[name] = table[part] / np.where(table[whole], table[whole], np.nan)
+        table[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
+    return pd.DataFrame(table | {"users": users, "ratings": fold.rated.nnz}, counts.index)
