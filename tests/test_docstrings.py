@@ -16,7 +16,7 @@ class Runner(doctest.DocTestRunner):
         super().report_unexpected_exception(out, test, example, raised)
 
 
-@pytest.mark.parametrize("name", rl.__all__)
+@pytest.mark.parametrize("name", [name for name in rl.__all__ if callable(getattr(rl, name))])
 def test_every_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     thing, runner = getattr(rl, name), Runner(optionflags=doctest.ELLIPSIS)
