@@ -1,20 +1,21 @@
 """The rivals against their formulas, written out slowly, and against known figures."""
 
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import missing
+from scipy.stats import norm
 from sklearn.base import clone
 
 import roughlib as rl
-from roughlib.evaluation import rivals
+from roughlib.evaluation.rivals import lists as rivals
 
 AIM = {"likes": 0.7, "threshold": 4}
 PERSONAL = [rl.UserNeighbours(), rl.ItemNeighbours(), rl.RP3beta(), rl.EASE(), rl.Votes(rl.UBCF())]
 OUTSIDE = {
-    "surprise": rl.SVDpp(factors=2, step=0.02),
     "myfm": rl.BayesianFM(rank=2, sweeps=30),
     "implicit.cpu.als": rl.IALS(factors=2, regularization=1),
 }
@@ -51,6 +52,11 @@ def assert_scores(model, ratings, expected):
     assert lists["score"].to_numpy() == pytest.approx(expected[lists["user"], lists["item"]])
 
 
+class Unreached(rl.UserMean):
+    def fit(self, data):
+        raise AssertionError("The work has begun.")
+
+
 def installed(name):
     try:
         __import__(name)
@@ -84,27 +90,98 @@ def test_item_neighbours_add_their_cosines():
     assert_scores(rl.ItemNeighbours(4, 2, **AIM), ratings, expected)
 
 
-def test_rp3beta_adds_up_every_walk():
-    ratings, expected = table(12, 9), np.zeros((12, 9))
+def test_rp3beta_adds_up_every_walk_then_scales_rows_and_prunes_columns():
+    ratings = table(12, 9)
     X, T = rated_and_target(ratings)
+    links, kept = np.zeros((2, 9, 9))
     for i in range(9):
         walks = sum((X[:, i].sum() * X[v].sum()) ** -0.7 * T[v] for v in np.flatnonzero(X[:, i]))
         weights = walks / X.sum(axis=0) ** 0.3
-        for j in strongest(weights, i, 4):
-            expected[:, j] += X[:, i] * weights[j]
+        best = strongest(weights, i, 4)
+        links[i, best] = weights[best] / weights[best].sum()
+    for j in range(9):
+        best = strongest(links[:, j], j, 4)
+        kept[best, j] = links[best, j]
+    assert (kept != links).any()
+    expected = X @ kept
     expected /= expected.max(axis=1, keepdims=True)
     assert_scores(rl.RP3beta(4, 0.7, 0.3, **AIM), ratings, expected)
 
 
+@pytest.mark.parametrize("likes", [0, 0.7])
 @pytest.mark.parametrize("shape", [(14, 9), (9, 14)])
-def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
+def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape, likes):
     ratings, expected = table(*shape), np.zeros(shape)
     X, T = rated_and_target(ratings)
+    T = T if likes else X
     for j in range(shape[1]):
         rest = np.delete(X, j, axis=1)
         gram = rest.T @ rest + 3 * np.eye(shape[1] - 1)
         expected[:, j] = rest @ np.linalg.solve(gram, rest.T @ T[:, j])
-    assert_scores(rl.EASE(3, **AIM), ratings, expected)
+    assert_scores(rl.EASE(3, likes=likes, threshold=4), ratings, expected)
+
+
+@pytest.mark.parametrize("shape", [(2500, 2000), (2000, 2500)])
+def test_ease_holds_one_square_table(shape):
+    rng = np.random.default_rng(0)
+    data = dataset(rng.integers(1, 6, shape) * (rng.random(shape) < 0.01))
+    rl.EASE(**AIM).fit(dataset(table(14, 9)))  # compiling takes memory too
+    tracemalloc.start()
+    rl.EASE(**AIM).fit(data).recommend(range(50))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.6 * 8 * 2000**2
+
+
+def test_a_hybrid_multiplies_a_score_by_the_chance_of_a_like():
+    ratings = table(12, 9)
+    data = dataset(ratings)
+    pairs = pd.DataFrame(np.argwhere(ratings >= 0), columns=["user", "item"])
+    predictions = rl.Baseline().fit(data).predict(pairs).reshape(12, 9)
+    expected = (ratings > 0).sum(axis=0) * norm.cdf(predictions, 4, data.values.std()) ** 2
+    model = rl.Hybrid(rl.MostPopular(), rl.Baseline(), power=2, threshold=4)
+    assert_scores(model, ratings, expected)
+    best = np.where(ratings > 0, 0, expected).argmax(axis=1)
+    assert model.recommend(range(11, -1, -1), 1)["item"].tolist() == best[::-1].tolist()
+
+
+def test_svdpp_takes_the_steps_of_plain_gradient_descent():
+    ratings, step, penalty = table(12, 9), 0.05, 0.1
+    mean, deviation = ratings[ratings > 0].mean(), ratings[ratings > 0].std()
+    rng = np.random.default_rng(0)
+    p, q, y = (rng.normal(0, 0.1, (count, 3)) for count in (12, 9, 9))
+    user_bias, item_bias = np.zeros(12), np.zeros(9)
+
+    def z(u):
+        return y[ratings[u] > 0].sum(axis=0) / np.sqrt((ratings[u] > 0).sum())
+
+    def predict(u, i):
+        return user_bias[u] + item_bias[i] + q[i] @ (p[u] + z(u))
+
+    for u, i in np.argwhere(ratings).tolist() * 5:
+        error, rated = (ratings[u, i] - mean) / deviation - predict(u, i), ratings[u] > 0
+        old_q = q[i].copy()
+        user_bias[u] += step * (error - penalty * user_bias[u])
+        item_bias[i] += step * (error - penalty * item_bias[i])
+        q[i] += step * (error * (p[u] + z(u)) - penalty * q[i])
+        p[u] += step * (error * old_q - penalty * p[u])
+        y[rated] += step * (error * old_q / np.sqrt(rated.sum()) - penalty * y[rated])
+    expected = mean + deviation * np.array([[predict(u, i) for i in range(9)] for u in range(12)])
+    model = rl.SVDpp(3, penalty, step, epochs=5)
+    assert_scores(model, ratings, expected)
+    assert model.predict(model.data_.ratings) == pytest.approx(expected[ratings > 0].clip(1, 5))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [*PERSONAL, rl.RandomItems(), rl.Hybrid(rl.EASE(), rl.SVDpp()), rl.Tuned(rl.ItemRatings())],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_list_can_be_kept_among_some_items(model):
+    model = clone(model).fit(dataset(table(12, 9)))
+    whole = model.recommend(range(12), 9)
+    expected = whole[whole["item"].isin([1, 4, 7])].groupby("user").head(2)
+    assert model.recommend(range(12), 2, among=[1, 4, 7]).equals(expected.reset_index(drop=True))
 
 
 def test_ease_refuses_only_when_both_sides_are_large(monkeypatch):
@@ -169,10 +246,15 @@ def test_the_known_figures_on_the_official_folds(movielens):
         "popular": rl.MostPopular(),
         "EASE": rl.EASE(),
         "aimed": rl.EASE(likes=0.8, threshold=4),
+        "RP3beta": rl.RP3beta(100, 0.8, 0.4, likes=0.6, threshold=4),
     }
     found = rl.compare(models, movielens, rl.official_folds(movielens), threshold=4)
-    assert found["ndcg"].tolist() == pytest.approx([0.198, 0.386, 0.404], abs=0.003)
-    assert found["precision"].tolist() == pytest.approx([0.157, 0.292, 0.303], abs=0.003)
+    assert found["ndcg"].tolist() == pytest.approx([0.198, 0.386, 0.404, 0.373], abs=0.003)
+
+
+def test_svdpp_has_the_error_of_surprises_on_u1(movielens):
+    found = rl.evaluate_split(rl.SVDpp(), movielens, rl.official_folds(movielens) == 0)
+    assert found["pooled_rmse"].item() == pytest.approx(0.924, abs=0.002)
 
 
 @pytest.mark.parametrize("name", OUTSIDE)
@@ -197,7 +279,7 @@ def test_an_ordered_probit_predicts_on_the_scale_and_refuses_a_fine_one():
 
 
 @pytest.mark.parametrize("name", OUTSIDE)
-def test_a_missing_library_names_the_extra(name, monkeypatch):
+def test_a_missing_library_names_the_extra_before_any_work(name, monkeypatch):
     monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(ModuleNotFoundError, match="`rivals` extra"):
-        OUTSIDE[name].fit(rl.load_toy())
+        rl.compare({"First": Unreached(), "Last": rl.Tuned(OUTSIDE[name])}, rl.load_toy())

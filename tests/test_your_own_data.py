@@ -104,7 +104,7 @@ def test_lists_are_shortened_until_methods_can_differ(run):
 
 
 def test_a_method_that_refuses_the_size_is_left_out_with_the_reason(run, monkeypatch):
-    monkeypatch.setattr("roughlib.evaluation.rivals.MAX_SIDE", 5)
+    monkeypatch.setattr("roughlib.evaluation.rivals.lists.MAX_SIDE", 5)
     done = run(SAMPLE)
     assert "EASE is left out: " in done.said
     assert "EASE" not in done.summary.index

@@ -1,4 +1,4 @@
-"""Three strong methods from other libraries, which the `rivals` extra installs."""
+"""Two strong methods from other libraries, which the `rivals` extra installs."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -7,77 +7,22 @@ from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, csr_matrix, diags_array, eye_array, hstack
+from scipy.sparse import csr_array, csr_matrix, eye_array, hstack
 
 from roughlib import checks
 from roughlib.cbcf.similarity import marks
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.rivals import ListModel
+from roughlib.evaluation.rivals.lists import ListModel
+from roughlib.evaluation.rivals.weights import unit_rows
 from roughlib.model import RatingModel, locate
 
-BANDS = 10  # a factorisation machine takes a number as one of this many bands of equal size
+BINS = 10  # a factorisation machine takes a number as one of this many bins of equal size
 MAX_LEVELS = 25  # an ordered probit learns a cut between each two values of the scale
 
 
-class Standardised(RatingModel):
-    """A model of ratings in standard deviations from the mean, so its settings suit any scale."""
-
-    def predict(self, pairs: pd.DataFrame) -> np.ndarray:
-        """The predicted rating, within the scale, for each row of `pairs`: user and item."""
-        standard = self._predict(*locate(self.data_, pairs)) if len(pairs) else np.empty(0)
-        return (self.mean_ + self.spread_ * standard).clip(*self.data_.scale)
-
-    def _standardise(self, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rows, columns and standardised ratings, in an order that the file's does not change."""
-        ratings = data.matrix.tocoo()
-        self.mean_, self.spread_ = ratings.data.mean(), ratings.data.std() or 1.0
-        return ratings.row, ratings.col, (ratings.data - self.mean_) / self.spread_
-
-
 @dataclass(eq=False)
-class SVDpp(Standardised):
-    """Surprise's SVD++ (Koren, 2008): factors for users, for items, and for having rated an item.
-
-    It makes `epochs` passes of gradient descent. Its time grows with the square of the number of
-    ratings that a user has.
-
-    >>> model = rl.SVDpp().fit(rl.load_toy())
-    >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).shape
-    (1,)
-    """
-
-    factors: int = 20
-    regularization: float = 0.02
-    step: float = 0.007
-    epochs: int = 20
-    seed: int = 0
-
-    def _check(self) -> None:
-        _check_sizes(self, "factors", "epochs")
-        checks.number("regularization", self.regularization, 0)
-        checks.number("step", self.step, 1e-6, 0.1)
-
-    def _learn(self, data: Dataset) -> None:
-        surprise = _library("surprise")
-        ratings = pd.DataFrame(dict(enumerate(self._standardise(data))))
-        train = surprise.Dataset.load_from_df(ratings, surprise.Reader()).build_full_trainset()
-        self.model_ = surprise.SVDpp(
-            n_factors=self.factors,
-            n_epochs=self.epochs,
-            lr_all=self.step,
-            reg_all=self.regularization,
-            random_state=self.seed,
-            cache_ratings=True,
-        ).fit(train)
-
-    def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        pairs = zip(rows.tolist(), columns.tolist())
-        return np.array([self.model_.predict(*pair, clip=False).est for pair in pairs])
-
-
-@dataclass(eq=False)
-class BayesianFM(Standardised):
+class BayesianFM(RatingModel):
     """myFM's Bayesian factorisation machine (Rendle, 2012), averaged over `sweeps` Gibbs samples.
 
     Users and items are each described by their id, by who rated what and, with `attributes`, by
@@ -95,16 +40,26 @@ class BayesianFM(Standardised):
     seed: int = 0
     ordinal: bool = False
 
+    def predict(self, pairs: pd.DataFrame) -> np.ndarray:
+        """The predicted rating, within the scale, for each row of `pairs`: user and item."""
+        standard = self._standard(*locate(self.data_, pairs)) if len(pairs) else np.empty(0)
+        return (self.mean_ + self.deviation_ * standard).clip(*self.data_.scale)
+
     def _check(self) -> None:
         _check_sizes(self, "rank", "sweeps")
         checks.flag("attributes", self.attributes)
         checks.flag("ordinal", self.ordinal)
+        _library("myfm")
 
     def _learn(self, data: Dataset) -> None:
-        myfm, rated = _library("myfm"), marks(data.matrix)
+        myfm = _library("myfm")
+        rated = marks(data.matrix)
         sides = self._groups(rated, data.users), self._groups(rated.T.tocsr(), data.items)
         self.features_ = [csr_matrix(hstack(groups), dtype=float) for groups in sides]
-        rows, columns, ratings = self._standardise(data)
+        cells = data.matrix.tocoo()  # in an order that the file's does not change
+        self.mean_ = cells.data.mean()
+        self.deviation_ = cells.data.std() or 1
+        ratings = (cells.data - self.mean_) / self.deviation_
         self.levels_, level = np.unique(ratings, return_inverse=True)
         if self.ordinal and not 2 <= len(self.levels_) <= MAX_LEVELS:
             raise ValueError(
@@ -116,12 +71,13 @@ class BayesianFM(Standardised):
         self.model_.fit(
             None,
             level if self.ordinal else ratings,
-            self._relations(rows, columns),
+            self._relations(cells.row, cells.col),
             n_iter=self.sweeps,
             group_shapes=[group.shape[1] for groups in sides for group in groups],
         )
 
-    def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def _standard(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Predictions in standard deviations from the mean, in which it suits any scale."""
         relations = self._relations(rows, columns)
         if self.ordinal:
             return self.model_.predict_proba(None, relations) @ self.levels_
@@ -129,13 +85,13 @@ class BayesianFM(Standardised):
 
     def _groups(self, rated: csr_array, table: pd.DataFrame) -> list[csr_array]:
         """One side's groups of features, with a row for each user or item."""
-        groups = [eye_array(len(table)), _unit_rows(rated)]
+        groups = [eye_array(len(table)), unit_rows(rated)]
         if self.attributes:
             flags = attributes.flags(table)
-            groups.append(_unit_rows(csr_array(flags.to_numpy(float, na_value=0))))
+            groups.append(unit_rows(csr_array(flags.to_numpy(float, na_value=0))))
             for name, column in table.drop(columns=flags.columns).items():
                 if name in attributes.numbers(table):
-                    column = np.ceil(column.rank(pct=True) * BANDS)
+                    column = np.ceil(column.rank(pct=True) * BINS)
                 groups.append(csr_array(pd.get_dummies(column, dtype=float).to_numpy()))
         return [group for group in groups if group.shape[1]]
 
@@ -166,6 +122,7 @@ class IALS(ListModel):
         _check_sizes(self, "factors", "iterations")
         checks.number("regularization", self.regularization, 0)
         checks.number("alpha", self.alpha, 0)
+        _library("implicit.cpu.als")
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
@@ -195,12 +152,7 @@ def _library(name: str) -> ModuleType:
         ) from None
 
 
-def _check_sizes(model: SVDpp | BayesianFM | IALS, *names: str) -> None:
+def _check_sizes(model: BayesianFM | IALS, *names: str) -> None:
     for name in names:
         checks.whole(name, getattr(model, name))
     checks.whole("seed", model.seed, 0, 2**31 - 1)
-
-
-def _unit_rows(marked: csr_array) -> csr_array:
-    """A matrix of 0s and 1s, with each row scaled to the length 1."""
-    return diags_array(np.maximum(marked.sum(axis=1), 1) ** -0.5) @ marked

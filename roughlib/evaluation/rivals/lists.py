@@ -1,7 +1,7 @@
-"""The simple, strong methods that any new one should be set against.
+"""Rivals that make lists.
 
-The list methods learn from X, which has a 1 for every rating, and so suit clicks too. They aim at
-a target T. It is X, except that a rating below `threshold` counts only `1 - likes`.
+They learn from X, which has a 1 for every rating, and so suit clicks too. They aim at a target T.
+It is X, except that a rating below `threshold` counts only `1 - likes`.
 """
 
 from collections.abc import Iterable
@@ -12,19 +12,19 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import inv
 from scipy.sparse import csr_array, diags_array
+from scipy.special import ndtr
 
 from roughlib import checks
-from roughlib.cbcf.prediction import votes_for_pairs
 from roughlib.cbcf.similarity import marks, with_values
-from roughlib.compiling import rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import fitted, require
-from roughlib.evaluation.rivals_weights import Cosines, divided, links, product, strongest
-from roughlib.model import Model, RatingModel, best_unrated, locate, middle
-from roughlib.nrstu.baseline import Baseline
+from roughlib.evaluation.rivals.weights import Cosines, divided, links, product, pruned, strongest
+from roughlib.model import Model, best_unrated, default_hit, predictions_of
 from roughlib.parallel import blocks
 
-MAX_SIDE = 20_000  # EASE inverts a square matrix as wide as the smaller side: 3.2 GB at this size
+SHORTLIST = 100  # the items that a hybrid ranks again
+MAX_SIDE = 20_000  # EASE holds one square table as wide as the smaller side: 3.2 GB at this size
+Ids = Iterable[Any] | None
 
 
 @dataclass(eq=False)
@@ -35,10 +35,11 @@ class ListModel(Model):
     likes: float = 0
     threshold: float | None = None
 
-    def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
+    def recommend(self, user_ids: Iterable[Any], n: int = 10, among: Ids = None) -> pd.DataFrame:
         """Each user's `n` best unrated items, best first: user, item, score.
 
-        A user for whom no item has a score, such as a new one, gets the most popular.
+        `among` names the only items that may be listed. A user for whom no item has a score, such
+        as a new one, gets the most popular.
         """
 
         def scores(rows: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ class ListModel(Model):
             table[~table.any(axis=1)] = self.popularity_
             return table
 
-        return best_unrated(scores, self.data_, user_ids, n)
+        return best_unrated(scores, self.data_, user_ids, n, among=among)
 
     def _check(self) -> None:
         checks.number("likes", self.likes, 0, 1)
@@ -54,9 +55,10 @@ class ListModel(Model):
             checks.number("threshold", self.threshold)
 
     def _learn(self, data: Dataset) -> None:
-        threshold = middle(data) if self.threshold is None else self.threshold
-        worth = np.where(data.matrix.data >= threshold, 1.0, 1.0 - self.likes)
-        self.rated_, self.target_ = marks(data.matrix), with_values(data.matrix, worth)
+        self.threshold_ = default_hit(data) if self.threshold is None else self.threshold
+        is_liked = data.matrix.data >= self.threshold_
+        self.rated_ = marks(data.matrix)
+        self.target_ = with_values(data.matrix, np.where(is_liked, 1.0, 1.0 - self.likes))
         self.popularity_ = self.target_.sum(axis=0)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
@@ -73,7 +75,7 @@ class RandomItems(Model):
 
     seed: int = 0
 
-    def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
+    def recommend(self, user_ids: Iterable[Any], n: int = 10, among: Ids = None) -> pd.DataFrame:
         """`n` unrated items for each user, whoever else is asked about: user, item, score."""
 
         def scores(rows: np.ndarray) -> np.ndarray:
@@ -82,7 +84,7 @@ class RandomItems(Model):
                 table[at] = np.random.default_rng([self.seed, row]).random(table.shape[1])
             return table
 
-        return best_unrated(scores, self.data_, user_ids, n)
+        return best_unrated(scores, self.data_, user_ids, n, among=among)
 
     def _check(self) -> None:
         checks.whole("seed", self.seed, 0)
@@ -116,7 +118,8 @@ class Neighbours(ListModel):
 
     def _check(self) -> None:
         super()._check()
-        _check_neighbours(self)
+        checks.whole("k", self.k)
+        checks.number("shrink", self.shrink, 0)
 
 
 @dataclass(eq=False)
@@ -163,8 +166,9 @@ class RP3beta(ListModel):
     """A walk from the user to an item, to another of its raters, and on to another of their items.
 
     The chance of each step is raised to the power `alpha`, and the last item's is divided by its
-    number of ratings to the power `beta` (Paudel and others, 2016). An item keeps its `k`
-    strongest links. Scores are shares of the user's highest.
+    number of ratings to the power `beta` (Paudel and others, 2016). As in the published code,
+    each item keeps its `k` strongest links, scaled to sum to 1, and then each item keeps the `k`
+    strongest that lead to it. Scores are shares of the user's highest.
 
     >>> rl.RP3beta().fit(rl.load_toy()).recommend(["active"])["item"].tolist()
     [7, 8]
@@ -182,11 +186,13 @@ class RP3beta(ListModel):
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
-        by_item, by_user = (np.maximum(self.rated_.sum(axis=side), 1) for side in (0, 1))
-        to_user = (diags_array(by_item**-self.alpha) @ self.rated_.T).tocsr()
-        to_item = diags_array(by_user**-self.alpha) @ self.target_
-        to_item = to_item @ diags_array(by_item**-self.beta)
-        self.weights_ = links(lambda items: product(to_user[items], to_item), len(by_item), self.k)
+        raters = np.maximum(self.rated_.sum(axis=0), 1)
+        ratings = np.maximum(self.rated_.sum(axis=1), 1)
+        to_user = (diags_array(raters**-self.alpha) @ self.rated_.T).tocsr()
+        to_item = diags_array(ratings**-self.alpha) @ self.target_ @ diags_array(raters**-self.beta)
+        walks = links(lambda items: product(to_user[items], to_item), len(raters), self.k)
+        shares = diags_array(divided(np.ones(len(raters)), walks.sum(axis=1))) @ walks
+        self.weights_ = pruned(shares.T.tocsr(), self.k).T.tocsr()
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         scores = product(self.rated_[rows], self.weights_)
@@ -198,8 +204,9 @@ class EASE(ListModel):
     """A ridge regression of each item on all the others (Steck, 2019).
 
     The scores are X B, where B has a zero diagonal and minimises |T - X B|² + `penalty` |B|².
-    X says who rated what, and T is X or, with `likes`, leans towards who liked what. It inverts
-    a matrix over the users or the items, whichever are fewer, and refuses if both pass 20,000.
+    X says who rated what, and T is X or, with `likes`, leans towards who liked what. It holds one
+    square table over the users or the items, whichever are fewer, and refuses if both pass 20,000,
+    where that table takes 3.2 GB.
 
     >>> model = rl.EASE(likes=0.8, threshold=4).fit(rl.load_toy())
     >>> model.recommend(["active"])["item"].tolist()
@@ -220,27 +227,89 @@ class EASE(ListModel):
                 "data.select(items=...), or use rl.ItemNeighbours."
             )
         super()._learn(data)
-        X, T = self.rated_, self.target_
         if data.shape[1] <= data.shape[0]:
-            P = _ridge_inverse(X.T, self.penalty)
-            self.weights_ = P @ product(X.T, T)
-            self.weights_ -= P * (self.weights_.diagonal() / P.diagonal())
-            return
-        # The same by way of the users: with Q = (X X' + penalty)⁻¹, X P is Q X.
+            self._learn_by_items()
+        else:
+            self._learn_by_users()
+
+    def _learn_by_items(self) -> None:
+        """With P = (X'X + penalty)⁻¹ and D = X - T, B = I - P X'D - P diag(c).
+
+        c makes the diagonal zero. B takes the place of P, a block of rows at a time.
+        """
+        X, D = self.rated_, self.rated_ - self.target_
+        P = _ridge_inverse(X.T, self.penalty)
+        D_by_item = D.T.tocsr()
+        parts = blocks(len(P), max(X.shape), 2**19)
+        diagonal = [np.vecdot(P[part], product(D_by_item[part], X)) for part in parts]
+        c = (1 - np.concatenate(diagonal)) / P.diagonal()
+        for part in parts:
+            PXD = (D_by_item @ (X @ P[part].T)).T if D.nnz else 0
+            P[part] = -PXD - P[part] * c
+        np.fill_diagonal(P, 0)
+        self.weights_ = P
+
+    def _learn_by_users(self) -> None:
+        """With Q = (X X' + penalty)⁻¹, X B = T - Q (penalty T + X diag(c)). B is never formed."""
+        X, T = self.rated_, self.target_
         self.inverse_ = _ridge_inverse(X, self.penalty)
-        on_target, on_rated = np.zeros((2, data.shape[1]))
-        for block in blocks(*data.shape):
-            XP = self.inverse_[block] @ X
-            on_target += (T[block] * XP).sum(axis=0)
-            on_rated += (X[block] * XP).sum(axis=0)
-        # Taking `own_` times X P away is what makes the diagonal of B zero.
-        self.own_ = self.penalty * on_target / (1 - on_rated)
+        on_target, on_rated = np.zeros((2, X.shape[1]))
+        for part in blocks(*X.shape, 2**19):
+            QX = self.inverse_[part] @ X
+            on_target += (T[part] * QX).sum(axis=0)
+            on_rated += (X[part] * QX).sum(axis=0)
+        c = self.penalty * on_target / (1 - on_rated)
+        self.weights_ = (self.penalty * T + X * c).tocsr()
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        X, T = self.rated_, self.target_
-        if X.shape[1] <= X.shape[0]:
-            return X[rows] @ self.weights_
-        return T[rows].toarray() - self.inverse_[rows] @ (self.penalty * T + X * self.own_)
+        users, items = self.rated_.shape
+        if items <= users:
+            return self.rated_[rows] @ self.weights_
+        return self.target_[rows].toarray() - self.inverse_[rows] @ self.weights_
+
+
+@dataclass(eq=False)
+class Hybrid(Model):
+    """The score of a model of `lists`, times the chance of a like from a model of `ratings`.
+
+    The first says what a user will rate, and the second whether they will like it. A like is a
+    rating of at least `threshold`, by default the middle of the scale. Its chance is
+    Φ((prediction - threshold) / the ratings' standard deviation), raised to the `power`. The first
+    model's best 100 items are ranked again, or its best `n` if those are more.
+
+    >>> model = rl.Hybrid(rl.EASE(), rl.Baseline(), threshold=4).fit(rl.load_toy())
+    >>> model.recommend(["active"])["item"].tolist()
+    [7, 8]
+    """
+
+    lists: Any
+    ratings: Any
+    power: float = 0.5
+    threshold: float | None = None
+
+    def recommend(self, user_ids: Iterable[Any], n: int = 10, among: Ids = None) -> pd.DataFrame:
+        """Each user's `n` best unrated items, of those `among` if given: user, item, score."""
+        checks.whole("n", n)
+        table = self.lists_.recommend(user_ids, max(n, SHORTLIST), among=among)
+        predictions = predictions_of(self.ratings_, table)
+        chance = ndtr((predictions - self.threshold_) / self.deviation_)
+        # A score below 0 stays as it is, or a small chance would raise it.
+        table["score"] *= np.where(table["score"] > 0, chance**self.power, 1)
+        order = np.lexsort((-table["score"], pd.factorize(table["user"])[0]))
+        return table.iloc[order].groupby("user").head(n).reset_index(drop=True)
+
+    def _check(self) -> None:
+        require(self.lists, "recommend")
+        require(self.ratings, "predict")
+        checks.number("power", self.power, 0)
+        if self.threshold is not None:
+            checks.number("threshold", self.threshold)
+
+    def _learn(self, data: Dataset) -> None:
+        self.lists_ = fitted(self.lists, data)
+        self.ratings_ = fitted(self.ratings, data)
+        self.threshold_ = default_hit(data) if self.threshold is None else self.threshold
+        self.deviation_ = data.matrix.data.std() or 1
 
 
 @dataclass(eq=False)
@@ -269,58 +338,8 @@ class Votes(ListModel):
         return product(weights.maximum(0), self.target_)
 
 
-@dataclass(eq=False)
-class ItemRatings(RatingModel):
-    """Item neighbours for ratings: the `Baseline`, corrected by the user's ratings of like items.
-
-    A residual is a rating less its baseline. The similarity of two items is the cosine of their
-    residuals, in standard deviations and with `shrink` added to its divisor, or 0 if that is
-    negative. The correction is `sum(sim * residual) / (damping + sum(sim))` over the `k` most
-    similar items that the user rated. Predictions stay within the scale.
-
-    >>> model = rl.ItemRatings().fit(rl.load_toy())
-    >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).round(1)
-    array([3.3])
-    """
-
-    k: int = 40
-    shrink: float = 100
-    damping: float = 0.1
-
-    def predict(self, pairs: pd.DataFrame) -> np.ndarray:
-        """The predicted rating for each row of `pairs`, which has the columns user and item."""
-        rows, columns = locate(self.data_, pairs)
-        predictions, by_user = self.baseline_.predict(pairs), rows_of(self.residuals_)
-        items, place = np.unique(columns, return_inverse=True)
-        for block in blocks(len(items), self.data_.shape[1]):
-            here = (block.start <= place) & (place < block.stop)
-            weights = self.cosines_(items[block]).clip(min=0)
-            weights[np.arange(len(weights)), items[block]] = 0
-            # UBCF's per-item vote, with users and items in each other's place.
-            asked = place[here] - block.start, rows[here]
-            above, below = votes_for_pairs(weights, *asked, by_user, self.k, False)
-            predictions[here] += divided(above, self.damping + below)
-        return predictions.clip(*self.data_.scale)
-
-    def _check(self) -> None:
-        _check_neighbours(self)
-        checks.number("damping", self.damping, 0)
-
-    def _learn(self, data: Dataset) -> None:
-        self.baseline_ = Baseline().fit(data)
-        residuals = data.values - self.baseline_.predict(data.ratings)
-        self.residuals_ = csr_array((residuals, (data.rows, data.columns)), data.shape)
-        by_item = self.residuals_.T / (residuals.std() or 1)
-        self.cosines_ = Cosines(by_item, by_item, self.shrink)
-
-
-def _check_neighbours(model: Neighbours | ItemRatings) -> None:
-    checks.whole("k", model.k)
-    checks.number("shrink", model.shrink, 0)
-
-
 def _ridge_inverse(a: csr_array, penalty: float) -> np.ndarray:
     """(a a' + penalty)⁻¹, worked out in the memory of the product."""
     gram = product(a, a.T)
     gram[np.diag_indices_from(gram)] += penalty
-    return inv(gram.T, overwrite_a=True).T
+    return inv(gram.T, overwrite_a=True, check_finite=False).T

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, diags_array, vstack
 
 from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.parallel import blocks
@@ -43,6 +43,11 @@ def divided(above: np.ndarray, below: np.ndarray) -> np.ndarray:
     return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)
 
 
+def unit_rows(marked: csr_array) -> csr_array:
+    """A matrix of 0s and 1s, with each row scaled to the length 1."""
+    return diags_array(np.maximum(marked.sum(axis=1), 1) ** -0.5) @ marked
+
+
 def strongest(weights: np.ndarray, own: np.ndarray, k: int) -> csr_array:
     """The `k` highest positive weights of each row, other than in its `own` column."""
     return csr_array(_strongest(weights, own, min(k, weights.shape[1])), weights.shape)
@@ -67,3 +72,21 @@ def links(weights_of: Callable[[np.ndarray], np.ndarray], items: int, k: int) ->
     """A row per item, with the `k` strongest of the weights that `weights_of(items)` gives."""
     parts = (np.arange(items)[block] for block in blocks(items, items, 2**18))
     return vstack([strongest(weights_of(part), part, k) for part in parts], "csr")
+
+
+def pruned(weights: csr_array, k: int) -> csr_array:
+    """The `k` highest of each row of sparse, positive weights."""
+    kept = weights.sorted_indices()
+    kept.data *= _is_strong(kept.indptr, kept.data, min(k, kept.shape[1]))
+    kept.eliminate_zeros()
+    return kept
+
+
+@compiled
+def _is_strong(starts: np.ndarray, values: np.ndarray, k: int) -> np.ndarray:
+    is_strong = np.zeros(len(values), np.bool_)
+    for row in range(len(starts) - 1):
+        own = values[starts[row] : starts[row + 1]]
+        if len(own):
+            is_strong[starts[row] + highest(own / own.max(), k)] = True
+    return is_strong

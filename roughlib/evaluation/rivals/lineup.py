@@ -1,0 +1,52 @@
+"""The book's rivals, by name. A new rival goes here, and its search in `grids`."""
+
+from typing import Any
+
+from roughlib.cbcf.models import CBCF, UBCF
+from roughlib.data.dataset import Dataset
+from roughlib.evaluation.rivals import lists
+from roughlib.evaluation.rivals.ratings import ItemRatings, SVDpp
+from roughlib.evaluation.tuning import Tuned
+from roughlib.kernels.kernel_cf import KernelCF
+from roughlib.nrstu.baseline import Baseline
+
+
+def tuned_rivals(data: Dataset, **options: Any) -> dict[str, Any]:
+    """The book's rivals that suit the data and need no extra, by name, each with its search.
+
+    Each is a `Tuned` with these `options`, such as `seed` or `split`. Clicks and counts get only
+    the rivals that need no ratings, and EASE is left out where it would not fit. A search fits its
+    model about ten times, so on large data pick a few by name.
+
+    >>> data = rl.load_toy()
+    >>> rivals = rl.tuned_rivals(data)
+    >>> rl.compare({"Mine": rl.UserMean(), "EASE": rivals["EASE"]}, data, n=1).index.tolist()
+    ['Mine', 'EASE']
+    """
+    if not isinstance(data, Dataset):
+        raise TypeError(f"data must be a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
+    is_graded = not (data.clicks or data.counts)
+    ease_fits = min(data.shape) <= lists.MAX_SIDE
+    models: dict[str, Any] = {}
+    if is_graded:
+        models = {
+            "UBCF": UBCF(),
+            "CBCF": CBCF(),
+            "Significance weighting": UBCF(significance=50),
+            "Per-item neighbours": UBCF(per_item=True),
+            "Biases alone": Baseline(),
+            "ItemKNN for ratings": ItemRatings(),
+            "SVD++": SVDpp(),
+            "UBCF's votes": lists.Votes(UBCF()),
+            "CBCF's votes": lists.Votes(CBCF()),
+        }
+    models["Most liked" if is_graded else "Most popular"] = lists.MostPopular()
+    models["UserKNN"] = lists.UserNeighbours()
+    models["ItemKNN for lists"] = lists.ItemNeighbours()
+    models["RP3beta"] = lists.RP3beta()
+    if ease_fits:
+        models["EASE"] = lists.EASE()
+    if ease_fits and is_graded:
+        models["EASE × ItemKNN"] = lists.Hybrid(lists.EASE(), ItemRatings())
+    models["KernelCF"] = KernelCF()
+    return {name: Tuned(model, **options) for name, model in models.items()}
