@@ -23,12 +23,12 @@ LEAVING_OUT = [  # these have a shortcut for leave-one-out
     rl.UserMean(),
     rl.Baseline(),
 ]
-OUTSIDE = {"surprise": rl.SVDpp(), "myfm": rl.BayesianFM(sweeps=20), "implicit": rl.IALS(4)}
+OUTSIDE = {"myfm": rl.BayesianFM(sweeps=20), "implicit": rl.IALS(4)}
 WARM = [
     *LEAVING_OUT,
     *(rl.KernelCF(), rl.ItemRatings(), rl.Tuned(rl.UBCF(), k=[2, 4]), rl.Votes(rl.CBCF(4))),
     *(rl.RandomItems(), rl.MostPopular(), rl.UserNeighbours(), rl.ItemNeighbours()),
-    *(rl.RP3beta(), rl.EASE()),
+    *(rl.RP3beta(), rl.EASE(), rl.SVDpp(), rl.Hybrid(rl.EASE(), rl.Baseline())),
     *(model for library, model in OUTSIDE.items() if find_spec(library)),  # the rivals extra
 ]
 COLD = [rl.NRSTU(radius=1, confidence=0.2), rl.RSTU(), rl.KernelRanker(), rl.RidgeRanker()]
