@@ -74,6 +74,10 @@ def rules(data, model):
         R = mapped(data, kind, model.regularization)
         if model.reading == "union":
             return paper.rules(n_x, n_y, R, model.confidence)
+        if model.reading == "rate":
+            seen = mapped(data, "rated")
+            rates = {(x, y): paper.like_rate(n_x[x], n_y[y], R, seen) for x in n_x for y in n_y}
+            return {pair: rate for pair, rate in rates.items() if rate >= model.confidence}
         twins = {x: paper.equivalence_class(users[x], users) for x in n_x}
         judges = n_x if model.reading == "mean" else twins
         means = {

@@ -64,6 +64,17 @@ def test_leave_one_out_equals_refitting_on_movielens(movielens):
         assert refitted.predict(movielens.ratings[i : i + 1])[0] == pytest.approx(prediction)
 
 
+def test_leave_one_out_refuses_a_pair_without_a_rating():
+    unrated = pd.DataFrame({"user": ["active"], "item": [7]})
+    with pytest.raises(ValueError, match="Only a rating that is in the training data"):
+        rl.Baseline().fit(rl.load_toy()).predict_left_out(unrated)
+
+
+def test_a_rating_of_zero_can_be_left_out():
+    data = ratings(("a", "x", 0), ("b", "x", 4))
+    assert rl.Baseline().fit(data).predict_left_out(data.ratings) == pytest.approx([4, 0])
+
+
 def test_leave_one_out_has_no_shortcut_where_that_would_not_be_exact(monkeypatch):
     data = literal.dataset(0)
     for model, limit in [(rl.Baseline(0), 99), (rl.Baseline(epochs=2), 99), (rl.Baseline(), 3)]:
@@ -94,6 +105,7 @@ def test_every_click_is_a_like():
 def test_recommend_gives_the_unrated_items_with_the_highest_bias():
     data = ratings(("a", 1, 3), ("b", 1, 3), ("b", 2, 1), ("b", 3, 5))
     assert rl.Baseline().fit(data).recommend(["a"])["item"].tolist() == [3, 2]
+    assert rl.Baseline().fit(data).recommend(["a"], among=[1, 2])["item"].tolist() == [2]
 
 
 def test_reference_figures_on_movielens(movielens):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import roughlib as rl
 from roughlib.definitions import nrstu as paper
-from roughlib.nrstu.granules import MAX_CENTRES
+from roughlib.nrstu.granules import MAX_CENTRES, describe
 from roughlib.nrstu.space import Space
 
 PEOPLE = pd.DataFrame(
@@ -75,6 +75,11 @@ def test_a_granule_is_described_by_what_its_members_share():
     assert rl.Granules(PEOPLE).describe("b") == "age 20 to 26, gender F, student"
     assert rl.Granules(PEOPLE).describe("e") == "age 20, gender M"
     assert rl.Granules(PEOPLE[["gender"]], 1).describe("a") == "no shared attribute"
+
+
+def test_a_soft_granule_is_described_by_most_of_its_weight():
+    weights = np.array([[0.1, 0.3, 0.3, 0.2, 0.1], [0.1, 0, 0, 0.1, 0.2]])
+    assert describe(PEOPLE, weights) == [["age 23 to 26", "gender F", "student"], []]
 
 
 @given(literal.seeds, literal.radii, st.sampled_from([0.25, 0.5, 1]), st.sampled_from([0, 0.25]))

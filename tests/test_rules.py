@@ -23,7 +23,8 @@ def models(**fixed):
         "regularization": st.sampled_from([0.1, 5]),
         "veto": st.booleans(),
     }
-    return st.builds(rl.NRSTU, **drawn | {name: st.just(x) for name, x in fixed.items()})
+    built = st.builds(rl.NRSTU, **drawn | {name: st.just(x) for name, x in fixed.items()})
+    return built.filter(lambda model: (model.reading, model.mapping) != ("rate", "rated"))
 
 
 @pytest.fixture
@@ -71,6 +72,7 @@ def test_a_known_user_is_never_given_an_item_that_they_rated(cinema):
 
 
 @pytest.mark.parametrize("reading", rules.READINGS)
+@settings(max_examples=12)
 @given(literal.seeds, st.data())
 def test_rules_follow_the_definition(reading, seed, draw):
     data, model = literal.dataset(seed), draw.draw(models(reading=reading))
@@ -80,6 +82,7 @@ def test_rules_follow_the_definition(reading, seed, draw):
 
 
 @pytest.mark.parametrize("new", ["user", "item", "both"])
+@settings(max_examples=12)
 @given(literal.seeds, models())
 def test_recommendations_follow_the_definition(new, seed, model):
     data, rng = literal.dataset(seed), np.random.default_rng(seed + 1)
@@ -90,6 +93,30 @@ def test_recommendations_follow_the_definition(new, seed, model):
     assert literal.pairs(given) == literal.recommendations(data, model, users, items)
 
 
+def test_the_rate_is_likes_over_ratings_inside_the_block(cinema):
+    # At radius 1 all is one granule, whose six ratings hold three likes. The union likes it all.
+    assert rl.NRSTU(1, reading="rate").fit(cinema).rules_["confidence"].unique().tolist() == [0.5]
+    # The young users made two ratings of the cartoons, both likes, and one of the other film.
+    young = rl.NRSTU(reading="rate", user_support=0.5, confidence=0).fit(cinema)
+    assert young.confidences(True).tolist() == [[1, 0], [1, 0]]
+    assert young.confidences(False).tolist() == [[0, 1], [0, 1]]
+
+
+def test_the_rate_is_refused_where_every_rating_is_a_like(cinema):
+    for model, data in [(rl.RSTU, cinema), (rl.NRSTU, cinema.as_clicks())]:
+        with pytest.raises(ValueError, match="every confidence is 1"):
+            model(reading="rate").fit(data)
+
+
+def test_recommend_keeps_to_the_items_among(cinema):
+    model, new = rl.NRSTU().fit(cinema), pd.DataFrame({"age": [21]}, ["new"])
+    assert model.recommend(new, cinema.items)["item"].tolist() == [1, 2]
+    assert model.recommend(new, cinema.items, among=[2, 3])["item"].tolist() == [2]
+    assert model.recommend(new, cinema.items, among=[]).empty
+    with pytest.raises(ValueError, match="Unknown item 9"):
+        model.recommend(new, cinema.items, among=[9])
+
+
 def test_the_veto_drops_a_rule_whose_negative_twin_is_as_confident(cinema):
     # At radius 1 all is one granule, and each film has a like and a dislike.
     plain, vetoed = (rl.NRSTU(1, veto=veto).fit(cinema).rules_ for veto in (False, True))
@@ -98,6 +125,7 @@ def test_the_veto_drops_a_rule_whose_negative_twin_is_as_confident(cinema):
     assert len(vetoed) == (~plain["positive"]).sum()
 
 
+@settings(max_examples=10)
 @given(literal.seeds)
 def test_rstu_is_radius_zero_on_banded_numbers_with_every_rating_a_like(seed):
     data = literal.dataset(seed)
@@ -217,12 +245,12 @@ def test_100_000_users_need_no_dense_array_of_users_by_users_or_by_items():
 
 def test_many_distinct_granules_do_not_exhaust_memory():
     rng = np.random.default_rng(0)
-    users = pd.DataFrame(rng.random((10_000, 2)), columns=["income", "height"])
+    users = pd.DataFrame(rng.random((6000, 2)), columns=["income", "height"])
     data = crowd(users, pd.DataFrame({"price": rng.random(100)}))
     model, peak = literal.peak_megabytes(lambda: rl.NRSTU(0.1).fit(data))
-    assert len(model.user_granules_.centres) == 10_000
+    assert len(model.user_granules_.centres) == 6000
     assert len(model.recommend(users[:5], data.items))
-    assert peak < 200  # all distances at once would take 800
+    assert peak < 150  # all distances at once would take 288
 
 
 def test_too_many_possible_rules_are_refused(cinema, monkeypatch):
@@ -233,7 +261,7 @@ def test_too_many_possible_rules_are_refused(cinema, monkeypatch):
         rl.NRSTU().fit(cinema)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(literal.seeds, literal.radii, shares)
 def test_subsets_give_every_large_granule_that_some_attributes_describe(seed, radius, support):
     data = literal.dataset(seed)

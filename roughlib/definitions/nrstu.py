@@ -120,6 +120,13 @@ def confidence(granule: set[Id], Y: set[Id], R: Sets) -> float:
     return len(image(granule, R) & Y) / len(Y) if Y else 0
 
 
+def like_rate(granule: set[Id], Y: set[Id], R: Sets, rated: Sets) -> float:
+    """Section 6.1, another confidence: the likes among the ratings of Y."""
+    likes = sum(len(R.get(x, set()) & Y) for x in granule)
+    ratings = sum(len(rated.get(x, set()) & Y) for x in granule)
+    return likes / ratings if ratings else 0
+
+
 def parametric_lower(Y: set[Id], n: Sets, R: Sets, beta: float) -> set[Id]:
     """Definition 13: whose granule is mapped to at least beta of Y."""
     return {x for x in n if confidence(n[x], Y, R) >= beta}

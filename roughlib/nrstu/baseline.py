@@ -94,9 +94,12 @@ class Baseline(RatingModel):
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray | None:
         """Each of these training ratings' prediction without itself, or None: refit for each."""
         data = self.data_
+        rows, columns = locate(data, pairs)
+        rated = mapping(data, "rated")
+        if not rated[rows, columns].all():
+            raise ValueError("Only a rating that is in the training data can be left out.")
         if self.epochs or not self.regularization or min(data.shape) > MAX_SIDE:
             return None
-        rows, columns = locate(data, pairs)
         values = data.matrix[rows, columns]
         # The fit is linear in the ratings: first move the mean, then take the rating's own
         # leverage out, as in ridge regression.
@@ -104,7 +107,7 @@ class Baseline(RatingModel):
         ones = self._solve(_design(data), np.ones(len(data.values)))
         absorbed = ones[rows] + ones[len(data.users) + columns]
         fitted = self._predict(rows, columns) + shift * (1 - absorbed)
-        leverage = _leverage(mapping(data, "rated"), rows, columns, self.regularization)
+        leverage = _leverage(rated, rows, columns, self.regularization)
         return (fitted - leverage * values) / (1 - leverage)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,19 @@ from scipy.sparse import csr_array
 from roughlib import checks
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
-from roughlib.model import TOLERANCE, Model, among, known_rows
+from roughlib.model import TOLERANCE, Model, among, known_rows, only
 from roughlib.nrstu.baseline import mapping
 from roughlib.nrstu.granules import Bands, Granules
 from roughlib.nrstu.large import NO_RULE, LargeGranules
 from roughlib.parallel import blocks
 
 MAX_PAIRS = 50_000_000  # user granules times item granules: 800 MB of confidences
-READINGS = {"union": "between them", "mean": "on average", "centre": "judging by the centre"}
+READINGS = {  # the definitions of confidence, and how a sentence says each
+    "union": "between them",
+    "mean": "on average",
+    "centre": "judging by the centre",
+    "rate": "where they gave a rating",
+}
 AGE_GROUPS = (18, 25, 35, 45, 50, 56)  # those of MovieLens 1M
 DECADES = tuple(range(1800, 2101, 10))
 
@@ -46,7 +52,9 @@ class _Miner(Model):
         checks.choice("reading", self.reading, READINGS)
         checks.flag("veto", self.veto)
         checks.flag("subsets", self.subsets)
-        if type(self).rules_ is not _Miner.rules_:
+        if self.reading == "rate" and self.mapping == "rated":
+            raise ValueError('reading="rate" needs mapping="like", or every confidence is 1.')
+        if not self._keeps("rules_"):
             raise TypeError(
                 f"{type(self).__name__} overrides rules_, which only lists the rules. To change "
                 "them, override confidences(positive, support)."
@@ -55,40 +63,49 @@ class _Miner(Model):
     def _learn(self, data: Dataset) -> None:
         if data.users.empty and data.items.empty:
             raise ValueError("Rules need attributes: give the Dataset a users or an items table.")
+        if self.reading == "rate" and data.clicks:
+            raise ValueError('reading="rate" needs ratings: on clicks, every confidence is 1.')
         self.user_granules_ = self._granules(data.users)
         self.item_granules_ = self._granules(data.items)
-        self._users = LargeGranules("user", self.user_granules_, self.user_support, self.subsets)
-        self._items = LargeGranules("item", self.item_granules_, self.item_support, self.subsets)
-        if len(self._users) * len(self._items) > MAX_PAIRS:
+        users = LargeGranules("user", self.user_granules_, self.user_support, self.subsets)
+        items = LargeGranules("item", self.item_granules_, self.item_support, self.subsets)
+        if len(users) * len(items) > MAX_PAIRS:
             raise ValueError(
-                f"{len(self._users):,} user granules and {len(self._items):,} item granules "
-                f"make more than {MAX_PAIRS:,} possible rules. Raise the supports, or round the "
-                "numeric attributes so that more users and items are identical."
+                f"{len(users):,} user granules and {len(items):,} item granules make more than "
+                f"{MAX_PAIRS:,} possible rules. Raise the supports, or round the numeric "
+                "attributes so that more users and items are identical."
             )
-        self._rated = mapping(data, "rated")
+        self.large_users_, self.large_items_ = users, items
+        self.rated_ = mapping(data, "rated")
         if self.mapping == "rated":
-            self.mined_ = {True: self._mine(self._rated)}
-        else:
-            likes = mapping(data, "like", self.regularization)
-            dislikes = self._rated > likes
-            self.mined_ = {True: self._mine(likes), False: self._mine(dislikes)}
+            self.mined_ = {True: self._shares(self.rated_)}
+            return
+        likes = mapping(data, "like", self.regularization)
+        liked = self._shares(likes)
+        disliked = self._shares(self.rated_ > likes)
+        if self.reading == "rate":
+            # Both are counts in the rule's block over the block's size, which cancels.
+            rated = liked + disliked
+            rated[rated == 0] = 1  # a block without ratings has no confidence of either sign
+            liked, disliked = liked / rated, disliked / rated
+        self.mined_ = {True: liked, False: disliked}
 
-    def _mine(self, mapped: csr_array) -> np.ndarray:
-        """The confidence of n(x) => n(y), with a row per n(x) and a column per n(y)."""
+    def _shares(self, mapped: csr_array) -> np.ndarray:
+        """The share of n(y) that n(x) is mapped to, with a row per n(x) and a column per n(y)."""
         users, items = self.user_granules_, self.item_granules_
         by_centre = users.pool @ mapped
         only_centre = self.reading == "centre"
-        shared = np.empty((len(self._users), len(self._items)))
-        for xs, members in users.walk(self._users.centres, mapped.shape[1], only_centre):
+        shared = np.empty((len(self.large_users_), len(self.large_items_)))
+        for xs, members in users.walk(self.large_users_.centres, mapped.shape[1], only_centre):
             # How far each item counts as part of R(n(x)), from 0 to 1.
             sizes = members @ users.counts
             image = csr_array(members / sizes[:, None]) @ by_centre
             if self.reading == "union":
                 image.data[:] = 1  # one member is enough
             image = (items.pool @ image.T).toarray()
-            for ys, inside in items.walk(self._items.centres):
+            for ys, inside in items.walk(self.large_items_.centres):
                 shared[xs, ys] = (inside @ image).T
-        return shared / self._items.sizes
+        return shared / self.large_items_.sizes
 
     def confidences(self, positive: bool = True, support: float = 0) -> np.ndarray:
         """The rules of one sign, with a row per user granule and a column per item granule.
@@ -100,8 +117,8 @@ class _Miner(Model):
             return np.full_like(self.mined_[True], NO_RULE)
         confidence = self.mined_[positive]
         passes = confidence >= self.confidence - TOLERANCE
-        passes[self._users.supports < support - TOLERANCE, :] = False
-        passes[:, self._items.supports < support - TOLERANCE] = False
+        passes[self.large_users_.supports < support - TOLERANCE, :] = False
+        passes[:, self.large_items_.supports < support - TOLERANCE] = False
         if positive and self.veto and False in self.mined_:
             passes &= confidence > self.mined_[False] + TOLERANCE
         return np.where(passes, confidence, NO_RULE)
@@ -118,8 +135,8 @@ class _Miner(Model):
 
     def _table(self, positive: bool, confidences: np.ndarray) -> pd.DataFrame:
         x, y = (confidences != NO_RULE).nonzero()
-        users = self._users.names.assign(user_support=self._users.supports).take(x)
-        items = self._items.names.assign(item_support=self._items.supports).take(y)
+        users = self.large_users_.names.assign(user_support=self.large_users_.supports).take(x)
+        items = self.large_items_.names.assign(item_support=self.large_items_.supports).take(y)
         table = users.reset_index(drop=True).join(items.reset_index(drop=True))
         table = table.assign(confidence=confidences[x, y], positive=positive)
         return table.sort_values("confidence", ascending=False, kind="stable")
@@ -130,7 +147,7 @@ class _Miner(Model):
         ratings = np.bincount(data.columns, minlength=data.shape[1])
         titles = np.asarray(data.titles)
         like = "have rated" if self.mapping == "rated" else "like"
-        sides = self._users.in_words(rules), self._items.in_words(rules)
+        sides = self.large_users_.in_words(rules), self.large_items_.in_words(rules)
         said = []
         for rule, (users, who), (items, what) in zip(rules.itertuples(), *sides):
             verb = like if rule.positive else "dislike"
@@ -143,16 +160,20 @@ class _Miner(Model):
             )
         return said
 
-    def recommend(self, users: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    def recommend(
+        self, users: pd.DataFrame, items: pd.DataFrame, among: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
         """Every item that a positive rule gives each user, unranked: user, item.
 
-        `users` and `items` are attribute tables, of new ids or known ones. A known user is never
-        given an item that they have rated.
+        `users` and `items` are attribute tables, of new ids or known ones. Only the items `among`
+        are considered, if given. A known user is never given an item that they have rated.
         """
         users = attributes.conform(users, self.data_.users)
-        items = attributes.conform(items, self.data_.items)
+        items = only(attributes.conform(items, self.data_.items), among)
         lists = []
-        for block in blocks(len(users), max(len(items), len(self._items)), 2**24) or [slice(0)]:
+        for block in blocks(len(users), max(len(items), len(self.large_items_)), 2**24) or [
+            slice(0)
+        ]:
             some = users.iloc[block]
             row, column = np.nonzero(self.strength(some, items) != NO_RULE)
             lists.append(pd.DataFrame({"user": some.index[row], "item": items.index[column]}))
@@ -180,10 +201,10 @@ class _Miner(Model):
         items = attributes.conform(items, data.items)
         user_points, rows = self.user_granules_.locate(users)
         item_points, columns = self.item_granules_.locate(items)
-        rated = among(self._rated, known_rows(users, data.users), known_rows(items, data.items))
+        rated = among(self.rated_, known_rows(users, data.users), known_rows(items, data.items))
         for support in supports:
-            by_user = self._users.best(user_points, self.confidences(positive, support))
-            by_both = self._items.best(item_points, by_user.T).T
+            by_user = self.large_users_.best(user_points, self.confidences(positive, support))
+            by_both = self.large_items_.best(item_points, by_user.T).T
             strength = by_both[:, columns][rows]
             strength[rated] = NO_RULE
             yield strength
@@ -213,15 +234,16 @@ class NRSTU(_Miner):
     - `radius`: how far a granule reaches, in units of each number's range.
     - `mapping`: "like" mines positive and negative rules around the baseline, whose penalty is
       `regularization`. "rated" counts every rating as a like.
-    - `reading`: R(n(x)) is the "union" of the members' likes. "mean" takes the members' mean
-      share of n(y) as the confidence instead, and "centre" the centre's own share.
+    - `reading`: the definition of confidence. R(n(x)) is the "union" of the members' likes. "mean"
+      takes the members' mean share of n(y) instead, and "centre" the centre's own share. "rate" is
+      the share of likes among all the ratings that n(x) gave to n(y).
     - `veto`: drop each positive rule whose negative twin is at least as confident.
     - `subsets`: a granule may use only some of the attributes, as "men" or "comedies of about
       1995" do. None states a gap or the absence of a flag. This is our reconstruction of Min and
       Zhu's granules, which go with `reading="mean"` and a confidence of about 0.15.
 
     More than 50 million pairs of granules with the support are refused.
-    On MovieLens the paper's rules recommend at about chance; `KernelRanker` does better.
+    On MovieLens the paper's rules recommend at or near chance; `KernelRanker` does better.
 
     >>> model = rl.NRSTU(confidence=0.45).fit(rl.load_movielens())
     >>> int(model.rules_["positive"].sum())
