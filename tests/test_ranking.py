@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
+from sklearn.base import clone
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 import roughlib as rl
@@ -284,6 +286,26 @@ def test_known_users_get_all_that_they_have_not_rated_and_nothing_else(ranker):
     assert set(zip(lists["user"], lists["item"])) == set(unrated)
 
 
+@pytest.mark.parametrize("ranker", RANKERS)
+def test_among_keeps_only_those_items(ranker):
+    data = made_up()
+    model, (users, items) = ranker().fit(data), asked(data)
+    some = model.recommend(users, items, among=[101, 2])
+    assert some.equals(model.recommend(users, items.loc[[101, 2]]))
+    with pytest.raises(ValueError, match="Unknown item 77"):
+        model.recommend(users, items, among=[77])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_ridge_is_scikit_learns(seed):
+    data = made_up(seed, users=100)
+    side = rl.RidgeRanker().fit(data).user_side_
+    features, likes = side._features(data.users), rl.mapping(data).toarray() * 1.0
+    stock = RidgeCV(ridge.PENALTIES).fit(features, likes)
+    assert side.penalty == stock.alpha_
+    assert np.allclose(side.average(data.users, likes), stock.predict(features))
+
+
 def test_a_listed_user_without_ratings_is_new():
     data = made_up()
     listed = data.select(data.rows != 5)
@@ -306,7 +328,7 @@ def test_without_equals_never_having_had_the_attribute():
     users, items = asked(data)
     never = rl.KernelRanker().fit(rl.Dataset(data.ratings, data.items, data.users[["job"]]))
     full = rl.KernelRanker().fit(data)
-    for model in (full.without("age"), full.without("age").fit(data)):
+    for model in (full.without("age"), clone(full.without("age")).fit(data)):
         assert np.allclose(model.scores(users[["job"]], items), never.scores(users, items))
     assert not np.allclose(full.scores(users, items), never.scores(users, items))
 

@@ -1,101 +1,139 @@
 """Users and items as rows of numbers. The inner product of two rows is their similarity."""
 
+from itertools import count
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, hstack
 from sklearn.utils.extmath import randomized_svd
 
 from roughlib.data import attributes
 
-BUMPS = BSpline(np.arange(-2, 7) / 4, np.eye(6), 2)  # six overlapping curves that span 0 to 1
-DOUBT = 10  # ratings that each row is taken to have besides, shared with nobody
+SPLINES = BSpline(np.arange(-2, 7) / 4, np.eye(6), 2)  # six overlapping curves that span 0 to 1
 
 
-def cosine(matrix: csr_array, rarity: float) -> csr_array:
-    """Rows whose inner products are cosines, in which rare columns and long rows count more."""
-    matrix = matrix @ diags_array((matrix.count_nonzero(axis=0) + 1.0) ** -rarity)
-    squares = matrix.power(2).sum(axis=1)
-    typical = squares.sum() / matrix.nnz if squares.any() else 1
-    return (diags_array((squares + DOUBT * typical) ** -0.5) @ matrix).astype(np.float32)
+class Coding:
+    """Attributes as the models see them: a number as its percentile, the rest as indicators.
+
+    Percentiles and levels are those of the training table. A flag has one indicator.
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        numbers, flags = attributes.numbers(table), attributes.flags(table)
+        self.numbers = {
+            name: x.rank(pct=True).groupby(x).first()
+            for name, x in numbers.astype(float).dropna(axis=1, how="all").items()
+        }
+        self.levels: dict[Any, dict[Any, int]] = {}  # the indicator of each level
+        indicators = count()
+        for name in table.columns.drop(numbers.columns):
+            levels = [True] if name in flags else table[name].dropna().unique()
+            self.levels[name] = dict(zip(levels, indicators))
+
+    def percentiles(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each number's place among the training table's, from 0 to 1. Gaps stay gaps."""
+        placed = {}
+        for name, places in self.numbers.items():
+            x = table[name].to_numpy(float, na_value=np.nan)
+            placed[name] = np.where(np.isnan(x), np.nan, np.interp(x, places.index, places))
+        return pd.DataFrame(placed, table.index)
+
+    def indicators(self, table: pd.DataFrame) -> csr_array:
+        """A column for each flag and level. A gap, or a level that training lacked, has no 1."""
+        places = np.empty((len(table), len(self.levels)), int)
+        for at, (name, levels) in enumerate(self.levels.items()):
+            codes, values = pd.factorize(table[name].array)  # a gap has the code -1
+            places[:, at] = np.array([*(levels.get(value, -1) for value in values), -1])[codes]
+        rows, which = np.nonzero(places >= 0)
+        width = sum(map(len, self.levels.values()))
+        return csr_array((np.ones(len(rows)), (rows, places[rows, which])), (len(table), width))
+
+
+def splines(percentiles: pd.DataFrame) -> np.ndarray:
+    """The heights of the `SPLINES` at each percentile, side by side. A gap is all zeros."""
+    rows, numbers = percentiles.shape
+    heights = np.nan_to_num(SPLINES(percentiles.to_numpy(float)))
+    return heights.reshape(rows, numbers * len(SPLINES.c))
+
+
+class Described:
+    """A table of attributes as `points`, with at most `rank` columns and a typical length of 1.
+
+    `counts` has each row's number of ratings. The average rating's row is at 0, and so is a gap.
+    """
+
+    def __init__(self, table: pd.DataFrame, counts: np.ndarray, rank: int) -> None:
+        self.coding = Coding(table[counts > 0])
+        self.names = table.columns
+        owners = [name for name in self.coding.numbers for _ in SPLINES.c]
+        owners += [name for name, levels in self.coding.levels.items() for _ in levels]
+        self.owners = self.names.get_indexer(owners)  # the attribute that each column codes
+
+        coded, known = self._coded(table)
+        length = np.sqrt(counts @ coded.power(2).sum(axis=1) / counts.sum()) or 1
+        self.axes = main_axes(coded[counts > 0], rank) / length
+        self.averages = counts @ coded / (counts @ known)[self.owners].clip(1)
+        self.centres = np.zeros((len(self.names), self.axes.shape[1]))  # a row per attribute
+        np.add.at(self.centres, self.owners, self.averages[:, None] * self.axes)
+        self.points = coded @ self.axes - known @ self.centres
+
+    def _coded(self, table: pd.DataFrame) -> tuple[csr_array, np.ndarray]:
+        curves = csr_array(splines(self.coding.percentiles(table)))
+        coded = hstack([curves, self.coding.indicators(table)], "csr")
+        return coded, table[self.names].notna().to_numpy(float)
+
+    def code(self, table: pd.DataFrame) -> np.ndarray:
+        """The points of other rows."""
+        coded, known = self._coded(table)
+        return coded @ self.axes - known @ self.centres
+
+    def effects(self, row: pd.DataFrame, slopes: np.ndarray) -> pd.Series:
+        """What each attribute in a table of one row adds to `code(row) @ slopes`."""
+        coded, known = self._coded(row)
+        centred = coded.toarray()[0] - known[0, self.owners] * self.averages
+        effects = np.bincount(self.owners, centred * (self.axes @ slopes), len(self.names))
+        return pd.Series(effects, self.names)
+
+
+class Cosine:
+    """At most `rank` features whose inner products are the cosines between rows of a matrix.
+
+    A column is divided by its count to the power `rarity`. Each row is taken to have `shrinkage`
+    more entries, shared with nobody, so that a short row is like no other. `floor` times the
+    smallest eigenvalue that is kept counts as noise, and is taken off all of them.
+    """
+
+    def __init__(
+        self, matrix: csr_array, rank: int, rarity: float, shrinkage: float, floor: float
+    ) -> None:
+        self.weights = (matrix.count_nonzero(axis=0) + 1.0) ** -rarity
+        squares = (matrix.data * self.weights[matrix.indices]) ** 2
+        self.extra = shrinkage * (squares[squares > 0].mean() if squares.any() else 1)
+        rows = self._normalised(matrix)
+        axes = main_axes(rows, rank)
+        eigenvalues = np.sum((rows @ axes) ** 2, axis=0).clip(1e-12)
+        self.axes = axes * np.sqrt(1 - min(floor, 1) * eigenvalues.min() / eigenvalues)
+
+    def __call__(self, matrix: csr_array) -> np.ndarray:
+        """The features of these rows, which may be new."""
+        return self._normalised(matrix) @ self.axes
+
+    def _normalised(self, matrix: csr_array) -> csr_array:
+        values = matrix.data * self.weights[matrix.indices]
+        lengths = np.sqrt(refilled(matrix, values**2).sum(axis=1) + self.extra)
+        return refilled(matrix, values / lengths.repeat(np.diff(matrix.indptr)))
 
 
 def main_axes(matrix: csr_array, rank: int) -> np.ndarray:
     """At most `rank` axes on which the rows keep most of their inner products."""
     if matrix.shape[1] <= rank:
         return np.eye(matrix.shape[1], dtype=np.float32)
-    return randomized_svd(matrix, rank, n_iter=4, random_state=0)[2].T
+    svd = randomized_svd(matrix, rank, n_iter=2, power_iteration_normalizer="LU", random_state=0)
+    return np.ascontiguousarray(svd[2].T)
 
 
-class Percentiles:
-    """Places numbers among those of a training table, from 0 to 1. Gaps stay gaps."""
-
-    def __init__(self, table: pd.DataFrame) -> None:
-        numbers = attributes.numbers(table).astype(float).dropna(axis=1, how="all")
-        self.places = {name: x.rank(pct=True).groupby(x).first() for name, x in numbers.items()}
-
-    def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
-        placed = {}
-        for name, places in self.places.items():
-            x = table[name].astype(float).to_numpy()
-            placed[name] = np.where(np.isnan(x), np.nan, np.interp(x, places.index, places))
-        return pd.DataFrame(placed, table.index)
-
-
-class Coding:
-    """Attributes as columns: `BUMPS` over each number's percentile, and a mark for each level.
-
-    A flag has one mark. A gap, or a level that the training table lacks, is all zeros.
-    """
-
-    def __init__(self, table: pd.DataFrame) -> None:
-        self.percentiles, flags = Percentiles(table), attributes.flags(table)
-        self.levels = {
-            name: pd.Index([True] if name in flags else column.dropna().unique(), object)
-            for name, column in table.drop(columns=list(attributes.numbers(table))).items()
-        }
-        self.names = [name for name in self.percentiles.places for _ in BUMPS.c]
-        self.names += [name for name, levels in self.levels.items() for _ in levels]
-
-    def marks(self, table: pd.DataFrame) -> csr_array:
-        """The columns of the flags and categories."""
-        marks = [
-            _one_hot(levels.get_indexer(table[name].astype(object)), len(levels))
-            for name, levels in self.levels.items()
-        ]
-        return hstack([csr_array((len(table), 0)), *marks], "csr")
-
-
-def curves(places: pd.DataFrame) -> np.ndarray:
-    """The heights of the `BUMPS` at each percentile, side by side."""
-    heights = np.nan_to_num(BUMPS(places.to_numpy(float)))
-    return heights.reshape(len(places), places.shape[1] * len(BUMPS.c))
-
-
-def _one_hot(places: np.ndarray, width: int) -> csr_array:
-    """A row for each place, with a 1 there. The place -1 gives an empty row."""
-    rows = np.flatnonzero(places >= 0)
-    return csr_array((np.ones(len(rows)), (rows, places[rows])), (len(places), width))
-
-
-class Described:
-    """A table of attributes as `points`. The average rating's row is at 0, and so is a gap."""
-
-    def __init__(self, table: pd.DataFrame, counts: np.ndarray, rank: int) -> None:
-        coding = Coding(table[counts > 0])
-        coded = hstack([csr_array(curves(coding.percentiles(table))), coding.marks(table)], "csr")
-        length = np.sqrt(counts @ coded.power(2).sum(axis=1) / counts.sum()) or 1
-        self.coded, self.axes = coded, main_axes(coded[counts > 0], rank) / length
-        self.names, self.known = table.columns, table.notna().to_numpy(float)
-
-        attribute = self.names.get_indexer(coding.names)  # of each column
-        self.columns = _one_hot(attribute, len(self.names)).T
-        totals = np.maximum(counts @ self.known, 1)
-        self.averages = self.columns @ diags_array(counts @ coded / totals[attribute])
-        self.points = coded @ self.axes - self.known @ (self.averages @ self.axes)
-
-    def effects(self, row: int, slopes: np.ndarray) -> pd.Series:
-        """What each of a row's attributes adds to `points[row] @ slopes`."""
-        slopes = self.axes @ slopes
-        own = self.columns @ (self.coded[[row]].toarray()[0] * slopes)
-        return pd.Series(own - self.known[row] * (self.averages @ slopes), self.names)
+def refilled(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """A matrix with these values, in single precision, in the cells that `matrix` fills."""
+    return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from roughlib.data import attributes
-from roughlib.kernels.features import Percentiles
+from roughlib.kernels.features import Coding
 from roughlib.model import DECIMALS, TOLERANCE
+from roughlib.nrstu.granules import describe
 from roughlib.nrstu.space import Space, pooling
 from roughlib.parallel import blocks
 
@@ -70,25 +70,29 @@ class KernelGranules:
         error = LeftOutError(self, likes, chosen)
         start = 3 / max(error.squares.mean(axis=1).sum(), TOLERANCE)  # strangers get about e^-3
         logs = np.log([*start * self.weights, 8])
-        steps, last = np.ones(len(logs)), np.zeros(len(logs))
+        steps = np.ones(len(logs))
+        last_signs = np.zeros(len(logs))
         for _ in range(STEPS):
-            signs = np.sign(error(np.exp(logs))[1].round(DECIMALS))
-            steps[signs * last < 0] /= 2  # it overshot
-            logs, last = logs - steps * signs, signs
+            _, slopes = error(np.exp(logs))
+            signs = np.sign(slopes.round(DECIMALS))
+            steps[signs * last_signs < 0] /= 2  # it overshot
+            last_signs = signs
+            logs -= steps * signs
             logs[-1] = max(logs[-1], 0)  # without one imaginary member, flukes top the lists
-        self.weights, self.shrinkage = np.exp(logs[:-1]), float(np.exp(logs[-1]))
+        self.weights = np.exp(logs[:-1])
+        self.shrinkage = float(np.exp(logs[-1]))
         return self
 
     def describe(self, table: pd.DataFrame, shown: pd.DataFrame) -> list[list[str]]:
         """What is true of most of each granule's weight, in the values that are `shown`."""
         points, which = self.space.points(table)
-        centres = shown.iloc[np.unique(self.centre_of, return_index=True)[1]]
+        _, first_rows = np.unique(self.centre_of, return_index=True)
+        centres = shown[self.space.names].iloc[first_rows]
         said = []
         for block in blocks(len(points), len(self.centres)):
             weights = self.memberships(points[block]) * self.counts
             shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), TOLERANCE)
-            phrases = [_mostly(centres[name], shares) for name in self.space.names]
-            said += [[each[row] for each in phrases if each[row]] for row in range(len(shares))]
+            said += describe(centres, shares)
         return [said[point] for point in which]
 
 
@@ -96,17 +100,18 @@ class TunedGranules:
     """Two granules for every x: one by its numbers, as percentiles, and one by its categories."""
 
     def __init__(self, table: pd.DataFrame, likes: csr_array, seed: int) -> None:
-        self.table, self.percentiles = table, Percentiles(table)
+        self.table, self.coding = table, Coding(table)
         self.parts = [KernelGranules(part).tune(likes, seed) for part in self._split(table)]
 
     def _split(self, table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return self.percentiles(table), table.drop(columns=list(self.percentiles.places))
+        return self.coding.percentiles(table), table[list(self.coding.levels)]
 
     def average(self, table: pd.DataFrame, values: Any) -> np.ndarray:
         """The two granules' like rates as independent evidence: each multiplies the prior odds."""
         a, b = (g.average(part, values) for g, part in zip(self.parts, self._split(table)))
         prior = values.sum(axis=0) / len(self.table)
-        yes, no = a * b * (1 - prior), (1 - a) * (1 - b) * prior
+        yes = a * b * (1 - prior)
+        no = (1 - a) * (1 - b) * prior
         return np.divide(yes, yes + no, out=a, where=yes + no > 0)
 
     def describe(self, table: pd.DataFrame, shown: pd.DataFrame) -> list[list[str]]:
@@ -126,7 +131,8 @@ class LeftOutError:
         points, self.counts = granules.centres[chosen], granules.counts[chosen]
         sums = granules.pool[chosen] @ likes
         total = max(1, sums.sum())
-        self.own, self.products = sums.sum(axis=1) / total, (sums @ sums.T).toarray() / total
+        self.own = sums.sum(axis=1) / total
+        self.products = (sums @ sums.T).toarray() / total
         alone = np.eye(points.shape[1])  # a row of `squares` per attribute
         self.squares = np.empty((len(alone), len(points) ** 2))
         for square, weights in zip(self.squares, alone):
@@ -138,33 +144,18 @@ class LeftOutError:
         kernel = np.exp(-settings[:-1] @ self.squares).reshape(products.shape)
         share = settings[-1] / (counts.sum() - 1)  # the imaginary members, spread over the others
         weights = kernel + share
-        size, mixed = weights @ counts, weights @ products
+        size = weights @ counts
         others = size - weights.diagonal()
-        agreement, norm = mixed.diagonal(), np.vecdot(mixed, weights)
-        # A member with likes x is off by (size * x - the weighted sum of all likes) / others.
+        # With s for the weighted sum of all likes, a member x is off by (size * x - s) / others.
+        mixed = weights @ products
+        agreement = mixed.diagonal()  # x @ s, summed over a centre's members
+        norm = np.vecdot(mixed, weights)  # s @ s
         errors = (size**2 * self.own - 2 * size * agreement + counts * norm) / others**2
+
+        # The slope of that error in each cell of `weights`, and then the chain rule.
         slopes = counts[:, None] * mixed - size[:, None] * products
         slopes += np.outer(size * self.own - agreement - errors * others, counts)
         slopes[np.diag_indices_from(slopes)] += errors * others
         slopes *= 2 / others[:, None] ** 2
         by_weight = -settings[:-1] * (self.squares @ (slopes * kernel).ravel())
         return float(errors.sum()), np.append(by_weight, share * slopes.sum())
-
-
-def _mostly(column: pd.Series, shares: np.ndarray) -> list[str]:
-    """For each row of `shares`, the values of `column` that have over half of it, or ""."""
-    is_number = not attributes.numbers(column.to_frame()).empty
-    is_flag = not attributes.flags(column.to_frame()).empty
-    held = pd.DataFrame(shares.T, column.index).groupby(column, observed=True).sum()
-    values, shares = held.index, held.to_numpy().round(DECIMALS)
-    if is_number:  # the narrowest range that leaves out less than a quarter at each end
-        below, above = shares.cumsum(axis=0), shares[::-1].cumsum(axis=0)
-        quarter = below[-1] / 2 - 0.25 - TOLERANCE
-        ends = zip(values[(below > quarter).argmax(0)], values[::-1][(above > quarter).argmax(0)])
-        words = [" to ".join(dict.fromkeys(f"{end:.10g}" for end in pair)) for pair in ends]
-        return [f"{column.name} {word}" if q > 0 else "" for word, q in zip(words, quarter)]
-    if is_flag:
-        words = [str(column.name) if value else "" for value in values]
-    else:
-        words = [f"{column.name} {value}" for value in values]
-    return [words[at] if top > 0.5 else "" for at, top in zip(shares.argmax(0), shares.max(0))]

@@ -8,21 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
-from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.pairs import refilled
-from roughlib.kernels.rating import ITEM_TERMS, USER_TERMS, Rating, Side
+from roughlib.kernels.features import Described, refilled
+from roughlib.kernels.rating import Rating, check
 from roughlib.kernels.tables import joined, largest
 from roughlib.kernels.watching import Watching
-from roughlib.model import DECIMALS, RatingModel, best_unrated, overrides, predict_all
+from roughlib.model import RatingModel, best_unrated, overrides, predict_all
 
 MAX_RATINGS = 25_000_000
 MAX_USERS_AND_ITEMS = 500_000
-LIKE_WIDTH = 1.3  # in standard deviations: how gradually a higher prediction becomes a like
 
 
 @dataclass(eq=False, repr=False)
@@ -31,12 +28,12 @@ class KernelCF(RatingModel):
 
     Each kernel is a sum of terms: a `constant`, the `attributes`, the cosines of what was `rated`
     and of what was `liked` (rated above the mean), and the identity, `own`. Later passes add the
-    cosine of the first one's `residuals` and the `taste` in the last one's predictions, and trust
-    erratic users and items less. Ratings may be on any scale, or clicks. Users and items need no
+    cosine of the first one's `residuals` and the `taste` in the last one's predictions.
+    Ratings may be on any scale, or clicks. Users and items need no
     attributes, and no ratings.
 
     - `rank`: the most axes kept of a term. Time and memory grow in proportion. By default it is a
-      fifth of the root of the number of ratings, from 16 to 128, and less past 65,000 users and
+      root of the number of ratings over 3.5, from 16 to 256, and less past 32,000 users and
       items. With few items the users' terms keep fewer still, and the other way round.
     - `noise`: more makes the predictions more cautious.
     - `passes`: more can help where ratings have little noise.
@@ -61,10 +58,7 @@ class KernelCF(RatingModel):
     item_terms: Mapping[str, float] | None = None
 
     def _check(self) -> None:
-        if self.rank is not None:
-            checks.whole("rank", self.rank, 1, 512)
-        checks.number("noise", self.noise, 0.001, 1000)
-        checks.whole("passes", self.passes, 1, 20)
+        check(self.rank, self.noise, self.passes, self.user_terms, self.item_terms)
 
     def _learn(self, data: Dataset) -> None:
         if len(data.values) > MAX_RATINGS or sum(data.shape) > MAX_USERS_AND_ITEMS:
@@ -73,50 +67,33 @@ class KernelCF(RatingModel):
                 f"and items together, not {len(data.values):,} and {sum(data.shape):,}. "
                 "Take a part with data.select."
             )
-        self.rank_ = self.rank or _default_rank(data)
-        values = data.matrix.data
-        varied = np.ptp(values) > 0  # or rounding residue would pass for a spread
-        self.mean_ = float(values.mean() if varied else values[0])
-        self.spread_ = float(values.std()) if varied else 0.0
-        self.ratings_ = refilled(data.matrix, self._standardised(values).round(DECIMALS))
-        with threadpool_limits(1):  # threads slow down products as small as these
-            users = self._side(self.ratings_, data.users, USER_TERMS, "user_terms")
-            items = self._side(self.ratings_.T.tocsr(), data.items, ITEM_TERMS, "item_terms")
-            self.rating_ = Rating(self.ratings_, users, items, self.noise, self.passes)
-
-    def _standardised(self, ratings: np.ndarray) -> np.ndarray:
-        return (ratings - self.mean_) / (self.spread_ or np.inf)
-
-    def _side(self, ratings: csr_array, table: pd.DataFrame, terms: Mapping, setting: str) -> Side:
-        factors = {} if getattr(self, setting) is None else getattr(self, setting)
-        if not isinstance(factors, Mapping):
-            raise ValueError(f'{setting} must be like {{"attributes": 0}}, not {factors!r}.')
-        for name, factor in factors.items():
-            checks.choice(f"A term in {setting}", name, terms)
-            checks.number(f"{setting}[{name!r}]", factor, 0, 1000)
-        weights = {name: factors.get(name, 1) * np.array(each) for name, each in terms.items()}
-        if not self.spread_:  # clicks have no rating to predict, so spare the work
-            weights["rated"] = weights["liked"] = np.zeros(2)
-        table = table if weights["attributes"].any() else table[[]]
-        return Side(ratings, table, weights, self.rank_)
+        self.rating_ = None
+        if np.ptp(data.values) > 0:
+            with threadpool_limits(1):
+                settings = self.rank, self.noise, self.passes, self.user_terms, self.item_terms
+                self.rating_ = Rating(data, *settings)
 
     @cached_property
     def watching_(self) -> Watching:
         """Only lists need it, so it is fitted when the first one is asked for."""
-        rated = refilled(self.ratings_, np.ones(self.ratings_.nnz))
-        return Watching(rated, self.rating_.users.described, self.rating_.items.described)
+        data = self.data_
+        rated = refilled(data.matrix, np.ones(len(data.values)))
+        users = Described(data.users, rated.sum(axis=1), 64)
+        return Watching(rated, users, Described(data.items, rated.sum(axis=0), 64))
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        standard = self.rating_.squeeze(self.rating_.f(rows, columns)).astype(float)
-        return np.clip(self.mean_ + self.spread_ * standard, *self.data_.scale)
+        if self.rating_ is None:
+            return np.full(len(rows), self.data_.values[0])
+        return self.rating_.predict(rows, columns)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
+        if self.rating_ is None:
+            return self.watching_(rows).astype(float)
         if overrides(self, "predict", RatingModel):
-            standard = self._standardised(predict_all(self, self.data_, rows))
+            predictions = predict_all(self, self.data_, rows)
         else:
-            standard = self.rating_.f.left[rows] @ self.rating_.f.right.T
-        liking = ndtr(standard / LIKE_WIDTH) if self.spread_ else 1
-        return (self.watching_(rows) * liking).astype(float)
+            predictions = self.rating_.table(rows)
+        return self.watching_(rows) * self.rating_.chance(predictions)
 
     def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
         """Each user's `n` best unrated items, best first: user, item, score.
@@ -164,20 +141,15 @@ class KernelCF(RatingModel):
         ['item attribute', 'rating']
         """
         checks.whole("n", n)
-        about = ("rating" if self.spread_ else "watching") if about is None else about
+        about = ("rating" if self.rating_ else "watching") if about is None else about
         checks.choice("about", about, ("rating", "watching"))
         if overrides(self, "predict" if about == "rating" else "recommend", KernelCF):
             raise TypeError(f"{type(self).__name__} has results of its own: override explain too.")
         data = self.data_
         (row,), (column,) = data.user_rows([user]), data.item_columns([item])
         with threadpool_limits(1):
-            if about == "rating":
-                effects = self.rating_.effects(row, column, self.spread_)
+            if about == "rating" and self.rating_:
+                effects = self.rating_.effects(row, column)
             else:
-                effects = self.watching_.effects(row, column)
+                effects = self.watching_.effects(row, column, data.users.iloc[[row]])
         return largest(data, row, column, n, effects)
-
-
-def _default_rank(data: Dataset) -> int:
-    affordable = 2**23 / sum(data.shape)  # a table of features then takes 32 MiB
-    return int(np.clip(min(len(data.values) ** 0.5 / 5, affordable), 16, 128))

@@ -3,13 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
-from roughlib.compiling import compiled
+from roughlib.kernels.features import refilled
+from roughlib.parallel import blocks
 
-PRECISION = 2e-3  # of conjugate gradients
+PRECISION = 1e-2  # of conjugate gradients
 MAX_STEPS = 300
+QUICK_STEPS = 8  # enough for the largest joint weights, to a few percent
+QUICK_WORK = 3_000_000  # steps times ratings: small data gets more steps
 
 
 class Kernel(NamedTuple):
@@ -19,85 +23,101 @@ class Kernel(NamedTuple):
     own: float
 
 
-class PairRidge:
-    """The f = Ku @ A @ Ki for which f + noise * A = targets, wherever there is a rating.
+class PairRidge(NamedTuple):
+    """With x for a user's features and y for an item's,
 
-    A has a weight for each rating. The same f is a ridge regression on the kernels' features,
-    which is far quicker to solve. With x for a user's features and y for an item's,
+        f(u, i) = x[u] @ W @ y[i]  +  P[u] @ y[i]  +  x[u] @ Q[i]  =  left[u] @ right[i]
 
-        f(u, i) = x[u] @ W @ y[i]  +  P[u] @ y[i]  +  x[u] @ Q[i]
+    W is common to all, P[u] is the user's own, and Q[i] the item's. `fit` minimises
 
-    W is common to all, P[u] is the user's own, and Q[i] the item's. The product of the two
-    identities touches one rating alone, so it counts as noise. f is `left @ right.T`.
+        sum of (rating - f)^2 / noise  +  |W|^2  +  |P|^2 / users.own  +  |Q|^2 / items.own
+
+    which is kernel ridge regression with the product of the two kernels. The product of their
+    identities touches one rating alone, so it is part of the noise.
     """
 
-    def __init__(self, users: Kernel, items: Kernel, targets: csr_array, noise: np.ndarray):
-        self.users, self.items, self.targets = users, items, targets
-        self.rows, self.columns = targets.tocoo().coords
-        self.trust = (1 / noise).astype(np.float32)
-        self.weights = self._solve(self._gather(self.trust * targets.data))
-        self.left, self.right = self._factors(self.weights)
+    users: Kernel
+    items: Kernel
+    noise: float
 
-    def __call__(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """f at these pairs."""
-        return _products(self.left, self.right, rows, columns)
+    def fit(self, ratings: csr_array) -> "Fit":
+        """The best f for these ratings."""
+        weights = self._solve(ratings, self._gather(ratings), MAX_STEPS)
+        return Fit(self, self._unpack(weights)[0].copy(), *self._factors(weights))
 
-    def influence(self, row: int, column: int) -> np.ndarray:
-        """The joint weights: f(row, column) is the sum of the targets times these."""
-        pair = csr_array(([1], ([row], [column])), self.targets.shape, np.float32)
-        factors = self._factors(self._solve(gather(pair, self.users, self.items)))
-        return self.trust * _products(*factors, self.rows, self.columns)
+    def joint_weights(self, ratings: csr_array, row: int, column: int) -> np.ndarray:
+        """A weight per rating: the best f(row, column) is the sum of the ratings times these."""
+        pair = csr_array(([1], ([row], [column])), ratings.shape, np.float32)
+        steps = max(QUICK_STEPS, QUICK_WORK // ratings.nnz)
+        weights = self._solve(ratings, self._gather(pair), min(steps, MAX_STEPS))
+        return products(*self._factors(weights), *ratings.tocoo().coords)
 
-    def slopes(self, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
-        """How f(row, column) changes with the user's features, and with the item's."""
-        W, P, Q = self._unpack(self.weights)
-        return W @ self.items.features[column] + Q[column], self.users.features[row] @ W + P[row]
+    # The solver sees W, P / root(users.own) and Q / root(items.own) as one vector of weights,
+    # which all have the same penalty.
 
     def _unpack(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        (users, x), (items, y) = self.users.features.shape, self.items.features.shape
-        W, P, Q = np.split(weights, [x * y, x * y + users * y])
-        P, Q = self.users.own**0.5 * P, self.items.own**0.5 * Q
-        return W.reshape(x, y), P.reshape(users, y), Q.reshape(items, x)
+        users, x_rank = self.users.features.shape
+        items, y_rank = self.items.features.shape
+        W, P, Q = np.split(weights, np.cumsum([x_rank * y_rank, users * y_rank]))
+        return (
+            W.reshape(x_rank, y_rank),
+            P.reshape(users, y_rank) * self.users.own**0.5,
+            Q.reshape(items, x_rank) * self.items.own**0.5,
+        )
 
     def _factors(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         W, P, Q = self._unpack(weights)
         x, y = self.users.features, self.items.features
         return np.hstack([x @ W + P, x]), np.hstack([y, Q])
 
-    def _gather(self, values: np.ndarray) -> np.ndarray:
-        return gather(refilled(self.targets, values), self.users, self.items)
+    def _gather(self, values: csr_array) -> np.ndarray:
+        """The slope of the sum of `values` times f, in each weight."""
+        x, y = self.users.features, self.items.features
+        by_user = values @ y
+        by_item = values.T @ x
+        slopes = x.T @ by_user, self.users.own**0.5 * by_user, self.items.own**0.5 * by_item
+        return np.concatenate([each.ravel() for each in slopes])
 
-    def _solve(self, right_side: np.ndarray) -> np.ndarray:
-        """The ridge's normal equations, scaled to a diagonal of ones so that few steps do."""
-        squares = (Kernel(k.features**2, k.own**2) for k in (self.users, self.items))
-        scale = (1 + gather(refilled(self.targets, self.trust), *squares)) ** -0.5
+    def _solve(self, ratings: csr_array, right_side: np.ndarray, steps: int) -> np.ndarray:
+        """Solve the normal equations, scaled to a diagonal of ones so that few steps do."""
+        rows, columns = ratings.tocoo().coords
+        users, items = (Kernel(k.features**2, k.own**2) for k in (self.users, self.items))
+        squared = PairRidge(users, items, self.noise)
+        diagonal = self.noise + squared._gather(refilled(ratings, np.ones(ratings.nnz)))
+        scale = diagonal**-0.5
 
         def normal(step: np.ndarray) -> np.ndarray:
-            f = _products(*self._factors(scale * step), self.rows, self.columns)
-            return scale * (scale * step + self._gather(self.trust * f))
+            weights = scale * step
+            f = products(*self._factors(weights), rows, columns)
+            return scale * (self._gather(refilled(ratings, f)) + self.noise * weights)
 
         operator = LinearOperator((len(scale), len(scale)), normal, dtype=np.float32)
-        return scale * cg(operator, scale * right_side, rtol=PRECISION, maxiter=MAX_STEPS)[0]
+        return scale * cg(operator, scale * right_side, rtol=PRECISION, maxiter=steps)[0]
 
 
-def refilled(matrix: csr_array, values: np.ndarray) -> csr_array:
-    """A matrix with these values in the cells that `matrix` fills."""
-    return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+class Fit(NamedTuple):
+    """A solved `PairRidge`: `left` is x @ W + P beside x, and `right` is y beside Q."""
+
+    ridge: PairRidge
+    W: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+
+    def fold_in(self, x: np.ndarray, ratings: csr_array) -> np.ndarray:
+        """The row of `left` for one user's features and ratings. Only their own P is solved for."""
+        own = self.ridge.users.own
+        y, Q = np.hsplit(self.right[ratings.indices].astype(float), [self.W.shape[1]])
+        residuals = ratings.data - x[0] @ (self.W @ y.T + Q.T)
+        normal = own * y.T @ y + self.ridge.noise * np.eye(y.shape[1])
+        P = solve(normal, own * y.T @ residuals, assume_a="pos")
+        return np.hstack([x @ self.W + P, x], dtype=np.float32)
 
 
-def gather(A: csr_array, users: Kernel, items: Kernel) -> np.ndarray:
-    """The W, P and Q of Ku @ A @ Ki, as one vector."""
-    by_user, by_item = A @ items.features, A.T @ users.features
-    parts = users.features.T @ by_user, users.own**0.5 * by_user, items.own**0.5 * by_item
-    return np.concatenate([part.ravel() for part in parts])
-
-
-@compiled
-def _products(
+def products(
     left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     """`left @ right.T` at these cells only."""
-    products = np.empty(len(rows), left.dtype)
-    for n in range(len(rows)):
-        products[n] = np.dot(left[rows[n]], right[columns[n]])
-    return products
+    found = np.empty(len(rows), left.dtype)
+    for block in blocks(len(rows), left.shape[1], 2**17):  # small enough for the cache
+        found[block] = np.vecdot(left.take(rows[block], 0), right.take(columns[block], 0))
+    return found

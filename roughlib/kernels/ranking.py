@@ -1,6 +1,7 @@
 """Ranked lists for new users and new items, from kernel granules."""
 
 import math
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -14,7 +15,7 @@ from roughlib import checks
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
 from roughlib.kernels.granules import KernelGranules, TunedGranules
-from roughlib.model import Model, among, known_rows, top_lists
+from roughlib.model import Model, among, known_rows, only, top_lists
 from roughlib.nrstu.baseline import mapping
 from roughlib.parallel import blocks
 
@@ -39,43 +40,58 @@ class Ranker(Model):
             )
         # A row without ratings says nothing about its granule, and is as good as new.
         rows, columns = (np.flatnonzero(np.bincount(at)) for at in (data.rows, data.columns))
-        self._likes = mapping(data, "like", self.regularization)[rows][:, columns].astype(float)
-        self._rated = mapping(data, "rated")[rows][:, columns]
+        self.likes_ = mapping(data, "like", self.regularization)[rows][:, columns].astype(float)
+        self.rated_ = mapping(data, "rated")[rows][:, columns]
         with threadpool_limits(1):  # threads slow down products as small as these
             self._learn_users(data.users.iloc[rows])
-            self.item_side_ = self._side(data.items.iloc[columns], self._likes.T.tocsr())
+            self.item_side_ = self._side(data.items.iloc[columns], self.likes_.T.tocsr())
 
     def _learn_users(self, table: pd.DataFrame) -> None:
         used = [name for name in table if self._personal and name not in self._withheld]
-        self.user_side_ = self._side(table[used], self._likes)
+        self.user_side_ = self._side(table[used], self.likes_)
 
     def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
         """The like rate of each user, in rows, for each item. It is -inf where they have rated."""
         users, items, rows, columns = self._locate(users, items)
-        new_user, new_item = self._is_new(rows), columns < 0
-        # By users like this one, then by items like this one. Skip what no pair needs.
-        asked = new_user | (~new_item).any()
-        by_users = np.zeros((len(users), self._likes.shape[1]))
-        by_users[asked] = self.user_side_.average(users[asked], self._likes)
-        profiles = np.where(new_user[:, None], by_users, self._likes[rows].toarray())
-        asked = new_item | (~new_user).any()
-        scores = np.zeros((len(users), len(items)))
-        scores[:, asked] = self.item_side_.average(items[asked], profiles.T).T
+        new_user = self._is_new(rows)
+        new_item = columns < 0
 
-        by_users, by_items = by_users[:, columns[~new_item]], scores[:, ~new_item]
-        joint = np.sqrt(by_users.clip(0) * by_items.clip(0))
-        scores[:, ~new_item] = np.where(new_user[:, None], by_users, joint)
-        scores[among(self._rated, rows, columns)] = -np.inf
+        # Average over users like this one, unless no pair needs it.
+        by_users = np.zeros((len(users), self.likes_.shape[1]))
+        needed = new_user | (~new_item).any()
+        if needed.any():
+            by_users[needed] = self.user_side_.average(users[needed], self.likes_)
+
+        # Average the user's likes, or a new user's rates, over items like this one.
+        scores = np.zeros((len(users), len(items)))
+        needed = new_item | (~new_user).any()
+        if needed.any():
+            profiles = np.where(new_user[:, None], by_users, self.likes_[rows].toarray())
+            scores[:, needed] = self.item_side_.average(items[needed], profiles.T).T
+
+        # A known item has the first for a new user, and the geometric mean for a known one.
+        by_users = by_users[:, columns[~new_item]]
+        both = np.sqrt(by_users.clip(0) * scores[:, ~new_item].clip(0))
+        scores[:, ~new_item] = np.where(new_user[:, None], by_users, both)
+        scores[among(self.rated_, rows, columns)] = -np.inf
         return scores
 
-    def recommend(self, users: pd.DataFrame, items: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+    def recommend(
+        self,
+        users: pd.DataFrame,
+        items: pd.DataFrame,
+        n: int = 10,
+        among: Iterable[Any] | None = None,
+    ) -> pd.DataFrame:
         """Each user's `n` best items, best first: user, item, score.
 
         `users` and `items` are attribute tables, of new ids or known ones. A known user is never
-        given an item that they have rated. Ties go to the earlier row of `items`.
+        given an item that they have rated. Ties go to the earlier row of `items`. `among`
+        keeps only the items with these ids.
         """
         checks.whole("n", n)
         users, items, _, _ = self._locate(users, items)
+        items = only(items, among)
         lists = [
             top_lists(self.scores(users.iloc[block], items), n, users.index[block], items.index)
             for block in blocks(len(users), len(items) + self.data_.shape[1], 2**23) or [slice(0)]
@@ -84,7 +100,7 @@ class Ranker(Model):
 
     def _is_new(self, rows: np.ndarray) -> np.ndarray:
         """Who is judged by their granule. A user without a like would otherwise score all 0."""
-        return (rows < 0) | (np.diff(self._likes.indptr)[rows] == 0) | (not self._personal)
+        return (rows < 0) | (np.diff(self.likes_.indptr)[rows] == 0) | (not self._personal)
 
     def _locate(
         self, users: pd.DataFrame, items: pd.DataFrame
@@ -179,15 +195,13 @@ class KernelRanker(Ranker):
         """
         given = items
         users, items, rows, columns = self._locate(users, items)
-        lists, new_user = self.recommend(users, items, n), self._is_new(rows)
+        lists = self.recommend(users, items, n)
+        new_user = self._is_new(rows)
         titles = self.data_.titles.reindex(items.index).to_numpy()
         titles = given["title"].to_numpy() if "title" in given else titles
         u, i = users.index.get_indexer(lists["user"]), items.index.get_indexer(lists["item"])
-        people, things = (
-            _in_words(self.user_side_, users),
-            _in_words(self.item_side_, items.iloc[i]),
-        )
-
+        people = _in_words(self.user_side_, users)
+        things = _in_words(self.item_side_, items.iloc[i])
         alike = "in general" if self.user_side_.table.empty else "similar to this one"
 
         def why(user: int, item: int, thing: str, score: float) -> str:

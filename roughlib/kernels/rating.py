@@ -1,166 +1,302 @@
-"""What rating will a user give? A few passes of ridge regression on pairs."""
+"""What rating will a user give? A few passes of kernel ridge regression on user-item pairs."""
 
 from collections.abc import Mapping
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import expit
+from scipy.special import ndtr
 
-from roughlib.kernels.features import Described, cosine, main_axes
-from roughlib.kernels.pairs import Kernel, PairRidge, refilled
+from roughlib import checks
+from roughlib.data.dataset import Dataset
+from roughlib.kernels.features import Cosine, Described, refilled
+from roughlib.kernels.pairs import Kernel, PairRidge, products
 from roughlib.kernels.tables import Effects
+from roughlib.ties import DECIMALS
 
-# The weight of each term in a kernel: in the first pass, and in the later ones.
+# benchmarks/kernel_cf_constants.py chooses all of these on held-out training ratings.
 USER_TERMS = {
-    "attributes": (0.03, 0.02),
-    "constant": (0.09, 0.03),
-    "rated": (0.8, 0.1),
-    "liked": (0.15, 0.02),
-    "residuals": (0, 0.08),
-    "taste": (0, 0.04),
-    "own": (0.55, 0.4),
+    "constant": 0.18,
+    "attributes": 0.06,
+    "rated": 0.55,
+    "liked": 0.3,
+    "residuals": 0.15,
+    "taste": 0.04,
+    "own": 0.88,
 }
 ITEM_TERMS = {
-    "attributes": (0.1, 0.05),
-    "constant": (0.35, 0.2),
-    "rated": (0.7, 0.2),
-    "liked": (0.3, 0.09),
-    "residuals": (0, 0.04),
-    "taste": (0, 1.1),
-    "own": (0.1, 0.5),
+    "constant": 0.55,
+    "attributes": 0.08,
+    "rated": 0.8,
+    "liked": 0.3,
+    "residuals": 0.04,
+    "taste": 0.75,
+    "own": 0.3,
 }
-COLUMNS_PER_AXIS = 12
-RARITY = 0.35  # of `cosine`
-PRESUMED_USER, PRESUMED_ITEM = 10, 1  # an item that few have rated is seldom typical
-PRESUMPTION_PENALTY = 5  # in rows
-SOFTNESS = 0.3  # of the scale's ends, in standard deviations
-STEADINESS = 60  # ratings of average noise that each user and item is taken to have besides
-BIAS = 0.4  # the part of a mean rating that counts as taste
+DECAY = 0.23  # the weight that the first pass's kernel keeps in the later ones
+RARITY = 0.35  # of the cosines of what was rated and liked
+SHRINKAGE = 9.0  # of every cosine, in ratings
+FLOOR = 0.7  # of every cosine
+PRIOR_PENALTY = 3.3  # of the regression from attributes to cosines, in rows
+BIAS = 0.25  # the part of a row's mean prediction that counts as taste
+COLUMNS_PER_AXIS = 6.0  # or a row's features could hold each of its ratings
 
 
-def _in_effect(counts: np.ndarray) -> float:
+class Taste(NamedTuple):
+    """The linear map from a row of the last pass's factors to its features in the next pass."""
+
+    mean: np.ndarray
+    root: np.ndarray
+    axes: np.ndarray
+
+    def __call__(self, fixed: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        """The features, from these factors and the terms that no later pass changes."""
+        return np.hstack([fixed, (factors - self.mean) @ self.root]) @ self.axes
+
+
+class Side:
+    """The kernel of the users, or of the items: a weighted sum of terms, on its main axes.
+
+    `ratings` has a row for each of them. The methods without `learn` also take new rows.
+    """
+
+    def __init__(
+        self, ratings: csr_array, table: pd.DataFrame, weights: Mapping[str, float], rank: int
+    ) -> None:
+        counts = np.diff(ratings.indptr)
+        self.shares = (counts / ratings.nnz).astype(np.float32)
+        self.rank, self.own = rank, weights["own"]
+
+        # A row's features hold its own ratings. Where the columns are few, a pass would read each
+        # rating off them and learn nothing of unknown ones. So such features are fewer and lighter.
+        columns = _effective_number(np.bincount(ratings.indices))
+        self.term_rank = int(np.clip(columns / COLUMNS_PER_AXIS, 1, rank))
+        aspect = (columns / _effective_number(counts)) ** 0.5
+        factors = {"liked": min(aspect, 1), "taste": min(aspect, 1), "residuals": min(aspect, 10)}
+        self.roots = {name: (factors.get(name, 1) * w) ** 0.5 for name, w in weights.items()}
+
+        self.described = Described(table if weights["attributes"] else table[[]], counts, rank)
+        self.rated = Cosine(_rated(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
+        self.liked = Cosine(_liked(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
+        self._learn_prior(ratings)
+        terms = self._terms(ratings, self.described.points)
+        self.axes = self._main_axes(terms, rank)
+        self.kernel = Kernel(terms @ self.axes, self.own)
+        self.tastes: list[Taste] = []
+
+    def first_features(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
+        """The features in the first pass, of rows with these ratings and coded attributes."""
+        return self._terms(ratings, points) @ self.axes
+
+    def _terms(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
+        constant = np.ones((len(points), 1))
+        typical = np.hstack([constant, points]) @ self.prior
+        cosines = self._cosines(ratings) + _prior_share(np.diff(ratings.indptr))[:, None] * typical
+        terms = [self.roots["constant"] * constant, self.roots["attributes"] * points, cosines]
+        return np.hstack(terms, dtype=np.float32)
+
+    def _cosines(self, ratings: csr_array) -> np.ndarray:
+        rated = self.roots["rated"] * self.rated(_rated(ratings))
+        liked = self.roots["liked"] * self.liked(_liked(ratings))
+        return np.hstack([rated, liked])
+
+    def _learn_prior(self, ratings: csr_array) -> None:
+        """Regress the cosines on the attributes, to stand in for the ratings that a row lacks."""
+        points = self.described.points
+        seen = 1 - _prior_share(np.diff(ratings.indptr))
+        x = seen[:, None] * np.hstack([np.ones((len(points), 1)), points])
+        penalty = np.diag([0] + [PRIOR_PENALTY] * points.shape[1])
+        self.prior = np.linalg.solve(x.T @ x + penalty, x.T @ self._cosines(ratings))
+
+    def learn_residuals(self, residuals: csr_array) -> None:
+        """Add the term for rows on which the first pass erred alike."""
+        self.residuals = Cosine(residuals, self.term_rank, 0, SHRINKAGE, FLOOR)
+        self.fixed = self.fixed_terms(self.kernel.features, residuals)
+
+    def fixed_terms(self, first_features: np.ndarray, residuals: csr_array) -> np.ndarray:
+        """The terms that all later passes share."""
+        errors = self.roots["residuals"] * self.residuals(residuals)
+        return np.hstack([DECAY**0.5 * first_features, errors])
+
+    def learn_taste(self, mine: np.ndarray, theirs: np.ndarray, their_shares: np.ndarray) -> None:
+        """Make the next kernel, with the covariance between the rows of `mine @ theirs.T`."""
+        theirs = theirs - (1 - BIAS) * (their_shares @ theirs)
+        variances, directions = np.linalg.eigh((theirs.T * their_shares) @ theirs)
+        root = self.roots["taste"] * directions * variances.clip(0) ** 0.5
+        mean = self.shares @ mine
+        centred = mine - mean
+        root = root @ self._main_axes(centred @ root, self.term_rank)
+        terms = np.hstack([self.fixed, centred @ root])
+        axes = self._main_axes(terms, self.rank)
+        self.tastes.append(Taste(mean, root, axes))
+        self.kernel = Kernel(terms @ axes, self.own)
+
+    def _main_axes(self, features: np.ndarray, rank: int) -> np.ndarray:
+        """As `features.main_axes`, exactly, with each row counted by its ratings."""
+        axes = np.linalg.eigh((features.T * self.shares) @ features)[1]
+        return axes[:, ::-1][:, : min(rank, len(features))].copy()
+
+    def effects(self, row: pd.DataFrame, count: int, slopes: np.ndarray) -> pd.Series:
+        """What each attribute of a row with `count` ratings adds to its `features @ slopes`."""
+        if self.tastes:
+            slopes = DECAY**0.5 * self.tastes[-1].axes[: self.axes.shape[1]] @ slopes
+        _, by_point, by_cosine = np.split(self.axes @ slopes, [1, len(self.prior)])
+        by_prior = _prior_share(count) * self.prior[1:] @ by_cosine
+        return self.described.effects(row, self.roots["attributes"] * by_point + by_prior)
+
+
+class Rating:
+    """KernelCF's model of ratings that are not all the same. The settings are those of `KernelCF`.
+
+    Inside it, a rating is measured in standard deviations from the mean, so any scale will do.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        rank: int | None = None,
+        noise: float = 1,
+        passes: int = 3,
+        user_terms: Mapping[str, float] | None = None,
+        item_terms: Mapping[str, float] | None = None,
+    ) -> None:
+        check(rank, noise, passes, user_terms, item_terms)
+        self.data, self.rank = data, rank or _default_rank(data)
+        self.mean, self.deviation = float(data.matrix.data.mean()), float(data.matrix.data.std())
+        ratings = self._standardised(data.matrix)
+        users = Side(ratings, data.users, _weights(USER_TERMS, user_terms), self.rank)
+        items = Side(ratings.T.tocsr(), data.items, _weights(ITEM_TERMS, item_terms), self.rank)
+
+        fit = PairRidge(users.kernel, items.kernel, float(noise)).fit(ratings)
+        self.fits = [fit]
+        if passes > 1:
+            residuals = _residuals(ratings, fit.left, fit.right)
+            users.learn_residuals(residuals)
+            items.learn_residuals(residuals.T.tocsr())
+            noise *= np.mean(residuals.data**2)
+        for _ in range(passes - 1):
+            users.learn_taste(fit.left, fit.right, items.shares)
+            items.learn_taste(fit.right, fit.left, users.shares)
+            fit = PairRidge(users.kernel, items.kernel, float(noise)).fit(ratings)
+            self.fits.append(fit)
+        self.users, self.items = users, items
+        self.left, self.right = fit.left, fit.right
+        self.newcomer_bias = self._newcomer_bias(ratings)
+        self.biases = np.where(users.shares > 0, 0, self.newcomer_bias)
+
+    def _standardised(self, ratings: csr_array) -> csr_array:
+        return refilled(ratings, ((ratings.data - self.mean) / self.deviation).round(DECIMALS))
+
+    def _newcomer_bias(self, ratings: csr_array) -> float:
+        """The average user's mean error, had they rated nothing.
+
+        The regression counts each rating once, but a newcomer is not likely to be a heavy rater.
+        And what people choose to rate suits them, which a newcomer's features cannot show.
+        """
+        nothing = csr_array((1, ratings.shape[1]), dtype=np.float32)
+        nobody = self._fold_in(nothing, np.zeros_like(self.users.described.points[:1]))
+        errors = refilled(ratings, ratings.data - (self.right @ nobody[0])[ratings.indices])
+        counts = np.diff(ratings.indptr)
+        return float(np.mean(errors.sum(axis=1)[counts > 0] / counts[counts > 0]))
+
+    def _fold_in(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
+        """One user's row of `left`: they go through every pass, and all else stays as it is."""
+        first, *later = self.fits
+        features = self.users.first_features(ratings, points)
+        left = first.fold_in(features, ratings)
+        if later:
+            fixed = self.users.fixed_terms(features, _residuals(ratings, left, first.right))
+        for taste, fit in zip(self.users.tastes, later):
+            left = fit.fold_in(taste(fixed, left), ratings)
+        return left
+
+    def predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The predicted ratings of these pairs, inside the scale."""
+        f = products(self.left, self.right, rows, columns) + self.biases[rows]
+        return np.clip(self.mean + self.deviation * f, *self.data.scale)
+
+    def table(self, rows: np.ndarray) -> np.ndarray:
+        """These users' predicted ratings of every item, which may pass the scale's ends."""
+        f = self.left[rows] @ self.right.T + self.biases[rows, None]
+        return self.mean + self.deviation * f
+
+    def chance(self, predictions: np.ndarray, threshold: float | None = None) -> np.ndarray:
+        """Roughly, the chance of a rating above `threshold`, which is the mean unless given."""
+        return ndtr(
+            (predictions - (self.mean if threshold is None else threshold)) / self.deviation
+        )
+
+    def with_user(self, data: Dataset, row: int) -> Self:
+        """A copy for `data`, in which one user has changed, or has been added as the last row."""
+        mine = np.flatnonzero(data.rows == row)
+        cells = np.zeros(len(mine), int), data.columns[mine]
+        ratings = self._standardised(csr_array((data.values[mine], cells), (1, data.shape[1])))
+        left = self._fold_in(ratings, self.users.described.code(data.users.iloc[[row]]))
+        bias = 0 if len(mine) else self.newcomer_bias
+        model = copy(self)
+        model.data = data
+        model.left = np.vstack([self.left[:row], left, self.left[row + 1 :]])
+        model.biases = np.hstack([self.biases[:row], bias, self.biases[row + 1 :]])
+        return model
+
+    def effects(self, row: int, column: int) -> Effects:
+        """What makes up one prediction in the last pass, with its features held fixed."""
+        data, fit = self.data, self.fits[-1]
+        ratings = self._standardised(data.matrix)
+        by_item, x = np.hsplit(self.left, [fit.W.shape[1]])
+        y, Q = np.hsplit(self.right, [fit.W.shape[1]])
+        ridge = fit.ridge._replace(users=Kernel(x.copy(), self.users.own))  # with users folded in
+        weights = ridge.joint_weights(ratings, row, column).astype(float)
+        by_user = fit.W @ y[column] + Q[column]
+        user = self.users.effects(data.users.iloc[[row]], np.sum(data.rows == row), by_user)
+        item = self.items.effects(
+            data.items.iloc[[column]], np.sum(data.columns == column), by_item[row]
+        )
+        return Effects(*(self.deviation * each for each in (weights * ratings.data, user, item)))
+
+
+def check(rank: object, noise: object, passes: object, *terms: object) -> None:
+    """Refuse a bad setting. `terms` are the user's and the item's."""
+    if rank is not None:
+        checks.whole("rank", rank, 1, 512)
+    checks.number("noise", noise, 0.001, 1000)
+    checks.whole("passes", passes, 1, 20)
+    for setting, factors in zip(("user_terms", "item_terms"), terms):
+        if not isinstance(factors, Mapping | None):
+            raise ValueError(f'{setting} must be like {{"attributes": 0}}, not {factors!r}.')
+        for name, factor in (factors or {}).items():
+            checks.choice(f"A term in {setting}", name, USER_TERMS)
+            checks.number(f"{setting}[{name!r}]", factor, 0, 1000)
+
+
+def _weights(terms: Mapping[str, float], factors: Mapping[str, float] | None) -> dict[str, float]:
+    return {name: float(weight * (factors or {}).get(name, 1)) for name, weight in terms.items()}
+
+
+def _default_rank(data: Dataset) -> int:
+    affordable = 2**23 / sum(data.shape)  # a table of features then takes 32 MiB
+    return int(np.clip(min(len(data.values) ** 0.5 / 3.5, affordable), 16, 256))
+
+
+def _effective_number(counts: np.ndarray) -> float:
     """How many users or items there are in effect, when a few of them hold most of the ratings."""
     return float(1 / np.sum((counts / counts.sum()) ** 2))
 
 
-class Side:
-    """The users, or the items: the features of each term in their kernel."""
-
-    def __init__(
-        self, ratings: csr_array, table: pd.DataFrame, weights: Mapping[str, np.ndarray], rank: int
-    ) -> None:
-        self.rank, self.counts = rank, np.diff(ratings.indptr)
-        self.shares = (self.counts / ratings.nnz).astype(np.float32)
-        self.described = Described(table, self.counts, rank)
-
-        # A row's features hold its own ratings. Where the columns are few, a pass would read each
-        # rating off them and learn nothing of unknown ones. So such features are fewer and lighter.
-        rows, columns = _in_effect(self.counts), _in_effect(np.bincount(ratings.indices))
-        self.safe_rank = min(rank, int(columns / COLUMNS_PER_AXIS))
-        width = (columns / rows) ** 0.5
-        factors = {"liked": min(width, 1), "taste": min(width, 1), "residuals": min(width, 10)}
-        self.weights = {name: factors.get(name, 1) * weight for name, weight in weights.items()}
-
-        self.terms = {"constant": np.ones((len(table), 1)), "attributes": self.described.points}
-        self.add_cosine("rated", refilled(ratings, np.ones(ratings.nnz)), RARITY)
-        self.add_cosine("liked", refilled(ratings, ratings.data > 0), RARITY)
-
-    def add_cosine(self, name: str, matrix: csr_array, rarity: float = 0) -> None:
-        """Add a term for the cosine between the rows of `matrix`."""
-        if self.safe_rank and self.weights[name].any():
-            rows = cosine(matrix, rarity)
-            self.terms[name] = rows @ main_axes(rows, self.safe_rank)
-
-    def presume(self, worth: float) -> None:
-        """Mix into each row's cosines those typical of its attributes, as `worth` ratings."""
-        self.unknown = worth / (self.counts + worth)[:, None]
-        x = np.hstack([self.terms["constant"], self.terms["attributes"]])
-        seen = (1 - self.unknown) * x
-        normal = seen.T @ seen + np.diag([0, *[PRESUMPTION_PENALTY] * (x.shape[1] - 1)])
-        names = [name for name in ("rated", "liked") if name in self.terms]
-        self.typical = {name: np.linalg.solve(normal, seen.T @ self.terms[name]) for name in names}
-        for name, slopes in self.typical.items():
-            self.terms[name] = self.terms[name] + self.unknown * (x @ slopes)
-
-    def add_taste(self, mine: np.ndarray, theirs: np.ndarray, their_shares: np.ndarray) -> None:
-        """Add a term for the covariance between the rows of the fit, `mine @ theirs.T`."""
-        theirs = theirs - (1 - BIAS) * (their_shares @ theirs)
-        variances, axes = np.linalg.eigh((theirs.T * their_shares) @ theirs)
-        taste = (mine - self.shares @ mine) @ (axes * variances.clip(0) ** 0.5)
-        self.terms["taste"] = taste @ self._main_axes(taste, self.safe_rank)
-
-    def kernel(self, step: int) -> Kernel:
-        """The weighted sum of the terms, on its `2 * rank` main axes."""
-        roots = {name: self.weights[name][step] ** 0.5 for name in self.terms}
-        features = np.hstack([roots[name] * self.terms[name] for name in roots], dtype=np.float32)
-        axes = self._main_axes(features, 2 * self.rank)
-        by_term = np.split(axes, np.cumsum([term.shape[1] for term in self.terms.values()]))
-        self.axes = {name: root * part for (name, root), part in zip(roots.items(), by_term)}
-        return Kernel(features @ axes, float(self.weights["own"][step]))
-
-    def _main_axes(self, features: np.ndarray, rank: int) -> np.ndarray:
-        axes = np.linalg.eigh((features.T * self.shares) @ features)[1]
-        return axes[:, ::-1][:, : min(rank, len(features))]
-
-    def noise(self, squares: csr_array) -> np.ndarray:
-        """How large each row's squared errors are, where 1 is average."""
-        return (squares.sum(axis=1) + STEADINESS) / (self.counts + STEADINESS)
-
-    def effects(self, row: int, slopes: np.ndarray) -> pd.Series:
-        """What each of a row's attributes adds to `features[row] @ slopes`."""
-        presumed = sum(each[1:] @ self.axes[name] for name, each in self.typical.items())
-        axes = self.axes["attributes"] + self.unknown[row] * presumed
-        return self.described.effects(row, axes @ slopes)
+def _prior_share(counts: np.ndarray | int) -> np.ndarray:
+    """How far a row with so many ratings is taken to be typical of its attributes."""
+    return SHRINKAGE / (np.asarray(counts) + SHRINKAGE)
 
 
-class Rating:
-    """Predicts `ratings`, which have the mean 0 and the standard deviation 1."""
+def _rated(ratings: csr_array) -> csr_array:
+    return refilled(ratings, np.ones(ratings.nnz))
 
-    def __init__(self, ratings: csr_array, users: Side, items: Side, noise: float, passes: int):
-        self.users, self.items = users, items
-        self.ends: tuple[float, float] | None = None
-        users.presume(PRESUMED_USER)
-        items.presume(PRESUMED_ITEM)
-        f = PairRidge(users.kernel(0), items.kernel(0), ratings, np.full(ratings.nnz, noise))
-        if passes > 1 and ratings.data.any():
-            targets, noises = self._review(ratings, f)
-            for _ in range(passes - 1):
-                users.add_taste(f.left, f.right, items.shares)
-                items.add_taste(f.right, f.left, users.shares)
-                f = PairRidge(users.kernel(1), items.kernel(1), targets, noise * noises)
-        self.f = f
 
-    def _review(self, ratings: csr_array, f: PairRidge) -> tuple[csr_array, np.ndarray]:
-        """Learn from the first pass who errs alike, and make the later ones' targets and noise."""
-        users, items, fit = self.users, self.items, f(f.rows, f.columns)
-        residuals = refilled(ratings, ratings.data - fit)
-        users.add_cosine("residuals", residuals)
-        items.add_cosine("residuals", residuals.T.tocsr())
-        variance = np.mean(residuals.data**2)
-        squares = residuals.power(2) / variance
-        noises = variance * users.noise(squares)[f.rows] * items.noise(squares.T)[f.columns]
+def _liked(ratings: csr_array) -> csr_array:
+    return refilled(ratings, ratings.data > 0)
 
-        # One Gauss-Newton step towards squeeze(f) = rating.
-        low, high = self.ends = ratings.data.min(), ratings.data.max()
-        fit = fit.clip(low, high)
-        slope = expit((fit - low) / SOFTNESS) - expit((fit - high) / SOFTNESS)
-        targets = fit + (ratings.data - self.squeeze(fit)) / slope
-        return refilled(ratings, targets), noises / slope**2
 
-    def squeeze(self, f: np.ndarray) -> np.ndarray:
-        """f in the middle of the scale, bending to stay inside its ends."""
-        if self.ends is None:
-            return f
-        above_low, above_high = (np.logaddexp(0, (f - end) / SOFTNESS) for end in self.ends)
-        return self.ends[0] + SOFTNESS * (above_low - above_high)
-
-    def effects(self, row: int, column: int, spread: float) -> Effects:
-        """What makes up f(row, column), for ratings with this standard deviation."""
-        f, users, items = self.f, self.users, self.items
-        by_user, by_item = (spread * slopes.astype(float) for slopes in f.slopes(row, column))
-        return Effects(
-            spread * (f.influence(row, column) * f.targets.data).astype(float),
-            users.effects(row, by_user),
-            items.effects(column, by_item),
-        )
+def _residuals(ratings: csr_array, left: np.ndarray, right: np.ndarray) -> csr_array:
+    return refilled(ratings, ratings.data - products(left, right, *ratings.tocoo().coords))

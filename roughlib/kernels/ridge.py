@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from roughlib.kernels.features import Coding, curves
+from roughlib.kernels.features import Coding, splines
 from roughlib.kernels.ranking import Ranker
 
 PENALTIES = (3, 10, 30, 100)
-MAX_DENSE_CELLS = 50_000_000  # in the like mapping or the features
+MAX_DENSE_CELLS = 50_000_000  # in a table of features, or of their slopes
 
 
 @dataclass(eq=False)
@@ -21,7 +21,7 @@ class RidgeRanker(Ranker):
     The features are splines of each number's percentile, an indicator for each flag and level, and
     the products of splines and indicators. The penalty is chosen by leaving one out. Known users
     and items keep their own ratings, and `recommend` works as in `KernelRanker`. More than 50
-    million pairs of a user and an item, or of a row and a feature, are refused.
+    million pairs of a feature and a user or item are refused.
 
     >>> data = rl.load_movielens()
     >>> len(rl.RidgeRanker().fit(data).recommend(data.users[:2], data.items, n=3))
@@ -35,11 +35,11 @@ class RidgeRanker(Ranker):
 
 
 class _Regression:
-    """One decomposition of the features serves every penalty and every target."""
+    """Ridge regression from a table's attributes. One decomposition serves every target."""
 
     def __init__(self, table: pd.DataFrame, likes: csr_array) -> None:
         self.table, self.coding = table, Coding(table)
-        if len(table) * max(likes.shape[1], self._features(table[:1]).shape[1]) > MAX_DENSE_CELLS:
+        if max(likes.shape) * self._features(table[:1]).shape[1] > MAX_DENSE_CELLS:
             raise ValueError(
                 f"RidgeRanker would need over {MAX_DENSE_CELLS:,} numbers. Use KernelRanker."
             )
@@ -50,18 +50,24 @@ class _Regression:
 
     def _features(self, table: pd.DataFrame) -> np.ndarray:
         ones = np.ones((len(table), 1))
-        bumps = np.hstack([ones, curves(self.coding.percentiles(table).fillna(0.5))])
-        marks = np.hstack([ones, self.coding.marks(table).toarray()])
-        return (bumps[:, :, None] * marks[:, None]).reshape(-1, bumps.shape[1] * marks.shape[1])
+        numbers = np.hstack([ones, splines(self.coding.percentiles(table).fillna(0.5))])
+        levels = np.hstack([ones, self.coding.indicators(table).toarray()])
+        products = numbers[:, :, None] * levels[:, None]
+        return products.reshape(len(table), numbers.shape[1] * levels.shape[1])
 
     def _best_penalty(self, likes: csr_array) -> float:
-        centred, projected = likes.toarray() - likes.mean(axis=0), self.U.T @ likes
+        """By leave-one-out. It needs only inner products, so the likes stay sparse."""
+        mean = likes.mean(axis=0)
+        squares = likes.sum(axis=1) - 2 * (likes @ mean) + mean @ mean  # of each centred row
+        projected = self.U.T @ likes - np.outer(self.U.sum(axis=0), mean)
+        agreement = likes @ projected.T - projected @ mean
+        gram = projected @ projected.T
 
         def left_out_error(penalty: float) -> float:
             smoother = self.U * (self.s**2 / (self.s**2 + penalty))
+            errors = squares + np.vecdot(smoother, smoother @ gram - 2 * agreement)
             leverage = np.vecdot(smoother, self.U) + 1 / len(smoother)
-            residuals = centred - smoother @ projected
-            return np.sum(np.vecdot(residuals, residuals) / (1 - leverage) ** 2)
+            return np.sum(errors / (1 - leverage) ** 2)
 
         return min(PENALTIES, key=left_out_error)
 

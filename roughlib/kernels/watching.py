@@ -1,21 +1,31 @@
 """Which items will a user watch? Kernel ridge regression on "has rated"."""
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import inv
 from scipy.sparse import csr_array, diags_array, hstack
 from sklearn.linear_model import Ridge
 
-from roughlib.kernels.features import Described, cosine, main_axes
+from roughlib.kernels.features import Described, main_axes
 from roughlib.kernels.tables import Effects
 
 PENALTY = 5.3  # times the root of items per user: many users make a cosine more certain
 RARITY = 0.25  # of `cosine`
 ATTRIBUTES = 0.2  # the weight of the items' attributes, beside 1 for who rated them
 DAMPING = 0.2  # an item's column is divided by its number of raters to this power
+DOUBT = 10  # ratings that each row is taken to have besides, shared with nobody
 TREND_RANK, TREND = 16, 0.2
 COMPANY, GRANULE = 8, 4  # each counts as this many of the user's own ratings
 GRANULE_PENALTY = 30  # in users
 MAX_TABLE_SIDE = 8_000  # of the one square table. Past it, the lightest raters are left out of it
+
+
+def cosine(matrix: csr_array, rarity: float) -> csr_array:
+    """Rows whose inner products are cosines, in which rare columns and long rows count more."""
+    matrix = matrix @ diags_array((matrix.count_nonzero(axis=0) + 1.0) ** -rarity)
+    squares = matrix.power(2).sum(axis=1)
+    typical = squares.sum() / matrix.nnz if squares.any() else 1
+    return (diags_array((squares + DOUBT * typical) ** -0.5) @ matrix).astype(np.float32)
 
 
 class Watching:
@@ -46,13 +56,13 @@ class Watching:
         granule = self.shares[0] + self.users.points[rows] @ self.shares[1:]
         return (items + TREND * trends + COMPANY * company).clip(0) + GRANULE * granule.clip(0)
 
-    def effects(self, row: int, column: int) -> Effects:
+    def effects(self, row: int, column: int, user: pd.DataFrame) -> Effects:
         """What the user's ratings and attributes add to an item's score."""
         item = csr_array(([self.damping[column]], ([0], [column])), (1, len(self.damping)))
         weights = self._smooth(item)[0] / self.damping + TREND * self.trends @ self.trends[column]
         weights += COMPANY * self.company @ self.together[:, column] / max(self.counts[row], 1)
         rows, columns = self.rated.tocoo().coords
-        by_user = self.users.effects(row, GRANULE * self.shares[1:, column])
+        by_user = self.users.effects(user, GRANULE * self.shares[1:, column])
         return Effects(np.where(rows == row, weights[columns], 0), by_user, by_user[:0])
 
     def _learn_items(self, items: Described) -> None:
