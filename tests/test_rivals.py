@@ -217,6 +217,7 @@ def test_item_ratings_correct_the_baseline():
         expected[u, j] += weights[nearest] @ residuals[u, nearest] / (0.1 + weights[nearest].sum())
     found = rl.ItemRatings(2, 2, 0.1).fit(data).predict(pairs)
     assert found == pytest.approx(expected.clip(1, 5).ravel())
+    assert_scores(rl.ItemRatings(2, 2, 0.1), ratings, expected)
 
 
 def test_random_lists_follow_the_seed_and_the_user_alone():
@@ -252,7 +253,7 @@ def test_the_known_figures_on_the_official_folds(movielens):
     assert found["ndcg"].tolist() == pytest.approx([0.198, 0.386, 0.404, 0.373], abs=0.003)
 
 
-def test_svdpp_has_the_error_of_surprises_on_u1(movielens):
+def test_svdpp_has_the_known_error_on_u1(movielens):
     found = rl.evaluate_split(rl.SVDpp(), movielens, rl.official_folds(movielens) == 0)
     assert found["pooled_rmse"].item() == pytest.approx(0.924, abs=0.002)
 

@@ -46,7 +46,7 @@ class Voting(NamedTuple):
         """The offsets of every item."""
         users, items = profiles.data.shape
         order = best_first(weights, users if self.per_item else k)
-        sums = _votes_for_all(weights, order, profiles.by_user, items, min(k, users), self.signed)
+        sums = votes_for_all(weights, order, profiles.by_user, items, min(k, users), self.signed)
         return self.offsets(*sums)
 
     def for_pairs(
@@ -108,7 +108,7 @@ def _add_votes(
 
 
 @compiled
-def _votes_for_all(
+def votes_for_all(
     weights: np.ndarray, order: np.ndarray, by_user: Rows, items: int, k: int, signed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every item's numerator and denominator, from the first k of its raters in `order`."""

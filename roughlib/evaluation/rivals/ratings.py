@@ -1,20 +1,23 @@
 """Rivals that predict ratings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.cbcf.prediction import votes_for_pairs
+from roughlib.cbcf.prediction import votes_for_all, votes_for_pairs
 from roughlib.cbcf.similarity import marks, with_values
 from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.rivals.weights import Cosines, divided, unit_rows
-from roughlib.model import RatingModel, locate
+from roughlib.model import RatingModel, best_unrated, locate, unit
 from roughlib.nrstu.baseline import Baseline
 from roughlib.parallel import blocks
+from roughlib.ties import BARRED, best_first
 
 
 @dataclass(eq=False)
@@ -43,13 +46,51 @@ class ItemRatings(RatingModel):
         items, place = np.unique(columns, return_inverse=True)
         for block in blocks(len(items), self.data_.shape[1]):
             here = (block.start <= place) & (place < block.stop)
-            weights = self.cosines_(items[block]).clip(min=0)
-            weights[np.arange(len(weights)), items[block]] = 0
+            weights = self._weights(items[block])
             # UBCF's per-item vote, with users and items in each other's place.
             asked = place[here] - block.start, rows[here]
             above, below = votes_for_pairs(weights, *asked, by_user, self.k, False)
             predictions[here] += divided(above, self.damping + below)
         return predictions.clip(*self.data_.scale)
+
+    def recommend(
+        self, user_ids: Iterable[Any], n: int = 10, among: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
+        if not self._keeps("predict"):
+            return super().recommend(user_ids, n, among)
+        data = self.data_
+        rows = pd.unique(data.user_rows(user_ids))
+        among = None if among is None else list(among)
+
+        def lists(part: slice) -> pd.DataFrame:
+            scores = pd.DataFrame(self._scores(rows[part]), rows[part])
+            ids = data.users.index[rows[part]]
+            return best_unrated(
+                lambda own: np.array(scores.loc[own]), data, ids, n, None, unit(data), among
+            )
+
+        # Each call of `_scores` works out every similarity, so it serves as many users as fit.
+        parts = blocks(len(rows), data.shape[1], 2**24) or [slice(0)]
+        return pd.concat(map(lists, parts), ignore_index=True)
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        scores = self.baseline_._scores(rows)
+        residuals = self.residuals_[rows]
+        rated = np.unique(residuals.indices)
+        by_item = rows_of(residuals[:, rated].T.tocsr())
+        items = np.arange(self.data_.shape[1])
+        for block in blocks(len(items), max(len(items), len(rows))):
+            weights = np.ascontiguousarray(self._weights(items[block])[:, rated])
+            order = best_first(np.where(weights > 0, weights, BARRED), len(rated))
+            above, below = votes_for_all(weights, order, by_item, len(rows), self.k, False)
+            scores[:, block] += divided(above, self.damping + below).T
+        return scores
+
+    def _weights(self, items: np.ndarray) -> np.ndarray:
+        """These items' similarities to every other item."""
+        weights = self.cosines_(items).clip(min=0)
+        weights[np.arange(len(items)), items] = 0
+        return weights
 
     def _check(self) -> None:
         checks.whole("k", self.k)
