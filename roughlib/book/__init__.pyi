@@ -1,3 +1,4 @@
+from . import explorers as explorers
 from .chapter import Chapter as Chapter
 from .claims import published as published
 from .gains import gains_table as gains_table

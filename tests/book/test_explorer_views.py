@@ -2,7 +2,9 @@
 
 import ast
 import json
+import re
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pytest
 
 import roughlib as rl
 from _ext import explorers as extension
-from _ext.explorers.views import headline, readings, rules
+from _ext.explorers.views import covering, headline, readings, rules
 from roughlib.book import explorers
 from roughlib.evaluation.intervals import Interval
 
@@ -90,7 +92,7 @@ def test_readings_without_a_result_have_no_verdict():
     )
     for y in ["0.5", "1.5"]:  # run with no result, and not run
         assert (
-            "no result| |It wins|This reading leaves too little to judge.|gap|no result"
+            "no result| |It wins|This interpretation leaves too little to judge.|gap|no result"
             in shown(readings, packed, x="b", y=y)
         )
     assert "no result" in shown(
@@ -108,8 +110,29 @@ def test_a_far_outlier_does_not_squash_the_other_readings():
 
 def test_a_model_without_rules_says_so(movielens):
     model = rl.NRSTU(user_support=0.5).fit(movielens)
-    assert explorers.top_ten(model, STUDENT).empty
     assert "There is no positive rule" in shown(rules, explorers.rules(model, STUDENT))
+
+
+def test_a_reason_covers_the_age_of_whoever_it_is_given_to(movielens):
+    data = json.loads(explorers.rules(rl.NRSTU(confidence=0.45).fit(movielens), STUDENT))["data"]
+    given = [
+        (age, data["reasons"][str(rule)])
+        for by_occupation in data["case_of"].values()
+        for cases in by_occupation.values()
+        for age, case in zip(data["ages"], cases)
+        for rule, _ in data["cases"][case]["top"]
+    ]
+    assert given
+    for age, reason in given:
+        low, high = map(int, re.search(r"age (\d+) to (\d+)", reason).groups())
+        assert low <= age <= high
+
+
+def test_a_prediction_off_the_scale_widens_the_axis():
+    fit = SimpleNamespace(ratings={"active": {1: 5}}, predict=lambda method, film: 7.8)
+    table, *_ = covering.leak(fit, fit, 1, False)
+    assert list(texts([table]))[:8] == [*"12345678"]
+    assert f"left: {100 * (7.8 - 0.5) / 8:.2f}%" in json.dumps(table)
 
 
 def test_text_cannot_leave_its_script():

@@ -219,7 +219,8 @@ def check_new_user(explorer, model, user):
     if len(fired):
         assert f"{len(fired):,} of {len(rules):,}" in explorer.text(".says")
         assert f"give: {len(films):,}." in explorer.text(".says")
-        assert explorer.text(".reason").startswith(f"Because {model.sentences(fired[:1])[0]}")
+        liked = model.sentences(fired[:1])[0].partition(")")[2]
+        assert explorer.text(".reason").partition(")")[2].startswith(liked)
     else:
         assert "No rule fires" in explorer.text(".says")
     return len(fired)

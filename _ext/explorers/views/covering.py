@@ -34,7 +34,6 @@ from roughlib.definitions.cbcf import (
 )
 
 ACTIVE, METHODS = "active", ["UBCF", "CBCF"]
-AXIS = 0.5, 5.5  # an unclipped prediction can leave the scale
 STARS = {"1": "1", "2": "2", "3": "3", "4": "4", "5": "5", "": "·"}
 
 
@@ -89,7 +88,8 @@ def covering_step(fit: Fit, films: list[Item], state: dict) -> Element:
     return step(
         "Who is removed?",
         "Each user's set is the films of the class that they rated at the threshold or higher. "
-        "A set inside another is removed. Tap any rating to change it.",
+        "A set inside a larger one is removed, and equal sets both stay. "
+        "Tap any rating to change it.",
         slider(state, "threshold", "Threshold", f"{threshold:g}", min=1, max=5),
         slider(state, "l", "Genres, l", str(l), min=1, max=len(fit.genres)),
         tag(
@@ -212,16 +212,21 @@ def leak_step(seen: Fit, unseen: Fit, film: Item, hide: bool) -> Element:
 
 def leak(seen: Fit, unseen: Fit, film: Item, hide: bool) -> list[Element]:
     """How far each prediction is from the truth."""
-    truth, rows, sentences = seen.ratings[ACTIVE][film], [], []
+    truth = seen.ratings[ACTIVE][film]
+    predictions = [fit.predict(m, film) for fit in (seen, unseen) for m in METHODS]
+    low = round(min(1, *predictions))  # an unclipped prediction can leave the scale
+    high = round(max(5, *predictions))
+    ends = low - 0.5, high + 0.5
+    rows, sentences = [], []
     for m in METHODS:
         before, now = seen.predict(m, film), (unseen if hide else seen).predict(m, film)
-        true, old, new = [percent(r, *AXIS) for r in (truth, before, now)]
+        true, old, new = [percent(r, *ends) for r in (truth, before, now)]
         marks = [bar(m, true, new), mark("rule", true), mark(f"dot.hollow.{m}", old)]
         line = track(marks, mark(f"dot.{m}", new))
         rows.append(row(m, tag(f"td.{m}", signed(now)), tag("td", line), look=m))
         was, miss = signed(abs(before - truth)), signed(abs(now - truth))
         sentences.append(f"{m} misses by {miss}" + (f", against {was} before." if hide else "."))
-    axis = track([mark("tick", percent(r, *AXIS), str(r)) for r in range(1, 6)])
+    axis = track([mark("tick", percent(r, *ends), str(r)) for r in range(low, high + 1)])
     names = tag("tr", tag("td"), tag("td"), tag("td", axis))
     lead = "With the rating hidden," if hide else "The model has seen the answer."
     legend = [("rule", "true rating"), ("plain", "prediction"), ("hollow", "before hiding")]

@@ -34,7 +34,7 @@ def view(data: dict, state: dict) -> list[Element]:
         choices.append(group(name, pills))
     return [
         step(
-            "Read the paper your way.",
+            "Interpret the paper your way.",
             "Its text leaves these choices open. A dot marks an option that would turn a verdict.",
             group("Start from", starts),
             choices,
@@ -44,7 +44,9 @@ def view(data: dict, state: dict) -> list[Element]:
             "",
             [claim(data, state, i, verdict) for i, verdict in enumerate(result["verdicts"])],
             [number(*each) for each in zip(data["axes"], result["words"], result["places"])],
-            key(("own", "this reading"), ("rule.others", "the others"), ("star", "published")),
+            key(
+                ("own", "this interpretation"), ("rule.others", "the others"), ("star", "published")
+            ),
         ),
     ]
 
@@ -55,7 +57,7 @@ def places_of(data: dict, chosen: dict) -> list[str]:
 
 
 def result_of(data: dict, chosen: dict) -> dict:
-    """What a reading gives."""
+    """What an interpretation gives."""
     return data["results"].get(",".join(places_of(data, chosen)), data["not_run"])
 
 
@@ -70,18 +72,18 @@ def claim(data: dict, state: dict, i: int, verdict: str) -> Element:
     """A claim's verdict, and the shortest way to the opposite one."""
     chip = tag(f"span.chip.{verdict.replace(' ', '-')}", verdict)
     if verdict not in OPPOSITE:
-        way = tag("small", "This reading leaves too little to judge.")
+        way = tag("small", "This interpretation leaves too little to judge.")
     elif chosen := nearest(data, state, i, OPPOSITE[verdict]):
         changes = len([name for name in chosen if chosen[name] != state[name]])
         words = f"Change {changes} {'choice' if changes == 1 else 'choices'}"
         way = tag("button", f"{words}, and it {OPPOSITE[verdict]}", type="button", data_sets=chosen)
     else:
-        way = tag("small", f"It {OPPOSITE[verdict]} in no reading.")
+        way = tag("small", f"It {OPPOSITE[verdict]} in no interpretation.")
     return tag("div.claim", tag("p", chip, " ", tag("span", data["claims"][i]), role="status"), way)
 
 
 def nearest(data: dict, state: dict, i: int, verdict: str) -> dict | None:
-    """The reading with that verdict on claim i which differs in the fewest choices."""
+    """The interpretation with that verdict on claim i which differs in the fewest choices."""
     here = places_of(data, state)
     found = [
         at.split(",") for at, each in data["results"].items() if each["verdicts"][i] == verdict
@@ -93,7 +95,7 @@ def nearest(data: dict, state: dict, i: int, verdict: str) -> dict | None:
 
 
 def number(axis: dict, words: str, place: float | None) -> Element:
-    """A number, among those of all the other readings."""
+    """A number, among those of all the other interpretations."""
     marks = [bar("others", other - 0.3, other + 0.3) for other in axis["others"]]
     marks += [mark("star", at) for at in axis["stars"]]
     low, high = [tag("span", end, aria_hidden="true") for end in axis["ends"]]
