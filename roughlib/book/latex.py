@@ -4,6 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
@@ -72,8 +73,14 @@ def to_latex(
     if label and not (caption and re.fullmatch(r"[\w:./-]+", label)):
         raise ValueError("A label needs a caption, and may hold only letters, digits and _ : . / -")
     header, rows, numeric = cells(frame, formats)
+    above = []
+    if isinstance(frame, pd.DataFrame) and frame.columns.nlevels > 1:
+        of_index = len(header) - len(frame.columns)
+        header[of_index:] = [str(name[-1]) for name in frame.columns]
+        for depth in range(1, frame.columns.nlevels):
+            above += _spanning([name[:depth] for name in frame.columns], of_index)
     header, *rows = [[escape(cell) for cell in row] for row in [header, *rows]]
-    text = table(header, rows, numeric, escape(caption), label)
+    text = table(header, rows, numeric, escape(caption), label, above)
     if path is not None:
         with replacing(path) as draft:
             draft.write_text(f"{text}\n", encoding="utf-8")
@@ -84,9 +91,7 @@ def escape(text: str) -> str:
     """LaTeX that shows `text` as it is, on one line."""
     one_line = re.sub(r"[\x00-\x20\x7f]+", " ", unicodedata.normalize("NFC", text))
     escaped = re.sub("-(?=-)", "-{}", one_line.translate(str.maketrans(_SPECIAL)))
-    return _FOREIGN.sub(
-        r"\\ifdefined\\Umathcode{}\g<0>\\else?\\fi{}", escaped
-    )  # else it would stop
+    return _FOREIGN.sub(r"\\ifdefined\\Umathcode{}\g<0>\\else?\\fi{}", escaped)
 
 
 def table(
@@ -95,29 +100,38 @@ def table(
     right: Sequence[bool],
     caption: str = "",
     label: str = "",
+    above: Sequence[str] = (),
 ) -> str:
-    """A table of cells that are LaTeX already. `right` marks right-aligned columns."""
+    """A table of cells that are LaTeX already.
+
+    `right` marks right-aligned columns, and `above` holds any lines over the header.
+    """
     columns = ["r" if flag else "l" for flag in right]
     widths = [max(map(_width, column)) for column in zip(header, *rows)]
     if _total(widths) > LINE:
         header, columns, widths = _narrowed(header, rows, columns)
     head, *body = [" & ".join(row) + r" \\" for row in [header, *rows]]
-    lines = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", head, r"\midrule", *body]
-    lines += [r"\bottomrule", r"\end{tabular}"]
+    lines = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", *above, head]
+    lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
     if _total(widths) > LINE:
         unless_loaded = r"{\providecommand{\resizebox}[3]{#3}% with graphicx, it shrinks to fit"
         lines = [unless_loaded, r"\noindent\resizebox{\linewidth}{!}{%", *lines, r"\unskip}\par}"]
     if caption:
         title = rf"\caption{{{caption}}}" + (rf"\label{{{label}}}" if label else "")
-        lines = [
-            r"\begin{table}",
-            r"\centering\small",
-            title,
-            r"\smallskip",
-            *lines,
-            r"\end{table}",
-        ]
+        opening = [r"\begin{table}", r"\centering\small", title, r"\smallskip"]
+        lines = [*opening, *lines, r"\end{table}"]
     return "\n".join([r"% Needs \usepackage{booktabs}", *lines])
+
+
+def _spanning(names: Sequence[tuple], skipped: int) -> list[str]:
+    """An upper level of a header and its rules. Neighbours with one name share a cell."""
+    shown, rules, last = [""] * skipped, [], skipped
+    for name, group in groupby(names):
+        width = len(list(group))
+        shown.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(str(name[-1]))}}}")
+        rules.append(rf"\cmidrule(lr){{{last + 1}-{last + width}}}")
+        last += width
+    return [" & ".join(shown) + r" \\", "".join(rules)]
 
 
 def _narrowed(

@@ -65,9 +65,15 @@ def test_a_comparison_compiles_and_fits_the_page(tmp_path):
     assert "Overfull" not in (tmp_path / "paper.log").read_text(errors="replace")
 
 
-def test_columns_of_several_levels_are_named_by_all():
-    frame = pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["MAE"], ["u1", "u2"]]))
-    assert r"MAE u1 & MAE u2 \\" in to_latex(frame)
+def test_columns_of_two_levels_get_two_rows_of_names(tmp_path):
+    columns = pd.MultiIndex.from_tuples([("MAE", "u1"), ("MAE", "u2"), ("R&D", "u1")])
+    text = to_latex(pd.DataFrame([[1, 2, 3]], ["UBCF"], columns))
+    assert text.splitlines()[3:6] == [
+        r" & \multicolumn{2}{c}{MAE} & \multicolumn{1}{c}{R\&D} \\",
+        r"\cmidrule(lr){2-3}\cmidrule(lr){4-4}",
+        r" & u1 & u2 & u1 \\",
+    ]
+    assert "R&D" in compiled(text, tmp_path)
 
 
 @pytest.mark.parametrize("options", [{"label": "a"}, {"caption": "A", "label": "a}b"}])
