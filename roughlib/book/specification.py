@@ -1,4 +1,4 @@
-"""The specification curve: one claim under every reading of a paper (Simonsohn et al., 2020)."""
+"""The specification curve: one claim under each interpretation (Simonsohn et al., 2020)."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,13 +27,12 @@ def specification_curve(
     log_beyond: float | None = None,
     **note: Any,
 ) -> str:
-    """Show the readings in order of `value`, above their choices. Return what the figure finds.
+    """Show every interpretation in order of `value`, above its choices. Return the tally in words.
 
-    `readings` has a row per reading. `choices`, `value` (numbers or intervals, never missing) and
-    `holds` (booleans) name its columns, and `claim` opens the caption. `marks` points out up to
-    three readings by their choices, such as {"Ours": {"Divisor": "absolute", ...}}. `lines` are
-    levels to compare with, such as {"Published": [45, 50], "Chance": 53.2}. The scale turns
-    logarithmic at ±`log_beyond`, if given. `note` goes to `Chapter.figure`.
+    `choices`, `value` (numbers or intervals) and `holds` (booleans) name columns of `readings`, and
+    `claim` opens the caption. `marks` points out up to three rows, as {"Ours": {choice: option}}.
+    `lines` are levels, as {"Published": [45, 50]}. The scale is logarithmic past ±`log_beyond`.
+    `note` goes to `Chapter.figure`.
     """
     rows = readings[[*choices, value, holds]].sort_values(value, kind="stable", ignore_index=True)
     options = {choice: list(readings[choice].unique()) for choice in choices}
@@ -57,41 +56,15 @@ def specification_curve(
         top.set_yscale("symlog", linthresh=log_beyond)
         top.yaxis.set_major_formatter(lambda x, _: f"{x:g}".replace("-", "−"))
         top.autoscale_view()
-    bottom.set(xticks=[], xlabel=f"The {len(rows):,} readings, in order")
+    bottom.set(xticks=[], xlabel=f"The {len(rows):,} interpretations, in order")
     legend(figure)
-    found = finding(rows, choices, holds)
+    found = f"It holds in {rows[holds].sum():,} of {len(rows):,} interpretations."
     caption = (
-        f"{claim} {found} Each column is a reading, with its result above and its choices below. "
-        "At the right is the share of an option's readings in which the claim holds."
+        f"{claim} {found} Each column is one, with its result above and its choices below. "
+        "At the right is how often the claim holds with each option."
     )
     chapter.figure(name, figure, rows, caption, f"A specification curve. {claim} {found}", **note)
     return found
-
-
-def flips(readings: pd.DataFrame, choices: Sequence[str], holds: str) -> pd.Series:
-    """For each choice, how often changing it alone can change the verdict. The most come first."""
-    shares = {}
-    for choice in choices:
-        others = [other for other in choices if other != choice] or np.zeros(len(readings))
-        verdicts = readings.groupby(others)[holds]
-        shares[choice] = (verdicts.nunique()[verdicts.size() > 1] > 1).mean()
-    return pd.Series(shares).fillna(0).sort_values(ascending=False, kind="stable")
-
-
-def finding(readings: pd.DataFrame, choices: Sequence[str], holds: str) -> str:
-    """In how many readings a claim holds, and which choice decides, as sentences."""
-    count, total = readings[holds].sum(), len(readings)
-    if count in (0, total):
-        return f"It holds in {'all' if count else 'none of the'} {total:,} readings."
-    tally = f"It holds in {count:,} of {total:,} readings."
-    shares = flips(readings, choices, holds)
-    if shares.max() == 0:
-        return f"{tally} No single choice decides."
-    first, *tied = shares.index[shares == shares.max()]
-    by_option = readings.groupby(first)[holds].agg(["sum", "size"])
-    counts = [f"{held} of {size} with “{option}”" for option, held, size in by_option.itertuples()]
-    level = f", level with {' and '.join(f'“{choice}”' for choice in tied)}" if tied else ""
-    return f"{tally} The choice that most often decides is “{first}” ({'; '.join(counts)}){level}."
 
 
 def _means(values: pd.Series) -> pd.Series:

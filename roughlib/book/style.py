@@ -28,6 +28,11 @@ METHODS = {
     "Most popular": (GREY, "d"),
     "User neighbours": (SKY, ">"),
     "Item neighbours": (GREEN, "v"),
+    "UserKNN": (SKY, ">"),
+    "ItemKNN for lists": (GREEN, "v"),
+    "ItemKNN for ratings": (GREEN, "v"),
+    "SVD++": (AMBER, "<"),
+    "EASE × SVD++": (AMBER, "P"),
     "RP3beta": (PINK, "8"),
     "NRSTU": (RED, "s"),
     "RSTU": (BLUE, "o"),
@@ -58,7 +63,10 @@ SETTINGS: Any = {
 def panels(
     rows: int = 1, columns: int = 1, height: float = 3.6, **shared: Any
 ) -> tuple[Figure, Any]:
-    """A figure as wide as the page, and its axes. `shared` goes to matplotlib's `subplots`."""
+    """A figure as wide as the page, and its axes. `shared` goes to matplotlib's `subplots`.
+
+    From then on "C0" to "C7" are blue, red, green, pink, amber, sky, indigo and brown.
+    """
     mpl.rcParams.update(SETTINGS)
     figure = Figure((6.4, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **shared)

@@ -8,7 +8,6 @@ import pytest
 from _ext import scorecard
 from roughlib.book import claims, contents, results, specification_curve
 from roughlib.book.results import KEY
-from roughlib.book.specification import finding, flips
 from roughlib.evaluation.intervals import Interval
 
 CLAIM = {"chapter": "c", "section": "5", "published": "rises", "evidence": ["a", "other/b"]}
@@ -57,28 +56,14 @@ def readings():
     return pd.DataFrame(product("xy", "uv", "pq"), columns=["A", "B", "C"])
 
 
-def test_the_deciding_choice_is_the_one_that_flips_most_verdicts(readings):
-    readings["holds"] = (readings.B == "u") & ((readings.A == "x") | (readings.C == "p"))
-    assert flips(readings, "ABC", "holds").to_dict() == {"B": 0.75, "A": 0.25, "C": 0.25}
-    assert finding(readings, "ABC", "holds") == (
-        "It holds in 3 of 8 readings. "
-        "The choice that most often decides is “B” (3 of 4 with “u”; 0 of 4 with “v”)."
-    )
-
-
-def test_choices_that_only_act_together_are_both_named(readings):
-    readings["holds"] = (readings.A == "x") != (readings.B == "u")
-    assert finding(readings, "ABC", "holds").endswith("level with “B”.")
-    assert "none of the 8" in finding(readings.assign(holds=False), "ABC", "holds")
-
-
 def test_the_curve_keeps_what_it_draws(readings):
     readings["gain"] = [Interval(x, x - 1, x + 1) for x in range(8, 0, -1)]
     readings["holds"] = readings.A == "x"
     shown = []
     chapter = SimpleNamespace(figure=lambda name, figure, data, *_: shown.append(data))
     marks, lines = {"Ours": {"A": "x", "B": "u", "C": "q"}}, {"Published": [4, 5]}
-    specification_curve(chapter, "n", readings, "ABC", "gain", "holds", "It gains.", marks, lines)
+    found = specification_curve(chapter, "n", readings, "ABC", "gain", "holds", "", marks, lines)
+    assert found == "It holds in 4 of 8 interpretations."
     (data,) = shown
     assert [gain.mean for gain in data.gain] == [*range(1, 9)]
     assert data.index[data.Marked == "Ours"].tolist() == [6]
