@@ -79,6 +79,8 @@ def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
         "references": citation.references,
         "api": api.reference,
         "book_api": api.book_reference,
+        "book_helpers": api.book_helpers,
+        "shared_methods": api.shared_methods,
     }
 
 
