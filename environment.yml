@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - beautifulsoup4
   - ipykernel
+  - jinja2
   - joblib
   - jupyter-book>=1.0.4,<2
   - jupyterlab
@@ -19,11 +20,11 @@ dependencies:
   - pip
   - pooch
   - psutil
-  - pybtex
   - python-calamine
   - scikit-learn
   - scipy
   - sphinx-book-theme>=1.1,<1.3
+  - sphinxcontrib-bibtex>=2.6
   - tqdm
   - pip:
       - brython
