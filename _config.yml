@@ -48,4 +48,4 @@ sphinx:
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    numfig_format: {figure: "Figure %s.", table: "Table %s.", code-block: "Listing %s."}
+    numfig_format: {figure: "Figure %s", table: "Table %s", code-block: "Listing %s"}

@@ -1,4 +1,4 @@
-"""The whole site as one PDF, with a title page and a contents page."""
+"""Printing a rendered site: `python -m _ext.pdf SITE FOLDER` writes book.pdf and article.pdf."""
 
 import io
 import sys
@@ -7,6 +7,7 @@ from copy import copy
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
+import matplotlib as mpl
 from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import Page
 from pypdf import PdfReader
@@ -14,96 +15,129 @@ from pypdf import PdfReader
 from _ext.browser import chromium
 from roughlib.paths import replacing
 
-PAGE_WIDTH = 680  # pixels between the margins of an A4 page
-# An emptied cell must go too, or a page could break between it and the heading above it.
+WIDTHS = {"book": 665, "paper": 589}  # pixels between the margins that print.css sets
+# What the site folds is left out. So is an emptied cell, or a page could break before it.
 NOT_PRINTED = """script, .headerlink, .toctree-wrapper, .table-download, details.hide,
+    details.example, details.folded :is(summary, thead, tbody),
     :is(caption, figcaption) a.download, div.cell.tag_hide-input:not(:has(.cell_output))"""
 
 
-def print_pdf(site: Path, pdf: Path) -> None:
-    """Print a rendered site."""
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+def print_pdfs(site: Path, folder: Path) -> None:
+    """Print the whole book, and the article by itself."""
+    with chromium() as browser:
         page = browser.new_page()
-        show(page, site, Path(folder))
-        # CSS cannot ask on which page a link ends, so a first printing finds out.
-        draft = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
-        numbers = {
-            name.lstrip("/"): draft.get_destination_page_number(destination)
-            for name, destination in draft.named_destinations.items()
-        }
-        page.eval_on_selector_all(
-            "#contents a",
-            "(links, numbers) => links.forEach(a => a.dataset.page = numbers[a.hash.slice(1)] + 1)",
-            numbers,
-        )
-        printed = page.pdf(
-            prefer_css_page_size=True, print_background=True, tagged=True, outline=True
-        )
-    with replacing(pdf) as file:
-        file.write_bytes(printed)
+        show(page, site, "book", book(site))
+        _number_contents(page)
+        printed = {"book.pdf": _printed(page)}
+        show(page, site, "paper", article(site))
+        printed["article.pdf"] = _printed(page)
+    for name, content in printed.items():
+        with replacing(folder / name) as file:
+            file.write_bytes(content)
 
 
-def show(page: Page, site: Path, folder: Path) -> None:
-    """Open the book as it will be printed, with its maths typeset. `folder` is for scratch."""
-    (html := folder / "book.html").write_text(one_page(site.resolve()), encoding="utf-8")
-    page.set_viewport_size({"width": PAGE_WIDTH, "height": 1000})
+def book(site: Path) -> str:
+    """A title page, the contents, and the site's pages in the order of its menu."""
+    front = _read(site / "index.html")
+    menu = front.select("nav.bd-links :is(p.caption, a.internal)")
+    pages = []
+    for link in (item for item in menu if item.name == "a"):
+        path = site / str(link["href"]).replace("#", "index.html")
+        pages.append(_content(path))
+        link["href"] = f"#{path.stem}"
+    title = menu[0].get_text(strip=True)
+    facts = front.select(".bd-header-announcement__content")
+    facts += [copy(each) for page in pages for each in page.select(".own-citation")]
+    return f"""<title>{title}</title>
+        <header id="title-page"><p>{title}</p>{"".join(map(str, facts))}</header>
+        <nav id="contents"><h1>Contents</h1>{"".join(map(str, menu))}</nav>
+        {"".join(map(str, pages))}"""
+
+
+def article(site: Path) -> str:
+    """The article under the book's citation, without its links to the rest of the book."""
+    content = _content(site / "chapters" / "article.html")
+    for link in content.select("a[href^='#']:not([href^='#article--'])"):
+        link.unwrap()
+    (byline,) = _read(site / "chapters" / "cite.html").select(".own-citation p")
+    byline["class"] = "byline"
+    title = content.select("h1")[0]
+    title.insert_after(byline)
+    return f"<title>{title.get_text()}</title>{content}"
+
+
+def show(page: Page, site: Path, kind: str, body: str) -> None:
+    """Open the "book" or the "paper" as it will be printed, with its maths typeset."""
+    static = (site / "_static").as_uri()
+    html = f"""<!DOCTYPE html><html lang="en" data-theme="light"><meta charset="utf-8">
+        <link rel="stylesheet" href="{static}/pygments.css">
+        <link rel="stylesheet" href="{static}/roughlib.css">
+        <link rel="stylesheet" href="{Path(__file__).with_name("print.css").as_uri()}">
+        <style>{_fonts()}</style>
+        <script>MathJax = {{startup: {{elements: [".math"]}}}}</script>
+        <script defer src="{static}/mathjax/tex-chtml.js"></script>
+        <script defer src="{static}/roughlib.js"></script>
+        <body class="{kind}"><article>{body}</article>"""
+    page.set_viewport_size({"width": WIDTHS[kind], "height": 1000})
     page.emulate_media(media="print", color_scheme="light")
-    page.goto(html.as_uri(), timeout=0)
+    with tempfile.TemporaryDirectory() as folder:  # only a file may load other files
+        (file := Path(folder, "print.html")).write_text(html, encoding="utf-8")
+        page.goto(file.as_uri(), timeout=0)
     page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(fitToPage)")
 
 
-def one_page(site: Path) -> str:
-    """The site's pages one after another, in the order of its menu."""
-    front = _read(site / "index.html")
-    menu = front.select("nav.bd-links :is(p.caption, a.internal)")
-    pages, contents = {}, []
-    for item in menu:
-        if item.name == "a":
-            path = site / str(item["href"]).replace("#", "index.html")
-            pages[path] = _read(path)
-            item["href"] = f"#{path.stem}"
-        contents.append(str(item))
-    styles = {
-        urljoin(path.as_uri(), str(link["href"])): None
-        for path, page in pages.items()
-        for link in page.select("link[rel=stylesheet]")
+def _fonts() -> str:
+    """The STIX type that comes with matplotlib, so that pages break alike on every machine."""
+    folder = Path(mpl.get_data_path(), "fonts", "ttf").as_uri()
+    bold, italic = "font-weight: bold;", "font-style: italic;"
+    faces = {"": "", "Bol": bold, "Italic": italic, "BolIta": bold + italic}
+    return "".join(
+        f'@font-face {{ font-family: Text; src: url("{folder}/STIXGeneral{name}.ttf"); {face} }}'
+        for name, face in faces.items()
+    )
+
+
+def _number_contents(page: Page) -> None:
+    """CSS cannot ask on which page a link ends, so a first printing finds out."""
+    draft = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
+    numbers = {
+        name.lstrip("/"): draft.get_destination_page_number(destination)
+        for name, destination in draft.named_destinations.items()
     }
-    head = [f'<link rel="stylesheet" href="{address}">' for address in styles]
-    head.append('<script>MathJax = {options: {processHtmlClass: "math"}}</script>')
-    for script in ("mathjax/tex-chtml.js", "roughlib.js"):
-        head.append(f'<script defer src="{(site / "_static" / script).as_uri()}"></script>')
-    title = menu[0].get_text(strip=True)
-    facts = front.select(".bd-header-announcement__content")
-    facts += [copy(each) for page in pages.values() for each in page.select(".own-citation")]
-    return f"""<!DOCTYPE html><html lang="en" data-theme="light"><meta charset="utf-8">
-        <title>{title}</title>{"".join(head)}
-        <body class="book"><div class="bd-content"><article class="bd-article">
-        <header id="title-page"><p>{title}</p>{"".join(map(str, facts))}</header>
-        <nav id="contents"><h1>Contents</h1>{"".join(contents)}</nav>
-        {"".join(str(_article(page, path)) for path, page in pages.items())}"""
+    page.eval_on_selector_all(
+        "#contents a",
+        "(links, numbers) => links.forEach(a => a.dataset.page = numbers[a.hash.slice(1)] + 1)",
+        numbers,
+    )
 
 
-def _article(page: BeautifulSoup, path: Path) -> Tag:
-    """A page's content. Its anchors begin with its name, so that no two pages share one."""
-    (article,) = page.select("article.bd-article")
-    for figure in article.select("figure:has(a.download[href$='.svg'])"):
+def _printed(page: Page) -> bytes:
+    return page.pdf(prefer_css_page_size=True, print_background=True, tagged=True, outline=True)
+
+
+def _content(path: Path) -> Tag:
+    """What a page says. Its anchors begin with its name, so that no two pages share one."""
+    (content,) = _read(path).select("article.bd-article")
+    for figure in content.select("figure:has(a.download[href$='.svg'])"):
         figure.select("img")[0]["src"] = figure.select("a.download[href$='.svg']")[0]["href"]
-    for unwanted in article.select(NOT_PRINTED):
+    for unwanted in content.select(NOT_PRINTED):
         unwanted.extract()
-    for link in article.select("a.download, a.image-reference"):  # to files that no reader has
+    for link in content.select("a.download, a.image-reference"):  # to files that no reader has
         link.unwrap()
-    for tag in article.select("[id]"):
+    for tag in content.select("[id]"):
         tag["id"] = f"{path.stem}--{tag['id']}"
-    for tag in article.select("[src]"):
+    for tag in content.select("[src]"):
         tag["src"] = urljoin(path.as_uri(), str(tag["src"]))
-    for link in article.select("a[href]"):
+    for link in content.select("a[href]"):
         if not (url := urlsplit(str(link["href"]))).scheme:
             target = Path(url.path).stem or path.stem
             link["href"] = f"#{target}--{url.fragment}" if url.fragment else f"#{target}"
-    for details in article.select("details"):
+    for details in content.select("details.folded"):  # only its caption is left
+        details.name = "div"
+    for details in content.select("details"):
         details["open"] = ""
-    article.name, article.attrs = "div", {"id": path.stem, "class": "book-page"}
-    return article
+    content.name, content.attrs = "div", {"id": path.stem, "class": "book-page"}
+    return content
 
 
 def _read(path: Path) -> BeautifulSoup:
@@ -111,4 +145,7 @@ def _read(path: Path) -> BeautifulSoup:
 
 
 if __name__ == "__main__":
-    print_pdf(*map(Path, sys.argv[1:]))
+    try:
+        print_pdfs(Path(sys.argv[1]).resolve(), Path(sys.argv[2]))
+    except OSError as error:
+        sys.exit(str(error))

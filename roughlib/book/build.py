@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 from roughlib.book import contents
@@ -20,8 +21,9 @@ from roughlib.book.execution import (
 from roughlib.book.parameters import Settings
 from roughlib.paths import IN_CHECKOUT, ROOT, check_writable
 
-PARTS = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff", "_static", "chapters", "data"]
-PARTS += ["_ext"]
+FILES = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff"]
+FOLDERS = ["_ext", "_static", "chapters", "data"]
+PDFS = ["book.pdf", "article.pdf"]
 MARK = "_static/roughlib.css"  # only a site that has this file may be replaced
 
 
@@ -38,7 +40,7 @@ def build(
     pdf: bool = False,
     timeout: int | None = None,
 ) -> None:
-    """Make `out`/html, and `out`/book.pdf if asked. On any failure, earlier outputs stay."""
+    """Make `out`/html, and the PDFs beside it if asked. On any failure, earlier outputs stay."""
     site, notebooks = out / "html", contents.chapters()
     if save and (settings or not IN_CHECKOUT):
         raise ValueError("--save needs a checkout of the book, and its own parameters.")
@@ -46,8 +48,10 @@ def build(
         raise ValueError(f"{site} holds something other than this book. Choose another --out.")
     before = {name: contents.read(path) for name, path in notebooks.items()}
     out.mkdir(parents=True, exist_ok=True)
-    if pdf:
-        check_writable(out / "book.pdf")
+    if pdf and not all(map(find_spec, ["playwright", "pypdf"])):
+        raise ModuleNotFoundError("--pdf needs the pdf extra: pip install 'roughlib[pdf]'.")
+    for name in PDFS if pdf else []:
+        check_writable(out / name)
     for path in notebooks.values() if save else []:
         check_writable(path)
     with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
@@ -55,8 +59,7 @@ def build(
         runs, missing = _run_chapters(book, settings, strict, timeout)
         rendered = render(book)
         if pdf:
-            command = [sys.executable, "-m", "_ext.pdf", rendered, out.resolve() / "book.pdf"]
-            subprocess.run(command, cwd=book, check=True)
+            print_pdfs(book, out)
         _swap(rendered, site)
     for name, run in runs.items() if save else []:
         if contents.read(notebooks[name]) == before[name]:
@@ -68,7 +71,7 @@ def build(
         print(f"{name} was not rerun, and shows its released outputs. {error}")
     print(f"The site is at {site / 'index.html'}")
     if pdf:
-        print(f"The PDF is at {out / 'book.pdf'}")
+        print(f"The PDFs are {' and '.join(str(out / name) for name in PDFS)}")
 
 
 def _run_chapters(
@@ -105,7 +108,7 @@ def _swap(new: Path, site: Path) -> None:
 
 def copy_book(folder: Path) -> Path:
     """A writable copy of the book's sources, even where the package is read-only."""
-    for part in PARTS:
+    for part in [*FILES, *FOLDERS]:
         for path in [ROOT / part, *(ROOT / part).rglob("*")]:
             if path.is_file():
                 target = folder / path.relative_to(ROOT)
@@ -123,3 +126,12 @@ def render(book: Path) -> Path:
     if done.returncode:
         raise BuildFailed(f"Sphinx reported problems, and nothing was replaced.\n{done.stderr}")
     return book / "_build" / "html"
+
+
+def print_pdfs(book: Path, out: Path) -> None:
+    """Print a rendered copy of the book into the folder `out`."""
+    print("Printing", flush=True)
+    command = [sys.executable, "-m", "_ext.pdf", "_build/html", str(out.resolve())]
+    done = subprocess.run(command, cwd=book, capture_output=True, errors="replace")
+    if done.returncode:
+        raise BuildFailed(f"Printing failed, and the site was not replaced.\n{done.stderr}")

@@ -4,7 +4,6 @@ import doctest
 import inspect
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -13,13 +12,14 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
+from pybtex.database import parse_file
 from pypdf import PdfReader
 from served import REPOSITORY, WIDTHS
 from test_latex import compiled
 
 import roughlib as rl
 from _ext import pdf
-from roughlib.book import contents, results
+from roughlib.book import build, contents, results
 from roughlib.book.claims import claims
 from roughlib.paths import ROOT
 
@@ -27,7 +27,7 @@ PARTS = yaml.safe_load((ROOT / "_toc.yml").read_bytes())["parts"]
 PAGES = ["index", *(chapter["file"] for part in PARTS for chapter in part["chapters"])]
 # What sticks out of the article. A box that matches `mayScroll` may hold something wider.
 STICKING_OUT = """mayScroll => {
-    const article = document.querySelector("article.bd-article");
+    const article = document.querySelector("article");
     const edge = Math.min(article.getBoundingClientRect().right, innerWidth) + 2;
     return [...article.querySelectorAll("p, li, td, th, img, pre, pre span, h1, h2, mjx-math")]
         .filter(e => e.checkVisibility() && e.getBoundingClientRect().right > edge)
@@ -123,10 +123,13 @@ def test_the_menu_button_shows_the_focus(page):
 def test_the_reference_lists_every_call_and_copies_code_that_runs(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto("chapters/api.html")
-    assert set(rl.__all__) <= set(page.locator("nav.page-toc a:visible").all_inner_texts())
+    assert {name for name in rl.__all__ if callable(getattr(rl, name))} <= set(
+        page.locator("nav.page-toc a:visible").all_inner_texts()
+    )
     assert not re.search(
         "get_params|_request|metadata_routing", " ".join(page.locator("dt").all_inner_texts())
     )
+    page.locator("#ubcf summary").first.click()
     page.locator("#ubcf .copybtn").first.click(force=True)
     pasted = page.evaluate("navigator.clipboard.readText()")
     assert doctest.DocTestParser().get_examples(inspect.getdoc(rl.UBCF))[0].source.strip() in pasted
@@ -217,6 +220,21 @@ def test_the_repository_reaches_the_buttons_and_the_citation(parsed, site):
     assert f"url = {{{REPOSITORY}}}" in parsed[site / "chapters/cite.html"].text
 
 
+def test_the_reference_has_every_name_that_a_chapter_imports_and_no_method_twice(parsed, site):
+    page = parsed[site / "chapters/api.html"]
+    entries = [entry.text for entry in page.select("article :is(h3, dt)")]
+    documented = {re.match(r"\w*", entry)[0] for entry in entries}
+    for name, path in contents.chapters().items():
+        code = "\n".join("".join(c["source"]) for c in contents.code_cells(contents.read(path)))
+        for module, names in re.findall(r"from (roughlib\S*) import (\([^)]*|.*)", code):
+            if not module.startswith("roughlib.definitions"):
+                assert module == "roughlib.book", (name, module)
+                assert set(re.findall(r"\w+", names)) <= documented, name
+    methods = [term.text + term.find_next("dd").text for term in page.select("article dt")]
+    assert len(methods) == len(set(methods))
+    assert "rivals extra" in page.select_one("#bayesianfm summary").text
+
+
 def test_solutions_are_folded(parsed):
     solutions = [each for soup in parsed.values() for each in soup.select("details.solution")]
     written = sum(
@@ -232,9 +250,9 @@ def test_the_scorecard_has_a_verdict_for_every_claim(parsed, site):
     ) == len(claims())
 
 
-def test_print_clips_nothing_and_each_link_has_one_target(browser, site, tmp_path):
+def test_print_clips_nothing_and_each_link_has_one_target(browser, site):
     with browser.new_page() as page:
-        pdf.show(page, site, tmp_path)
+        pdf.show(page, site, "book", pdf.book(site))
         formulas = page.locator("article .math").count()
         assert page.locator("article .math mjx-container").count() == formulas > 50
         assert page.evaluate(STICKING_OUT, "nothing") == []
@@ -244,11 +262,28 @@ def test_print_clips_nothing_and_each_link_has_one_target(browser, site, tmp_pat
     assert [link for link in set(links) if ids.count(link) != 1] == []
 
 
-def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(site, parsed, tmp_path):
-    with ThreadPoolExecutor() as pool:  # a thread runs one Playwright, and `browser` has this one
-        pool.submit(pdf.print_pdf, site, tmp_path / "book.pdf").result()
-    assert b"file://" not in (tmp_path / "book.pdf").read_bytes()
-    book = PdfReader(tmp_path / "book.pdf")
+@pytest.fixture(scope="module")
+def printed(site, tmp_path_factory):
+    build.print_pdfs(site.parents[1], folder := tmp_path_factory.mktemp("printed"))
+    return folder
+
+
+def test_the_article_prints_as_a_paper_with_only_its_own_references(printed):
+    paper = PdfReader(printed / "article.pdf")
+    text = " ".join(" ".join(page.extract_text() for page in paper.pages).split())
+    assert re.search(r"Version .* Abstract .* 1 ?[A-Z].* Figure 1 .* References", text)
+    assert b"file://" not in (printed / "article.pdf").read_bytes()
+    source = (ROOT / "chapters/article.md").read_text("utf-8")
+    cited = set(",".join(re.findall(r"\{cite:\w+\}`(.+?)`", source)).replace(" ", "").split(","))
+    listed = text.rpartition("References")[2].replace(" ", "")
+    for key, entry in parse_file(ROOT / "chapters/references.bib").entries.items():
+        if identifier := entry.fields.get("doi") or entry.fields.get("eprint"):
+            assert (identifier in listed) == (key in cited), key
+
+
+def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(parsed, printed):
+    assert b"file://" not in (printed / "book.pdf").read_bytes()
+    book = PdfReader(printed / "book.pdf")
     pages = ["".join(page.extract_text().split()) for page in book.pages]
     pages[1:] = [text.removeprefix(str(number)) for number, text in enumerate(pages[1:], 2)]
     assert pages[0].startswith("Rough-SetRecommenders")
