@@ -25,6 +25,7 @@ dependencies:
   - scipy
   - sphinx-book-theme>=1.1,<1.3
   - sphinxcontrib-bibtex>=2.6
+  - tabulate
   - tqdm
   - pip:
       - brython
