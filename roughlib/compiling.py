@@ -29,11 +29,13 @@ class Rows(NamedTuple):
     starts: np.ndarray
     places: np.ndarray
     values: np.ndarray
+    width: int
 
 
 def rows_of(matrix: csr_array) -> Rows:
     """The matrix's arrays. Unsigned places spare the loops a check for negative ones."""
-    return Rows(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
+    starts = matrix.indptr.astype(np.uint64)
+    return Rows(starts, matrix.indices.astype(np.uint32), matrix.data, matrix.shape[1])
 
 
 def compiled(loop: Callable) -> Any:

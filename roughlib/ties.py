@@ -109,13 +109,14 @@ def _highest_by_row(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]
 def _ties_in_order(columns: np.ndarray, keys: np.ndarray, order: np.ndarray) -> np.ndarray:
     """The columns in `order`, with ties as they came. A stable sort takes four times as long."""
     result = np.empty_like(columns)
-    first = np.empty(columns.shape[1], np.int64)  # for each column, the first rank of its tie
-    free = np.empty(columns.shape[1], np.int64)  # for each tie, the next rank to give out
+    first = np.empty(columns.shape[1], np.uint32)  # for each column, the first rank of its tie
+    free = np.empty(columns.shape[1], np.uint32)  # for each tie, the next rank to give out
     for row in range(len(columns)):
         start = 0
+        previous = np.inf
         for rank, at in enumerate(order[row]):
-            if keys[row, at] != keys[row, order[row, start]]:
-                start = rank
+            start = start if keys[row, at] == previous else rank
+            previous = keys[row, at]
             first[at] = start
             free[rank] = rank
         for at, column in enumerate(columns[row]):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 import roughlib as rl
 from roughlib.cbcf.reduction import bitsets, reduce
-from roughlib.cbcf.similarity import rows_of
+from roughlib.compiling import rows_of
 from roughlib.definitions import cbcf as paper
 
 families = st.lists(st.frozensets(st.integers(0, 4)), max_size=9).map(lambda s: dict(enumerate(s)))
@@ -60,7 +60,7 @@ def test_the_three_reducts_differ_on_a_hand_worked_covering():
 def test_one_reduction_serves_whichever_user_is_left_out(width, density, definition):
     matrix = np.random.default_rng(width).random((60, width)) < density
     sets = {row: frozenset(np.flatnonzero(each)) for row, each in enumerate(matrix)}
-    bits = bitsets(rows_of(csr_array(matrix.T.astype(float))), np.arange(width), len(sets))
+    bits = bitsets(rows_of(csr_array(matrix.T.astype(float))), np.arange(width))
     reduct = reduce(bits, definition, list(sets))
     for out in sets:
         expected = paper.candidates({v: s for v, s in sets.items() if v != out}, definition)

@@ -47,7 +47,7 @@ def offsets_without(
     denominators = np.zeros((len(ks), len(out)))
     if not len(candidates):
         return voting.offsets(numerators, denominators)
-    y, rated = _dense(profiles.by_item, columns, candidates, profiles.data.shape[0])
+    y, rated = _dense(profiles.by_item, columns, candidates)
     yy = np.einsum("iv,iv->v", y, y)
     for block in blocks(len(out), max(y.shape)):
         # The user's new mean, and so their deviations x, depend only on the value that goes.
@@ -76,11 +76,9 @@ def offsets_without(
 
 
 @compiled
-def _dense(
-    by_item: Rows, items: np.ndarray, chosen: np.ndarray, users: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _dense(by_item: Rows, items: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For these items and the chosen users: the deviations, and a 1 for every rating."""
-    column_of = np.full(users, NOBODY)
+    column_of = np.full(by_item.width, NOBODY)
     for column, v in enumerate(chosen):
         column_of[v] = column
     y = np.zeros((len(items), len(chosen)))

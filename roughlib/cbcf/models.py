@@ -162,7 +162,7 @@ class CBCF(Neighbourhood):
         return self.decision_class_._items(key, self.flags_)
 
     def _reduce(self, key: Key, active: list[int]) -> Reduct:
-        bits = bitsets(self.relevant_by_item_, self._items(key), self.relevant_.shape[1])
+        bits = bitsets(self.relevant_by_item_, self._items(key))
         return reduce(bits, self.reduct, active, self.keep_empty)
 
     def _admit(self, row: int, reduct: Reduct) -> np.ndarray:

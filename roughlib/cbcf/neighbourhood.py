@@ -169,21 +169,28 @@ class Neighbourhood(RatingModel):
         return nearest[nearest != NOBODY]
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        offsets = self._voting.for_all(self.profiles_, self._weights(rows), self.k)
+        k = min(int(self.k), self.data_.shape[0])
+        offsets = self._voting.for_all(self.profiles_, self._weights(rows), rows, k)
         return self.profiles_.means[rows, None] + offsets
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self._sweep(rows, columns, [self.k], cover=False).predictions[0]
 
     def _sweep(self, rows: np.ndarray, columns: np.ndarray, ks: list[int], cover: bool) -> Sweep:
+        rising, place = np.unique(
+            [min(int(k), self.data_.shape[0]) for k in ks], return_inverse=True
+        )
+
         def work(pairs: Pairs) -> np.ndarray:
             weights = self._weights(pairs.users)
-            offsets, coverage = self._voting.for_pairs(self.profiles_, weights, pairs, ks, cover)
+            offsets, coverage = self._voting.for_pairs(
+                self.profiles_, weights, pairs, rising, cover
+            )
             candidates = np.count_nonzero(weights != BARRED, axis=1)
             per_user = np.broadcast_arrays(coverage, candidates)
             return np.stack([offsets, *np.take(per_user, pairs.rows, axis=-1)])
 
-        offsets, coverage, candidates = self._in_blocks(work, rows, columns)
+        offsets, coverage, candidates = self._in_blocks(work, rows, columns)[:, place]
         return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)
 
     def _offsets_without(self, ks: list[int], pairs: Pairs) -> np.ndarray:

@@ -42,33 +42,39 @@ class Voting(NamedTuple):
         undefined = 0.0 if self.fallback == "mean" else np.nan
         return _divide(numerators, denominators, undefined)
 
-    def for_all(self, profiles: Profiles, weights: np.ndarray, k: int) -> np.ndarray:
-        """The offsets of every item."""
+    def for_all(
+        self, profiles: Profiles, weights: np.ndarray, rows: np.ndarray, k: int
+    ) -> np.ndarray:
+        """The offsets of every item, for the users in these `rows`."""
         users, items = profiles.data.shape
-        order = best_first(weights, users if self.per_item else k)
-        sums = votes_for_all(weights, order, profiles.by_user, items, min(k, users), self.signed)
-        return self.offsets(*sums)
+        if self.per_item:
+            order = best_first(weights, users)
+            sums = _votes_for_all(weights, order, *profiles.rarest_first, k, self.signed)
+            return self.offsets(*sums)
+        starts = np.arange(len(rows) + 1) * items
+        pairs = Pairs(rows, starts, np.tile(np.arange(items), len(rows)))
+        offsets, _ = self.for_pairs(profiles, weights, pairs, np.array([k]), cover=False)
+        return offsets.reshape(len(rows), items)
 
     def for_pairs(
-        self, profiles: Profiles, weights: np.ndarray, pairs: Pairs, ks: list[int], cover: bool
+        self, profiles: Profiles, weights: np.ndarray, pairs: Pairs, ks: np.ndarray, cover: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each k, every pair's offset and, if asked to `cover`, every user's coverage."""
-        users, items = profiles.data.shape
-        sizes = np.array([min(k, users) for k in ks], np.int64)
+        """For the rising `ks`, each pair's offset and, if asked to `cover`, each user's coverage."""
+        by_user, by_item = profiles.by_user, profiles.by_item
         coverage = np.full((len(ks), len(pairs.users)), np.nan)
         if self.per_item:
-            asked = weights, pairs.rows, pairs.items, profiles.by_item
-            sums = np.stack([votes_for_pairs(*asked, k, self.signed) for k in sizes], axis=1)
+            rows = pairs.rows
+            each = [
+                votes_for_pairs(weights, rows, pairs.items, by_item, k, self.signed) for k in ks
+            ]
+            sums = np.stack(each, axis=1)
             if cover:  # any candidate's rating counts, whatever k is
-                ratings = profiles.by_user, profiles.by_item
-                coverage[:] = _coverage_by_all(pairs.users, weights, *ratings)
+                coverage[:] = _coverage_by_all(pairs.users, weights, by_user, by_item)
         else:
-            order = best_first(weights, sizes.max())
-            rising, place = np.unique(sizes, return_inverse=True)
-            asked = weights, order, pairs, profiles.by_user
-            sums = np.take(_votes_for_each_k(*asked, items, rising, self.signed), place, axis=1)
+            order = best_first(weights, ks[-1])
+            sums = _votes_for_each_k(weights, order, pairs, by_user, ks, self.signed)
             if cover:
-                coverage = _coverage(pairs.users, order, profiles.by_user, items)[sizes - 1]
+                coverage = _coverage(pairs.users, order, by_user)[ks - 1]
         return self.offsets(*sums), coverage
 
 
@@ -92,61 +98,69 @@ def _divide(numerators: np.ndarray, denominators: np.ndarray, undefined: float) 
 
 
 @compiled
-def _add_votes(
-    sums: np.ndarray, weights: np.ndarray, voters: np.ndarray, by_user: Rows, k: int, signed: bool
-) -> None:
-    """Add the `voters`, in turn, to the sums of the items that they rated. An item takes k."""
-    for v in voters:
-        if v == NOBODY:
-            break
-        weight = weights[v]
-        divisor = weight if signed else abs(weight)
-        for rating in range(by_user.starts[v], by_user.starts[v + 1]):
-            item = by_user.places[rating]
-            room = sums[item, VOTES] < k  # to multiply by it is twice as quick as an `if`
-            add_three(sums, item, room * weight * by_user.values[rating], room * divisor, 1.0)
-
-
-@compiled
-def votes_for_all(
-    weights: np.ndarray, order: np.ndarray, by_user: Rows, items: int, k: int, signed: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Every item's numerator and denominator, from the first k of its raters in `order`."""
-    numerators = np.empty((len(order), items))
-    denominators = np.empty((len(order), items))
-    sums = np.empty((items, 4))
-    for u in range(len(order)):
-        sums.fill(0)
-        _add_votes(sums, weights[u], order[u], by_user, k, signed)
-        for item in range(items):
-            numerators[u, item] = sums[item, NUMERATOR]
-            denominators[u, item] = sums[item, DENOMINATOR]
-    return numerators, denominators
-
-
-@compiled
 def _votes_for_each_k(
     weights: np.ndarray,
     order: np.ndarray,
     pairs: Pairs,
     by_user: Rows,
-    items: int,
     ks: np.ndarray,
     signed: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pairs' two sums for each of the rising `ks`, from the first k users in `order`."""
     numerators = np.empty((len(ks), len(pairs.items)))
     denominators = np.empty((len(ks), len(pairs.items)))
-    sums = np.empty((items, 4))
+    sums = np.empty((by_user.width, 4))
     for u in range(len(order)):
         sums.fill(0)
         previous_k = 0
         for at, k in enumerate(ks):
-            _add_votes(sums, weights[u], order[u][previous_k:k], by_user, k, signed)
+            for v in order[u, previous_k:k]:
+                if v == NOBODY:
+                    break
+                weight = weights[u, v]
+                divisor = weight if signed else abs(weight)
+                for rating in range(by_user.starts[v], by_user.starts[v + 1]):
+                    vote = weight * by_user.values[rating]
+                    add_three(sums, by_user.places[rating], vote, divisor, 1.0)
             previous_k = k
             for pair in range(pairs.starts[u], pairs.starts[u + 1]):
                 numerators[at, pair] = sums[pairs.items[pair], NUMERATOR]
                 denominators[at, pair] = sums[pairs.items[pair], DENOMINATOR]
+    return numerators, denominators
+
+
+@compiled
+def _votes_for_all(
+    weights: np.ndarray, order: np.ndarray, by_user: Rows, columns: np.ndarray, k: int, signed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every item's two sums, from the first k of its raters in `order`.
+
+    `by_user` numbers the items from the least rated up, and `columns` has their usual numbers.
+    Much-rated items get their k votes early, and from then on are passed over.
+    """
+    numerators = np.empty((len(order), len(columns)))
+    denominators = np.empty((len(order), len(columns)))
+    sums = np.empty((len(columns), 4))
+    for u in range(len(order)):
+        sums.fill(0)
+        last_open = len(columns) - 1
+        for v in order[u]:
+            if v == NOBODY:
+                break
+            while last_open >= 0 and sums[last_open, VOTES] >= k:
+                last_open -= 1
+            weight = weights[u, v]
+            divisor = weight if signed else abs(weight)
+            for rating in range(by_user.starts[v], by_user.starts[v + 1]):
+                item = by_user.places[rating]
+                if item > last_open:
+                    break
+                is_open = sums[item, VOTES] < k  # to multiply by it is quicker than an `if`
+                vote = weight * by_user.values[rating]
+                add_three(sums, item, is_open * vote, is_open * divisor, 1.0)
+        for item, column in enumerate(columns):
+            numerators[u, column] = sums[item, NUMERATOR]
+            denominators[u, column] = sums[item, DENOMINATOR]
     return numerators, denominators
 
 
@@ -181,12 +195,12 @@ def votes_for_pairs(
 
 
 @compiled
-def _coverage(users: np.ndarray, order: np.ndarray, by_user: Rows, items: int) -> np.ndarray:
+def _coverage(users: np.ndarray, order: np.ndarray, by_user: Rows) -> np.ndarray:
     """The percentage of each user's unrated items that a neighbour rated, in a row for each k."""
     percentages = np.empty((order.shape[1], len(users)))
     for row, u in enumerate(users):
-        seen = np.zeros(items, np.bool_)
-        unrated = items - _mark(seen, by_user, u)
+        seen = np.zeros(by_user.width, np.bool_)
+        unrated = by_user.width - _mark(seen, by_user, u)
         reached = 0
         for rank, v in enumerate(order[row]):
             if v != NOBODY:
@@ -201,12 +215,11 @@ def _coverage_by_all(
 ) -> np.ndarray:
     """The percentage of each user's unrated items that any candidate rated."""
     percentages = np.empty(len(users))
-    items = len(by_item.starts) - 1
     for row, u in enumerate(users):
-        rated = np.zeros(items, np.bool_)
-        unrated = items - _mark(rated, by_user, u)
+        rated = np.zeros(by_user.width, np.bool_)
+        unrated = by_user.width - _mark(rated, by_user, u)
         reached = 0
-        for item in range(items):
+        for item in range(by_user.width):
             for rating in range(by_item.starts[item], by_item.starts[item + 1]):
                 if weights[row, by_item.places[rating]] != BARRED:
                     reached += not rated[item]

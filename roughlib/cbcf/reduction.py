@@ -38,7 +38,7 @@ def reduct(sets: Mapping[Name, Members], definition: int = 4) -> dict[Name, Memb
     items = [number.setdefault(x, len(number)) for members in sets.values() for x in members]
     owners = np.repeat(np.arange(len(sets)), np.array([*map(len, sets.values())], int))
     by_item = csr_array((np.ones(len(items)), (items, owners)), (len(number), len(sets)))
-    bits = bitsets(rows_of(by_item), np.arange(len(number)), len(sets))
+    bits = bitsets(rows_of(by_item), np.arange(len(number)))
     names = list(sets)
     return {names[at]: sets[names[at]] for at in reduce(bits, definition, []).kept}
 
@@ -127,9 +127,9 @@ def _irreducible(
 
 
 @compiled
-def bitsets(relevant_by_item: Rows, items: np.ndarray, users: int) -> np.ndarray:
+def bitsets(relevant_by_item: Rows, items: np.ndarray) -> np.ndarray:
     """Equation 6: every user's relevant items among `items`."""
-    bits = np.zeros((users, len(items) // 64 + 1), np.uint64)
+    bits = np.zeros((relevant_by_item.width, len(items) // 64 + 1), np.uint64)
     for place, item in enumerate(items):
         word, bit = _bit(place)
         for at in range(relevant_by_item.starts[item], relevant_by_item.starts[item + 1]):

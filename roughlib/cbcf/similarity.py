@@ -1,6 +1,7 @@
 """Similarities of users (the CBCF paper's equation 1), from sums over co-rated items."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,13 @@ class Profiles:
         if self.significance:
             return significant(values, self.shared.products(rows), self.significance)
         return values
+
+    @cached_property
+    def rarest_first(self) -> tuple[Rows, np.ndarray]:
+        """`by_user` with its items in order of how many rated them, and that order."""
+        order = np.argsort(np.diff(self.by_item.starts), kind="stable")
+        by_user = with_values(self.data.matrix, self.by_user.values)
+        return rows_of(by_user.tocsc()[:, order].tocsr()), order
 
     def ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns that a user rated, and the ratings."""
