@@ -38,7 +38,7 @@ def parallel_map(
         checks.whole("n_jobs", n_jobs, -math.inf)
     workers = effective_n_jobs(n_jobs)  # for None, whatever `joblib.parallel_config` says
     n = min(workers, len(tasks))
-    with _one_blas_thread():
+    with one_blas_thread():
         if n <= 1:
             return _batch(work, tasks, label)
         batches = Parallel(workers, prefer="threads", batch_size=1)(
@@ -47,7 +47,7 @@ def parallel_map(
     return [batches[i % n][i // n] for i in range(len(tasks))]
 
 
-def _one_blas_thread() -> AbstractContextManager:
+def one_blas_thread() -> AbstractContextManager:
     """A block's products are small. Their own threads halve the speed when the cores are busy.
 
     The setting is the whole process's, so only the main thread changes it and puts it back.

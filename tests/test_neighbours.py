@@ -113,6 +113,26 @@ def test_leave_one_out_equals_refitting_on_movielens(movielens, model):
     np.testing.assert_allclose(fast, [refitted(model, movielens, each) for each in chosen])
 
 
+def test_leaving_out_nearly_all_of_a_sum_loses_no_digits():
+    # Without item 0, each of the others has only a tiny deviation in common with user 0.
+    others = {v: {0: 9, 1: v * 1e-6, 5: -9, 6: v, 7: -v} for v in range(1, 7)}
+    data, model = dataset({0: {0: 7, 1: 3, 2: -4, 3: 1}, **others}), rl.UBCF(2, clip=False)
+    fast = replace(model).fit(data).predict_left_out(data.ratings[:1])
+    assert fast == pytest.approx([refitted(model, data, 0)], abs=1e-12)
+
+
+@pytest.mark.parametrize("size", [1, 1e5, 1e40])
+def test_neighbours_per_item_tell_close_similarities_apart_on_any_scale(size):
+    def rising(data, rows):
+        return np.tile(size * (0.9 + 2e-9 * np.arange(5)), (len(rows), 1))
+
+    data = dataset({0: {0: 3}, **{v: {0: 1, 1: v} for v in range(1, 5)}})
+    model = rl.UBCF(1, per_item=True, similarity=rising, clip=False).fit(data)
+    expected = pytest.approx([3 + (4 - 2.5)])  # user 4's deviation
+    assert model.predict(pd.DataFrame({"user": [0], "item": [1]})) == expected
+    assert model.recommend([0])["score"].tolist() == expected
+
+
 def test_leave_one_out_refuses_what_would_not_fit_in_memory(monkeypatch):
     monkeypatch.setattr(leave_one_out, "MAX_CELLS", 40)
     with pytest.raises(ValueError, match='protocol="kfold"'):

@@ -55,8 +55,7 @@ def offsets_without(
         values, value_of = np.unique(ratings[places], return_inverse=True)
         means = (ratings.sum() - values) / max(len(ratings) - 1, 1)
         x = deviations(ratings, means[:, None], profiles.data)
-        sums = _sums_without(places, value_of, x, y, rated, x @ y, x**2 @ rated, yy)
-        similarities = pearson(*sums)
+        similarities = _pearson_without(places, value_of, x, y, rated, x @ y, x**2 @ rated, yy)
         if profiles.significance:
             shared = rated.sum(axis=0) - rated[places]
             similarities = significant(similarities, shared, profiles.significance)
@@ -93,7 +92,7 @@ def _dense(by_item: Rows, items: np.ndarray, chosen: np.ndarray) -> tuple[np.nda
 
 
 @compiled
-def _sums_without(
+def _pearson_without(
     places: np.ndarray,
     value_of: np.ndarray,
     x: np.ndarray,
@@ -102,26 +101,35 @@ def _sums_without(
     xy: np.ndarray,
     xx: np.ndarray,
     yy: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Equation 1's three sums, less the term of each of the `places`.
+) -> np.ndarray:
+    """Equation 1 with the term of each of the `places` taken out of its three sums.
 
     `x`, `xy` and `xx` have a row for each value that is left out, and `value_of` says which.
     """
-    shape = len(places), len(yy)
-    new_xy, new_xx, new_yy = np.empty(shape), np.empty(shape), np.empty(shape)
+    similarities = np.empty((len(places), len(yy)))
+    is_inexact = np.empty(len(yy), np.bool_)
     for row, out in enumerate(places):
         value = value_of[row]
         own = x[value, out]
         for v in range(len(yy)):
-            new_xy[row, v] = xy[value, v] - own * y[out, v]
-            new_xx[row, v] = xx[value, v] - own * own * rated[out, v]
-            new_yy[row, v] = yy[v] - y[out, v] * y[out, v]
+            rest_xy = xy[value, v] - own * y[out, v]
+            rest_xx = xx[value, v] - own * own * rated[out, v]
+            rest_yy = yy[v] - y[out, v] * y[out, v]
+            similarities[row, v] = pearson(rest_xy, rest_xx, rest_yy)
+            is_inexact[v] = (rest_xx < LOSS * xx[value, v]) | (rest_yy < LOSS * yy[v])
         for v in range(len(yy)):
-            if new_xx[row, v] < LOSS * xx[value, v] or new_yy[row, v] < LOSS * yy[v]:
-                new_xy[row, v] = new_xx[row, v] = new_yy[row, v] = 0  # so add up the rest afresh
-                for item in range(len(y)):
-                    if item != out and rated[item, v]:
-                        new_xy[row, v] += x[value, item] * y[item, v]
-                        new_xx[row, v] += x[value, item] * x[value, item]
-                        new_yy[row, v] += y[item, v] * y[item, v]
-    return new_xy, new_xx, new_yy
+            if is_inexact[v]:
+                similarities[row, v] = _pearson_afresh(x[value], y[:, v], rated[:, v], out)
+    return similarities
+
+
+@compiled
+def _pearson_afresh(x: np.ndarray, y: np.ndarray, rated: np.ndarray, out: int) -> float:
+    """Equation 1 over the items that both users rated, but for the one at `out`."""
+    xy = xx = yy = 0.0
+    for item in range(len(x)):
+        if rated[item] and item != out:
+            xy += x[item] * y[item]
+            xx += x[item] * x[item]
+            yy += y[item] * y[item]
+    return pearson(xy, xx, yy)

@@ -22,26 +22,22 @@ from roughlib.parallel import blocks, parallel_map
 class UBCF(Neighbourhood):
     """User-based collaborative filtering, by default as in the CBCF paper.
 
-    The similarity of two users is Pearson's over their co-rated items, centred on each user's
-    mean over all their ratings, and 0 where it is undefined. The neighbours are the `k` most
-    similar other users; similarities equal to nine decimals tie, and the lower id wins. The
-    prediction is `mean(u) + sum(sim * (rating - mean(v))) / sum(|sim|)` over the neighbours `v`
-    who rated the item. A user with no ratings has the mean of all ratings.
+    The prediction is `mean(u) + sum(sim * (rating - mean(v))) / sum(|sim|)`, over those of the `k`
+    most similar other users `v` who rated the item. `sim` is Pearson's over co-rated items,
+    centred on each user's whole mean, and 0 where undefined. It ties at nine decimals, and the
+    lower id wins. A user with no ratings has the mean of all ratings.
 
-    - `per_item`: choose the neighbours for each item among its raters, as most libraries do.
-    - `similarity`: "pearson", "cosine" (of whole rows of ratings, unrated items being 0), or your
-      own `f(data, rows)`. `rows` index `data.matrix`, and `f` gives each of them a row of numbers,
-      one for every user.
-    - `prune`: your own `g(data, rows)`, which gives booleans of that shape: who may be a neighbour.
-    - `clip`: keep predictions within the observed scale. Lists rank on unclipped scores.
-    - `significance`: multiply similarities by `min(co-rated items, significance) / significance`.
-    - `signed`: divide by the sum of the similarities, not of their absolute values.
-    - `fallback`: where that divisor is 0, as when no neighbour rated the item, "mean" predicts
-      the user's mean. "skip" predicts NaN, and errors and lists leave the item out.
+    - `per_item`: choose `k` among each item's raters, as most libraries do.
+    - `significance`: multiply `sim` by `min(co-rated items / significance, 1)`.
+    - `similarity`: "pearson", "cosine" (of whole rows, unrated being 0), or `f(data, rows)`, which
+      gives each of those rows of `data.matrix` a number for every user.
+    - `prune`: `g(data, rows)`, which gives booleans of that shape: who may be a neighbour.
+    - `clip`: keep predictions within the scale. Lists rank on unclipped scores.
+    - `signed`: divide by `sum(sim)` instead.
+    - `fallback`: where the divisor is 0, predict the user's "mean", or "skip": NaN.
     - `n_jobs`: how many blocks of users joblib works on at once.
 
-    On unseen ratings, `per_item=True` and `significance=50` each predict far better than the
-    defaults.
+    `per_item=True` and `significance=50` each predict far better than the defaults.
 
     >>> model = rl.UBCF(k=3).fit(rl.load_toy())
     >>> model.neighbours("active").round(3).to_dict()
@@ -60,16 +56,14 @@ class CBCF(Neighbourhood):
     The candidates are those whose set is neither empty nor a proper subset of another's. With no
     candidate, every prediction is the fallback.
 
-    - `threshold`: the lowest relevant rating. The default is the middle of the observed scale.
-    - `decision_class`: the default is `TopAttributes(2)` where items have yes/no attributes, and
-      `TopRated(50)` otherwise. Your own `h(data, rows)` gives each of the rows a boolean for every
-      item.
-    - `reduct`: remove sets by Definition 3, 4 or 5, as `rl.reduct` does.
+    - `threshold`: the lowest relevant rating; by default the middle of the scale.
+    - `decision_class`: by default `TopAttributes(2)` where items have yes/no attributes, or else
+      `TopRated(50)`. Your own `h(data, rows)` gives each row a boolean for every item.
+    - `reduct`: Definition 3, 4 or 5, as in `rl.reduct`.
     - `keep_empty`: users whose set is empty stay candidates.
 
-    The other settings are those of `UBCF`, and `prune` removes further candidates.
-    Learns `threshold_`, `decision_class_`, and by user `candidate_counts_` and
-    `class_sizes_`.
+    The other settings are `UBCF`'s. Learns `threshold_`, `decision_class_`, and by user
+    `candidate_counts_` and `class_sizes_`.
 
     >>> model = rl.CBCF(k=3, threshold=3).fit(rl.load_toy())
     >>> model.predict(pd.DataFrame({"user": "active", "item": [7, 8]})).round(3)

@@ -48,10 +48,7 @@ class Neighbourhood(RatingModel):
         return self.data_.users.index[self._eligible(self.data_.user_rows([user]))[0]]
 
     def neighbours(self, user: Any) -> pd.Series:
-        """The similarities of the `k` nearest candidates, nearest first.
-
-        With `per_item`, each item has neighbours of its own, and these serve only as a guide.
-        """
+        """The similarities of the `k` nearest candidates. With `per_item`, only a guide."""
         weights = self._weights(self.data_.user_rows([user]))
         nearest = self._nearest(weights)
         return pd.Series(weights[0, nearest], self.data_.users.index[nearest], name="similarity")
@@ -65,10 +62,9 @@ class Neighbourhood(RatingModel):
         return csr_array((weights[cells], cells), weights.shape)
 
     def explain(self, user: Any, item: Any) -> pd.DataFrame:
-        """The neighbours who voted on this prediction, nearest first.
+        """The voters on this prediction, nearest first: `similarity`, `rating`, `mean`, `vote`.
 
-        Each has a `similarity`, a `rating` of the item, a `mean` and a `vote`. The votes add up to
-        the prediction, before any clipping, less the user's mean.
+        The user's mean plus the votes is the unclipped prediction.
         """
         data = self.data_
         weights = self._weights(data.user_rows([user]))

@@ -59,7 +59,7 @@ class Voting(NamedTuple):
     def for_pairs(
         self, profiles: Profiles, weights: np.ndarray, pairs: Pairs, ks: np.ndarray, cover: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For the rising `ks`, each pair's offset and, if asked to `cover`, each user's coverage."""
+        """For the rising `ks`: each pair's offset and, with `cover`, each user's coverage."""
         by_user, by_item = profiles.by_user, profiles.by_item
         coverage = np.full((len(ks), len(pairs.users)), np.nan)
         if self.per_item:
@@ -175,8 +175,8 @@ def votes_for_pairs(
         for v in range(weights.shape[1]):
             capped = max(-1e20, min(1e20, weights[u, v]))
             rough[u, v] = BARRED if weights[u, v] == BARRED else key(capped)
-    numerators = np.zeros(len(users))
-    denominators = np.zeros(len(users))
+    numerators = np.empty(len(users))
+    denominators = np.empty(len(users))
     keys = np.empty(weights.shape[1], np.float32)
     for pair, u in enumerate(users):
         ratings = slice(by_item.starts[items[pair]], by_item.starts[items[pair] + 1])
@@ -187,10 +187,13 @@ def votes_for_pairs(
         nearest = highest_with_ties(keys[: len(raters)], k)
         if len(nearest) > k:
             nearest = nearest[highest(weights[u][raters[nearest]], k)]
+        numerator = denominator = 0.0
         for at in nearest:
             weight = weights[u, raters[at]]
-            numerators[pair] += weight * deviations[at]
-            denominators[pair] += weight if signed else abs(weight)
+            numerator += weight * deviations[at]
+            denominator += weight if signed else abs(weight)
+        numerators[pair] = numerator
+        denominators[pair] = denominator
     return numerators, denominators
 
 

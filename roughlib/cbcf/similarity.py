@@ -11,8 +11,8 @@ from roughlib.compiling import Rows, add_three, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
 
-POPULAR = 0.3  # for an item that this share of the users rated, a dense product is the quicker
-TILE = 8192  # users whose sums are held at once
+POPULAR = 0.45  # for an item that this share of the users rated, a dense product is the quicker
+TILE = 3072  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
@@ -69,11 +69,12 @@ class Profiles:
             users = self.data.shape[0]
             values = checked_call("similarity", self.similarity, self.data, rows, users, float)
         elif self.similarity == "cosine":
-            values = cosine(self.co_rated.products(rows), self.lengths, rows)
+            values = cosine(self.co_rated.table(rows, correlate=False), self.lengths, rows)
         else:
-            values = self.co_rated.table(rows, pearson)
+            values = self.co_rated.table(rows, correlate=True)
         if self.significance:
-            return significant(values, self.shared.products(rows), self.significance)
+            shared = self.shared.table(rows, correlate=False)
+            return significant(values, shared, self.significance)
         return values
 
     @cached_property
@@ -121,57 +122,55 @@ class CoRated:
     def __init__(self, by_item: csr_array) -> None:
         popular = np.diff(by_item.indptr) > POPULAR * by_item.shape[1]
         head = by_item[popular]
-        self.values = head.toarray()
-        self.squares = self.values**2
-        self.rated = marks(head).toarray()
+        values = head.toarray()
+        self.factors = np.stack([values, marks(head).toarray(), values**2])  # y, 1 and y²
         tail = by_item[~popular]
         self.tail = rows_of(tail.T.tocsr())
         self.tiles = [(tile, rows_of(tail[:, tile])) for tile in blocks(tail.shape[1], 1, TILE)]
 
-    def table(self, rows: np.ndarray, formula: Callable) -> np.ndarray:
-        """`formula` of the sums of xy, x² and y², where x is from these users and y from anyone."""
-        table = np.empty((len(rows), self.values.shape[1]))
+    def table(self, rows: np.ndarray, correlate: bool) -> np.ndarray:
+        """Pearson's correlation of these users (x) with everyone (y), or else the sums of xy."""
+        own = self.factors[:, :, rows][[0, 2, 1]].mT  # x, x² and 1
+        table = np.empty((len(rows), self.factors.shape[2]))
         for tile, by_item in self.tiles:
-            xy = self.values[:, rows].T @ self.values[:, tile]
-            xx = self.squares[:, rows].T @ self.rated[:, tile]
-            yy = self.rated[:, rows].T @ self.squares[:, tile]
-            _add_co_rated(rows, self.tail, by_item, xy, xx, yy)
-            table[:, tile] = formula(xy, xx, yy)
+            head = own @ self.factors[:, :, tile]
+            _fill_tile(table, tile.start, head, rows, self.tail, by_item, correlate)
         return table
-
-    def products(self, rows: np.ndarray) -> np.ndarray:
-        """The sums of xy alone."""
-        return self.table(rows, lambda xy, xx, yy: xy)
 
 
 @compiled
-def _add_co_rated(
-    rows: np.ndarray, by_user: Rows, by_item: Rows, xy: np.ndarray, xx: np.ndarray, yy: np.ndarray
+def _fill_tile(
+    table: np.ndarray,
+    start: int,
+    head: np.ndarray,
+    rows: np.ndarray,
+    by_user: Rows,
+    by_item: Rows,
+    correlate: bool,
 ) -> None:
-    """Add the terms of the items in the long tail to the three sums."""
-    sums = np.empty((xy.shape[1], 4))
+    """The table's columns from `start`. `head` has the popular items' sums of xy, x² and y²."""
+    tail = np.empty((by_item.width, 4))
     for row, u in enumerate(rows):
-        sums.fill(0)
+        tail.fill(0)
         for own in range(by_user.starts[u], by_user.starts[u + 1]):
             item = by_user.places[own]
             x = by_user.values[own]
             for theirs in range(by_item.starts[item], by_item.starts[item + 1]):
                 y = by_item.values[theirs]
-                add_three(sums, by_item.places[theirs], x * y, x * x, y * y)
-        for v in range(len(sums)):
-            xy[row, v] += sums[v, 0]
-            xx[row, v] += sums[v, 1]
-            yy[row, v] += sums[v, 2]
+                add_three(tail, by_item.places[theirs], x * y, x * x, y * y)
+        cells = table[row, start:]
+        for v in range(by_item.width):
+            xy = head[0, row, v] + tail[v, 0]
+            xx = head[1, row, v] + tail[v, 1]
+            yy = head[2, row, v] + tail[v, 2]
+            cells[v] = pearson(xy, xx, yy) if correlate else xy
 
 
 @compiled
-def pearson(xy: np.ndarray, xx: np.ndarray, yy: np.ndarray) -> np.ndarray:
-    """Equation 1 from its three sums, and 0 where it is undefined. It takes the place of `xy`."""
-    for u in range(xy.shape[0]):
-        for v in range(xy.shape[1]):
-            lengths = np.sqrt(xx[u, v] * yy[u, v])
-            xy[u, v] = max(-1.0, min(1.0, xy[u, v] / lengths)) if lengths > 0 else 0.0
-    return xy
+def pearson(xy: float, xx: float, yy: float) -> float:
+    """Equation 1 from its three sums, and 0 where it is undefined."""
+    lengths = np.sqrt(xx * yy)
+    return max(-1.0, min(1.0, xy / lengths)) if lengths > 0 else 0.0
 
 
 def cosine(xy: np.ndarray, lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -38,14 +38,14 @@ def neighbours(similarities: dict[User, float], k: int) -> dict[User, float]:
 
 def prediction(ratings: Ratings, u: User, i: Item, neighbours: dict[User, float]) -> float:
     """Equations 3 and 4: u's mean, moved by the neighbours who rated i."""
-    above = below = 0.0
+    numerator = denominator = 0.0
     for v, weight in neighbours.items():
         if i in ratings[v]:
-            above += weight * (ratings[v][i] - mean(ratings[v]))
-            below += abs(weight)  # the paper prints it without abs
-    if round(below, 9) == 0:
+            numerator += weight * (ratings[v][i] - mean(ratings[v]))
+            denominator += abs(weight)  # the paper prints it without abs
+    if round(denominator, 9) == 0:
         return mean(ratings[u])
-    return mean(ratings[u]) + above / below
+    return mean(ratings[u]) + numerator / denominator
 
 
 def relevant(profile: Profile, threshold: float) -> Items:
