@@ -49,7 +49,7 @@ class Voting(NamedTuple):
         users, items = profiles.data.shape
         if self.per_item:
             order = best_first(weights, users)
-            sums = _votes_for_all(weights, order, *profiles.rarest_first, k, self.signed)
+            sums = votes_for_all(weights, order, *profiles.rarest_first, k, self.signed)
             return self.offsets(*sums)
         starts = np.arange(len(rows) + 1) * items
         pairs = Pairs(rows, starts, np.tile(np.arange(items), len(rows)))
@@ -130,7 +130,7 @@ def _votes_for_each_k(
 
 
 @compiled
-def _votes_for_all(
+def votes_for_all(
     weights: np.ndarray, order: np.ndarray, by_user: Rows, columns: np.ndarray, k: int, signed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every item's two sums, from the first k of its raters in `order`.

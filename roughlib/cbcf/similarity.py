@@ -27,6 +27,13 @@ def marks(matrix: csr_array) -> csr_array:
     return with_values(matrix, np.ones(matrix.nnz))
 
 
+def rarest_first(matrix: csr_array) -> tuple[Rows, np.ndarray]:
+    """The matrix with its columns in order of how many cells they have, and that order."""
+    by_column = matrix.tocsc()
+    order = np.argsort(np.diff(by_column.indptr), kind="stable")
+    return rows_of(by_column[:, order].tocsr()), order
+
+
 def user_means(data: Dataset) -> np.ndarray:
     """Equation 2: each user's mean rating, or the mean of all ratings for a user who has none."""
     matrix = data.matrix
@@ -79,10 +86,8 @@ class Profiles:
 
     @cached_property
     def rarest_first(self) -> tuple[Rows, np.ndarray]:
-        """`by_user` with its items in order of how many rated them, and that order."""
-        order = np.argsort(np.diff(self.by_item.starts), kind="stable")
-        by_user = with_values(self.data.matrix, self.by_user.values)
-        return rows_of(by_user.tocsc()[:, order].tocsr()), order
+        """`by_user`, as `votes_for_all` takes it."""
+        return rarest_first(with_values(self.data.matrix, self.by_user.values))
 
     def ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns that a user rated, and the ratings."""

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.cbcf.prediction import votes_for_all, votes_for_pairs
-from roughlib.cbcf.similarity import marks, with_values
+from roughlib.cbcf.similarity import marks, rarest_first, with_values
 from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.rivals.weights import Cosines, divided, unit_rows
@@ -77,12 +77,12 @@ class ItemRatings(RatingModel):
         scores = self.baseline_._scores(rows)
         residuals = self.residuals_[rows]
         rated = np.unique(residuals.indices)
-        by_item = rows_of(residuals[:, rated].T.tocsr())
+        by_item = rarest_first(residuals[:, rated].T.tocsr())
         items = np.arange(self.data_.shape[1])
         for block in blocks(len(items), max(len(items), len(rows))):
             weights = np.ascontiguousarray(self._weights(items[block])[:, rated])
             order = best_first(np.where(weights > 0, weights, BARRED), len(rated))
-            above, below = votes_for_all(weights, order, by_item, len(rows), self.k, False)
+            above, below = votes_for_all(weights, order, *by_item, self.k, False)
             scores[:, block] += divided(above, self.damping + below).T
         return scores
 
