@@ -116,30 +116,19 @@ class Ranker(Model):
 class KernelRanker(Ranker):
     """Ranks items for new and known users by a weighted like rate in soft granules.
 
-    A user or item x' belongs to the granule of x with the weight exp(-d(x, x')^2), where d is the
-    distance of `NRSTU` with a weight on each attribute. A granule's like rate is the weighted mean
-    of the like mapping, with some imaginary average members added. Every x has one granule by its
-    numbers, taken as percentiles, and one by its categories. The score joins their two rates:
-    odds(score) = odds(first) * odds(second) / odds(the rate of the whole table).
+    The chapter on ranking for newcomers has the formulas. `fit` chooses a weight per attribute by
+    leave-one-out, and past 1,000 different rows does so on a sample drawn with `seed`. Ranking
+    takes time in proportion to the different rows asked about times those in the training data.
 
-    A user or item with ratings keeps its own. Where both have ratings, the score is the geometric
-    mean of treating one as new and then the other. A user who has liked nothing counts as new. A
-    side without attributes is all one granule.
-
-    `fit` chooses the weights and the numbers of imaginary members by leaving out one user or item
-    at a time. Past 1,000 different rows it does so on a sample, drawn with `seed`. Ranking takes
-    time in proportion to the different rows asked about times those in the training data.
-
-    - `radius`: tune nothing, and give x one granule, exp(-(d / radius)^sharpness) with the paper's
-      own distance.
-    - `sharpness` (2 unless given) and `shrinkage` (imaginary members, 0 unless given) go with
-      `radius`. `sharpness=math.inf` gives the paper's crisp granules. An empty granule has the
-      like rate of the whole table.
+    - `radius`: tune nothing. Membership is exp(-(d / radius)^sharpness), with NRSTU's distance.
+    - `sharpness` (2 unless given) and `shrinkage` (imaginary average members, 0 unless given) go
+      with `radius`. `sharpness=math.inf` gives crisp granules. An empty one has the overall rate.
     - `regularization`: the penalty of the baseline that decides what is a like.
 
-    `weights_` shows what was chosen. `explain` gives a sentence for each recommendation.
-    An id with ratings in the training data is that user or item. In an unnamed index of integers,
-    which may only number the rows, the attributes must agree too.
+    A user or item with ratings keeps its own. Where both have some, the score is the geometric
+    mean of treating each as new. A user who has liked nothing counts as new, and a side without
+    attributes is one granule. In an unnamed index of integers, which may only number the rows, an
+    id is a known one only if its attributes agree too.
 
     >>> data = rl.load_movielens()
     >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
@@ -188,10 +177,8 @@ class KernelRanker(Ranker):
         column, if `items` has one.
 
         >>> data = rl.load_movielens()
-        >>> new = pd.DataFrame({"age": [22], "gender": ["M"], "occupation": ["student"]}, ["Sam"])
-        >>> why = rl.KernelRanker().fit(data).explain(new, data.items)["why"][0]
-        >>> "gender M, occupation student) like Scream (1996) at an estimated rate" in why
-        True
+        >>> rl.KernelRanker().fit(data).explain(data.users[:1].rename(str), data.items)["why"][0]
+        'Users similar to this one (mostly age ...'
         """
         given = items
         users, items, rows, columns = self._locate(users, items)

@@ -19,9 +19,8 @@ class RidgeRanker(Ranker):
     """Ranks by ridge regression: from a user's attributes to their likes, and likewise for items.
 
     The features are splines of each number's percentile, an indicator for each flag and level, and
-    the products of splines and indicators. The penalty is chosen by leaving one out. Known users
-    and items keep their own ratings, and `recommend` works as in `KernelRanker`. More than 50
-    million pairs of a feature and a user or item are refused.
+    the products of splines and indicators. The penalty is chosen by leaving one out. The rest is
+    as in `KernelRanker`. Over 50 million pairs of a feature and a user or item are refused.
 
     >>> data = rl.load_movielens()
     >>> len(rl.RidgeRanker().fit(data).recommend(data.users[:2], data.items, n=3))
