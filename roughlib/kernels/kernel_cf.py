@@ -3,49 +3,45 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.features import Described, refilled
-from roughlib.kernels.rating import Rating, check
-from roughlib.kernels.tables import joined, largest
+from roughlib.kernels import rating
+from roughlib.kernels.tables import Effects, largest
 from roughlib.kernels.watching import Watching
-from roughlib.model import RatingModel, best_unrated, overrides, predict_all
+from roughlib.model import RatingModel, best_unrated, predict_all
+from roughlib.parallel import one_blas_thread
 
 MAX_RATINGS = 25_000_000
 MAX_USERS_AND_ITEMS = 500_000
+LIKING = 0.75  # the power of the chance of a like: see benchmarks/kernel_cf_constants.py
 
 
 @dataclass(eq=False, repr=False)
 class KernelCF(RatingModel):
-    """Kernel ridge regression on user-item pairs, with a user kernel times an item kernel.
+    """Kernel ridge regression for ratings on any scale, clicks or counts. It needs no tuning.
 
-    Each kernel is a sum of terms: a `constant`, the `attributes`, the cosines of what was `rated`
-    and of what was `liked` (rated above the mean), and the identity, `own`. Later passes add the
-    cosine of the first one's `residuals` and the `taste` in the last one's predictions.
-    Ratings may be on any scale, or clicks. Users and items need no
-    attributes, and no ratings.
+    Ratings come from a user kernel times an item kernel. Each is a sum of the terms `constant`,
+    `attributes`, `rated`, `liked`, `own` and, after the first pass, `residuals` and `taste`.
+    Lists come from a regression on who rated what, which tunes itself on held-out training
+    ratings when the first list is asked for. Users and items need no attributes, and no ratings.
 
-    - `rank`: the most axes kept of a term. Time and memory grow in proportion. By default it is a
-      root of the number of ratings over 3.5, from 16 to 256, and less past 32,000 users and
-      items. With few items the users' terms keep fewer still, and the other way round.
-    - `noise`: more makes the predictions more cautious.
+    - `rank`: the most axes kept of a kernel. By default it suits the size of the data.
+    - `noise`: more makes the predicted ratings more cautious.
     - `passes`: more can help where ratings have little noise.
     - `user_terms`, `item_terms`: factors for the terms' weights. `{"attributes": 0}` drops one.
 
-    More than 25 million ratings, or 500,000 users and items together, are refused. The numbers
-    are in single precision and the solver stops early, so another machine's predictions may
-    differ in the third decimal.
+    A setting that would have no effect is refused: on clicks, all but `rank` and the attributes'
+    factors. So are more than 25 million ratings, or 500,000 users and items together. Another
+    machine's results may differ in the third decimal. A fitted model can be pickled, and read
+    by the version of roughlib that made it.
 
     >>> model = rl.KernelCF().fit(rl.load_toy())
-    >>> model.predict(pd.DataFrame({"user": ["active"], "item": [7]})).round()
-    array([3.])
     >>> model.recommend(["active"])["item"].tolist()
     [7, 8]
     """
@@ -58,7 +54,7 @@ class KernelCF(RatingModel):
     item_terms: Mapping[str, float] | None = None
 
     def _check(self) -> None:
-        check(self.rank, self.noise, self.passes, self.user_terms, self.item_terms)
+        rating.check(self.rank, self.noise, self.passes, self.user_terms, self.item_terms)
 
     def _learn(self, data: Dataset) -> None:
         if len(data.values) > MAX_RATINGS or sum(data.shape) > MAX_USERS_AND_ITEMS:
@@ -67,42 +63,62 @@ class KernelCF(RatingModel):
                 f"and items together, not {len(data.values):,} and {sum(data.shape):,}. "
                 "Take a part with data.select."
             )
-        self.rating_ = None
-        if np.ptp(data.values) > 0:
-            with threadpool_limits(1):
-                settings = self.rank, self.noise, self.passes, self.user_terms, self.item_terms
-                self.rating_ = Rating(data, *settings)
+        varied = bool(np.ptp(data.values))
+        self._refuse_idle_settings(data, varied)
+        settings = self.rank, self.noise, self.passes, self.user_terms, self.item_terms
+        with one_blas_thread():
+            self.rating_ = rating.Rating(data, *settings) if varied else None
+
+    def _refuse_idle_settings(self, data: Dataset, varied: bool) -> None:
+        unrated = "on clicks, or ratings that are all the same"
+        for name in ("noise", "passes"):
+            if not varied and getattr(self, name) != getattr(KernelCF, name):
+                raise ValueError(f"{name} has no effect {unrated}. Leave it out.")
+        for name, table in [("user_terms", data.users), ("item_terms", data.items)]:
+            for term, factor in (getattr(self, name) or {}).items():
+                if term == "attributes":
+                    is_idle, when = table.columns.empty, "without attributes"
+                elif varied:
+                    is_idle = term in ("residuals", "taste") and self.passes == 1
+                    when = "with one pass"
+                else:
+                    is_idle, when = True, unrated
+                if is_idle and factor != 1:
+                    raise ValueError(f"{name}[{term!r}] has no effect {when}. Leave it out.")
 
     @cached_property
     def watching_(self) -> Watching:
         """Only lists need it, so it is fitted when the first one is asked for."""
-        data = self.data_
-        rated = refilled(data.matrix, np.ones(len(data.values)))
-        users = Described(data.users, rated.sum(axis=1), 64)
-        return Watching(rated, users, Described(data.items, rated.sum(axis=0), 64))
+        factors = [(each or {}).get("attributes", 1) for each in (self.user_terms, self.item_terms)]
+        with one_blas_thread():
+            return Watching(self.data_, self.rank, *factors)
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.rating_ is None:
-            return np.full(len(rows), self.data_.values[0])
+            return np.full(len(rows), self.data_.values[0], float)
         return self.rating_.predict(rows, columns)
 
-    def _scores(self, rows: np.ndarray) -> np.ndarray:
-        if self.rating_ is None:
-            return self.watching_(rows).astype(float)
-        if overrides(self, "predict", RatingModel):
-            predictions = predict_all(self, self.data_, rows)
-        else:
+    def _list_scores(self, watching: Watching, rows: np.ndarray) -> np.ndarray:
+        scores = watching(self.data_, rows).astype(float)
+        if self.rating_ is None or self.data_.counts:
+            return scores
+        if self._keeps("predict"):
             predictions = self.rating_.table(rows)
-        return self.watching_(rows) * self.rating_.chance(predictions)
+        else:
+            predictions = predict_all(self, self.data_, rows)
+        liking = self.rating_.chance(predictions) ** LIKING
+        return np.where(scores > 0, scores * liking, scores)  # a dislike must not lift a score
 
-    def recommend(self, user_ids: Iterable[Any], n: int = 10) -> pd.DataFrame:
-        """Each user's `n` best unrated items, best first: user, item, score.
+    def recommend(
+        self, user_ids: Iterable[Any], n: int = 10, among: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
+        """Each user's `n` best unrated items, of all or of those `among`: user, item, score.
 
-        The score is a regression's estimate that the user watches the item, times the chance that
-        they rate it above the mean. It orders one user's items, and is no calibrated probability.
-        On clicks it is the first factor alone.
+        The score joins the estimate that the user watches the item with the chance that they rate
+        it above the mean. On clicks and counts it is the first alone. It is no probability.
         """
-        return best_unrated(self._scores, self.data_, user_ids, n)
+        scores = partial(self._list_scores, self.watching_)
+        return best_unrated(scores, self.data_, user_ids, n, among=among)
 
     def with_user(
         self,
@@ -110,17 +126,21 @@ class KernelCF(RatingModel):
         ratings: Mapping[Any, float] | None = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Self:
-        """A copy of the model, fitted again with one more user.
+        """A copy of the model with a new user, or with more about a known one.
 
-        `ratings` maps items to ratings. Either may be left out, and so may any attribute. For many
-        newcomers, give them all rows in the Dataset's table of users, and fit once.
+        `ratings` maps items to ratings. Nothing is fitted again, so it takes milliseconds, and
+        other users learn from these ratings only after `model.fit(model.data_)`.
 
-        >>> data = rl.load_movielens()
-        >>> model = rl.KernelCF().fit(data).with_user("Sam", {50: 5}, {"age": 22})  # Star Wars
-        >>> data.titles[model.recommend(["Sam"])["item"][0]]
-        'Return of the Jedi (1983)'
+        >>> model = rl.KernelCF().fit(rl.load_movielens())
+        >>> model.with_user("Sam", {50: 5}, {"age": 22}).recommend(["Sam"], 1)["item"].item()
+        181
         """
-        return copy(self).fit(joined(self.data_, user, ratings, attributes))
+        model = copy(self)
+        model.data_ = self.data_.with_user(user, ratings, attributes)
+        model.watching_ = self.watching_
+        if self.rating_ is not None:
+            model.rating_ = self.rating_.with_user(model.data_, model.data_.user_rows([user])[0])
+        return model
 
     def explain(self, user: Any, item: Any, n: int = 5, about: str | None = None) -> pd.DataFrame:
         """The `n` ratings and the `n` attributes that count most, the largest `effect` first.
@@ -128,28 +148,28 @@ class KernelCF(RatingModel):
         The columns are kind, user, item, name, value and effect. `about` is one of:
 
         - "rating", the default. A rating's effect is its joint weight times its distance from the
-          mean. All of them add up to the prediction's distance from the mean, before that is bent
-          to stay inside the scale. It takes about a third as long as `fit`.
+          mean. Together they make up about the prediction's distance from the mean.
         - "watching", the default on clicks: what the user's own ratings add to that factor of the
           score in `recommend`.
 
-        An attribute's effect is what it adds, as against an average value, with all that was
-        learnt from the ratings held fixed.
+        An attribute's effect is what it adds, as against an average value.
 
-        >>> why = rl.KernelCF().fit(rl.load_toy()).explain("active", 7, n=1)
-        >>> sorted(why["kind"])
+        >>> sorted(rl.KernelCF().fit(rl.load_toy()).explain("active", 7, n=1)["kind"])
         ['item attribute', 'rating']
         """
         checks.whole("n", n)
-        about = ("rating" if self.rating_ else "watching") if about is None else about
+        if about is None:
+            about = "watching" if self.rating_ is None else "rating"
         checks.choice("about", about, ("rating", "watching"))
-        if overrides(self, "predict" if about == "rating" else "recommend", KernelCF):
+        if not self._keeps("predict" if about == "rating" else "recommend"):
             raise TypeError(f"{type(self).__name__} has results of its own: override explain too.")
         data = self.data_
         (row,), (column,) = data.user_rows([user]), data.item_columns([item])
-        with threadpool_limits(1):
-            if about == "rating" and self.rating_:
+        with one_blas_thread():
+            if about == "watching":
+                effects = self.watching_.effects(data, row, column)
+            elif self.rating_ is not None:
                 effects = self.rating_.effects(row, column)
-            else:
-                effects = self.watching_.effects(row, column, data.users.iloc[[row]])
+            else:  # every prediction is the same, so nothing has an effect
+                effects = Effects(np.zeros(0), pd.Series(), pd.Series())
         return largest(data, row, column, n, effects)
