@@ -1,6 +1,6 @@
 """Choose KernelCF's constants on held-out training ratings, and show what each part earns.
 
-    python benchmarks/kernel_cf_constants.py ratings [--rounds N] [more files of ratings]
+    python benchmarks/kernel_cf_constants.py {ratings,lists} [--rounds N] [more files]
 
 The search starts from the library's values, and prints the ones that it ends on. It uses the
 training ratings of MovieLens 100K's split u1 and a sample of Jester, and never u1's test ratings.
@@ -12,10 +12,11 @@ from collections.abc import Callable, MutableMapping
 import numpy as np
 
 import roughlib as rl
-from roughlib.kernels import rating
+from roughlib.kernels import item_ridge, kernel_cf, rating, votes, watching
 
 STEP = 1.5  # the factor by which the search moves a constant
 LEAST_GAIN = 2e-4  # of the mean relative error, for a move to count
+LEAST_LIST_GAIN = 5e-3  # the same for nDCG, which is far noisier
 RATING_CONSTANTS = [
     "DECAY",
     "RARITY",
@@ -25,11 +26,19 @@ RATING_CONSTANTS = [
     "BIAS",
     "COLUMNS_PER_AXIS",
 ]
+LIST_CONSTANTS = {
+    item_ridge: ["DAMPING", "ATTRIBUTES", "PENALTY_AXIS"],
+    votes: ["PRIOR", "PRIOR_PENALTY", "SHORTLIST"],
+    watching: ["CAUTION"],
+    kernel_cf: ["LIKING"],
+}
 
 Constants = dict[str, tuple[MutableMapping[str, float], str]]  # where each one is kept
 
 
-def search(constants: Constants, loss: Callable[[], float], rounds: int) -> None:
+def search(
+    constants: Constants, loss: Callable[[], float], rounds: int, least: float = LEAST_GAIN
+) -> None:
     """Move each constant in turn, up or down, for as long as the loss falls."""
     best = loss()
     for _ in range(rounds):
@@ -37,7 +46,7 @@ def search(constants: Constants, loss: Callable[[], float], rounds: int) -> None
             start = kept = place[key]
             for factor in STEP, 1 / STEP:
                 place[key] = float(f"{start * factor:.2g}")
-                while (tried := loss()) < best - LEAST_GAIN:
+                while (tried := loss()) < best - least:
                     best, kept = tried, place[key]
                     place[key] = float(f"{kept * factor:.2g}")
                 if kept != start:
@@ -98,8 +107,37 @@ def rating_constants(files: list[str], rounds: int) -> None:
         print(settings, (100 * (errors(**settings) / whole - 1)).round(2), flush=True)
 
 
+def list_constants(files: list[str], rounds: int) -> None:
+    """Search for the best top 10, and then take out the corrections."""
+    rng = np.random.default_rng(0)
+    movielens = rl.load_movielens()
+    training = movielens.select(rl.official_folds(movielens) != 0)
+    sets = {"u1": training, "u1's clicks": training.as_clicks()}
+    sets["Jester"] = sample(rl.load_jester(), 600, 10**5, rng)
+    sets |= {file: sample(rl.read_dataset(file), 1500, 80_000, rng) for file in files}
+    cases = {name: (data, held_out(data, rng)) for name, data in sets.items()}
+    cases["u1, few"] = training, rl.hide_all_but(training, 3, training.users.index[::3])
+
+    def ndcgs() -> np.ndarray:
+        found = []
+        for data, test in cases.values():
+            hit = None if data.clicks or data.counts else data.values.mean()
+            table = rl.compare({"KernelCF": rl.KernelCF()}, data, test, threshold=hit)
+            found.append(table["ndcg"].item())
+        return np.array(found)
+
+    constants = {
+        name: (vars(module), name) for module, names in LIST_CONSTANTS.items() for name in names
+    }
+    start = ndcgs()
+    search(constants, lambda: -np.mean(ndcgs() / start), rounds, LEAST_LIST_GAIN)
+    print(f"nDCG on {', '.join(cases)}: {ndcgs().round(4)}")
+    watching.CAUTION = 1e9
+    print(f"With no corrections: {ndcgs().round(4)}")
+
+
 if __name__ == "__main__":
-    parts = {"ratings": rating_constants}
+    parts = {"ratings": rating_constants, "lists": list_constants}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("files", nargs="*")

@@ -4,9 +4,10 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 
 import roughlib as rl
-from roughlib.kernels import kernel_cf, pairs, watching
+from roughlib.kernels import features, item_ridge, kernel_cf, pairs, rating, watching
 
 
 def made_up(users=60, items=40, seed=0):
@@ -40,20 +41,56 @@ def precise(monkeypatch):
     monkeypatch.setattr(pairs, "PRECISION", 1e-7)
 
 
-@pytest.mark.parametrize("shape", [(60, 40), (20, 50)])
-def test_both_forms_of_watching_match_the_literal_regression(shape):
-    found = rl.KernelCF().fit(made_up(*shape)).watching_
-    assert found.inverse.shape[0] <= min(shape) + 1  # the shorter side, and one attribute
-    K, X = (found.Z @ found.Z.T).toarray(), found.rated
-    literal = X @ np.linalg.inv(K + found.penalty * np.eye(len(K))) @ K
-    assert np.allclose(found._smooth(X), literal, atol=1e-5)
+def clicks_of(data):
+    return features.refilled(data.matrix, np.ones(len(data.values)))
 
 
-def test_the_square_table_is_limited(monkeypatch, data):
-    monkeypatch.setattr(watching, "MAX_TABLE_SIDE", 25)
-    model = rl.KernelCF().fit(data)
-    assert (model.recommend([0], 3)["item"] % 2 == 0).all()
-    assert len(model.watching_.inverse) == 26
+@pytest.mark.parametrize("shape", [(60, 40), (5, 200)])  # with K as a table, and without
+def test_the_ridge_matches_the_literal_regression(shape):
+    clicks = clicks_of(made_up(*shape))
+    ridge = item_ridge.ItemRidge(clicks, np.zeros((shape[1], 0)), rank=128)
+    X = clicks.toarray()
+    Z = X / np.outer(X.sum(axis=1).clip(1), X.sum(axis=0).clip(1)) ** item_ridge.DAMPING
+    H = Z.T @ Z @ np.linalg.inv(Z.T @ Z + ridge.penalty * np.eye(shape[1]))
+    filters = ridge.each_filter(clicks, np.tile(np.arange(shape[1]), (shape[0], 1)))
+    assert (ridge.K is None) == (shape == (5, 200))
+    assert np.allclose(filters[:, :, 0], X @ H, atol=1e-4)
+    assert np.allclose(filters[:, :, 1:].sum(axis=2), X @ H, atol=1e-4)
+    assert np.allclose(ridge.leverages, H.diagonal(), atol=1e-4)
+
+
+def test_a_low_rank_leaves_no_user_out():
+    # Two light users alone link items 100 and 101, far off the main axes.
+    few = pd.DataFrame({"user": [100, 100, 101, 101, 102], "item": [100, 101, 100, 101, 100]})
+    data = rl.Dataset(pd.concat([made_up().ratings[["user", "item"]], few]))
+    ridge = item_ridge.ItemRidge(clicks_of(data), np.zeros((data.shape[1], 0)), rank=2)
+    assert ridge.column(data.shape[1] - 1)[-2, 0] > 0.01
+    assert abs(ridge.axes[-2:]).max() < 0.05
+
+
+def test_the_corrections_are_learnt_on_the_scores_that_are_served(model, data):
+    found = model.watching_
+    ratings, users = found._standardised(data.matrix), found.users.points
+    columns, votes = found.votes.shortlists(ratings, users)
+    weights, boosts = found.votes.weighed(ratings, found.corrections)
+    learnt = np.take_along_axis(boosts, columns, 1) * np.einsum("uiv,uv->ui", votes, weights)
+    served = np.take_along_axis(found(data, np.arange(60)), columns, 1)
+    assert abs(found.corrections.votes).max() > 0.01
+    assert np.allclose(learnt, served, atol=1e-4)
+
+
+def test_the_likelihoods_gradient_is_right(monkeypatch, data):
+    def check(loss, start, **options):
+        at, step = np.random.default_rng(0).normal(0, [[0.1], [0.003]], (2, len(start)))
+        change = loss(at + step)[0] - loss(at - step)[0]
+        checked.append(change == pytest.approx(2 * loss(at)[1] @ step, rel=0.01))
+        return minimize(loss, start, **options)
+
+    checked = []
+    monkeypatch.setattr(watching, "CAUTION", 0.01)
+    monkeypatch.setattr(watching, "minimize", check)
+    watching.Watching(data, None)
+    assert checked == [True]
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-10, 0), (1e40, 0), (20, -100)])
@@ -79,12 +116,55 @@ def test_new_users_and_items_are_judged_by_their_attributes(model):
     assert (model.recommend([59])["item"] % 2 == 1).all()
 
 
-def test_a_newcomer_is_the_same_as_a_user_in_the_data(model, data):
+def test_a_newcomer_is_served_as_their_twin_in_the_data_is(model, data, monkeypatch):
     ratings = data.ratings.query("user == 58").set_index("item")["rating"].to_dict()
-    before = rl.KernelCF().fit(data.select(users=data.users.index.drop(58)))
-    after = before.with_user(58, ratings, data.users.loc[58])
-    assert after.recommend([58]).equals(model.recommend([58]))
-    assert 58 not in before.data_.users.index
+    theirs = model.recommend([58])
+    for part in watching.Watching, rating.Rating:
+        monkeypatch.delattr(part, "__init__")  # nothing is fitted again
+    ours = model.with_user("Sam", ratings, data.users.loc[58]).recommend(["Sam"])
+    assert ours["score"].tolist() == pytest.approx(theirs["score"], rel=0.05)
+    assert "Sam" not in model.data_.users.index
+
+
+def test_a_known_user_gains_ratings_and_others_stay(model):
+    first = model.recommend([0])["item"][0]
+    after = model.with_user(0, {first: 5})
+    assert first not in after.recommend([0], 40)["item"].tolist()
+    assert after.recommend([1]).equals(model.recommend([1]))
+    in_steps = model.with_user("Sam", {1: 5}).with_user("Sam", {3: 4})
+    at_once = model.with_user("Sam", {1: 5, 3: 4})
+    assert in_steps.recommend(["Sam"]).equals(at_once.recommend(["Sam"]))
+
+
+def test_a_fitted_model_can_be_pickled(model):
+    model = model.with_user("Sam", {1: 5})
+    again = pickle.loads(pickle.dumps(model))
+    assert again.recommend(["Sam", 0]).equals(model.recommend(["Sam", 0]))
+    assert again.explain("Sam", 3).equals(model.explain("Sam", 3))
+
+
+@pytest.mark.parametrize(
+    ("clicks", "settings", "when"),
+    [
+        (True, {"noise": 2}, "on clicks"),
+        (True, {"passes": 1}, "on clicks"),
+        (True, {"user_terms": {"liked": 0}}, "on clicks"),
+        (False, {"item_terms": {"attributes": 2}}, "without attributes"),
+        (False, {"passes": 1, "item_terms": {"taste": 0}}, "with one pass"),
+    ],
+)
+def test_a_setting_with_no_effect_is_refused(data, clicks, settings, when):
+    data = rl.Dataset(data.ratings)
+    with pytest.raises(ValueError, match=f"has no effect {when}"):
+        rl.KernelCF(**settings).fit(data.as_clicks() if clicks else data)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"rank": 2}, {"user_terms": {"attributes": 0}}, {"item_terms": {"attributes": 9}}]
+)
+def test_the_other_settings_change_lists_on_clicks(data, settings):
+    usual, other = (rl.KernelCF(**each).fit(data.as_clicks()) for each in ({}, settings))
+    assert not np.allclose(usual.recommend([0])["score"], other.recommend([0])["score"], 0.01)
 
 
 @pytest.mark.parametrize("known", [{"ratings": {1: 5, 3: 5}}, {"attributes": {"job": "vet"}}])
@@ -123,12 +203,14 @@ def test_the_ratings_effects_add_up_to_the_prediction(precise, data):
 def test_clicks_are_ranked_and_explained_by_watching(data):
     model = rl.KernelCF().fit(rl.Dataset(data.ratings[["user", "item"]]))
     assert (model.predict(data.ratings) == 1).all()
-    _, item, score = model.recommend([1]).iloc[0]
+    _, item, _ = model.recommend([1]).iloc[0]
     why = model.explain(1, int(item), n=100)
     assert item % 2 == 1
     assert set(why["item"]) == set(data.ratings.query("user == 1")["item"])
-    popularity = watching.GRANULE * (data.ratings["item"] == item).mean()
-    assert why["effect"].sum() + popularity == pytest.approx(score, abs=1e-5)
+    model.watching_.votes.shares[0] = 0  # popularity, the one part that is no effect of the user's
+    assert why["effect"].sum() == pytest.approx(
+        model.recommend([1], among=[item])["score"][0], abs=1e-5
+    )
     assert len(model.with_user("Sam", {1: 1}).recommend(["Sam"])) == 10
 
 
@@ -146,6 +228,8 @@ AWKWARD = {
     "one rating": lambda d: d.select(np.arange(len(d.values)) == 0),
     "two ratings": lambda d: d.select(np.isin(np.arange(len(d.values)), [0, 101])),
     "one user": lambda d: d.select(users=[2]),
+    "all rated": lambda d: rl.Dataset(every_pair(d).assign(rating=1)),
+    "one each": lambda d: d.select(~d.ratings["user"].duplicated().to_numpy()),
     "one item": lambda d: d.select(items=[2]),
     "no attributes": lambda d: rl.Dataset(d.ratings),
     "rows missing": lambda d: rl.Dataset(d.ratings, d.items[5:], d.users[5:]),
@@ -194,7 +278,6 @@ def test_bad_input_is_named(model, data, monkeypatch):
         (lambda: rl.KernelCF(item_terms=["own"]).fit(data), "item_terms must be like"),
         (lambda: model.explain(0, 0, about="liking"), "about must be"),
         (lambda: model.explain(0, 99), "Unknown item 99"),
-        (lambda: model.with_user(0), "already"),
         (lambda: model.with_user("Sam", {99: 5}), "Unknown item 99"),
         (lambda: model.with_user("Sam", {1: 55}), "55"),
         (lambda: model.with_user("Sam", attributes={"height": 2}), "no attribute 'height'"),
@@ -225,4 +308,11 @@ def test_movielens_u1(movielens):
     models = {"KernelCF": rl.KernelCF(), "EASE": rl.EASE(likes=0.8, threshold=4)}
     table = rl.compare(models, movielens, np.arange(100_000) < 20_000, threshold=4)
     assert table.at["KernelCF", "pooled_rmse"] < 0.880
+    assert table.at["EASE", "ndcg_gap"].sign == -1
+
+
+def test_the_corrections_beat_ease_on_clicks(movielens):
+    clicks = movielens.select(np.arange(100_000) >= 20_000).as_clicks()
+    models = {"KernelCF": rl.KernelCF(), "EASE": rl.EASE(300)}
+    table = rl.compare(models, clicks, rl.rating_folds(clicks) == 0)
     assert table.at["EASE", "ndcg_gap"].sign == -1

@@ -5,7 +5,7 @@ from scipy.linalg import lu, qr
 from scipy.sparse import csr_array, diags_array, vstack
 from sklearn.utils.extmath import safe_sparse_dot
 
-# benchmarks/kernel_cf_constants.py tries these on held-out training clicks.
+# benchmarks/kernel_cf_constants.py chooses these on held-out training clicks.
 DAMPING = 0.25  # a click is divided by its user's and its item's counts to this power
 ATTRIBUTES = 0.03  # the weight of the items' attributes in their kernel
 PENALTY_AXIS = 12  # the penalty is the eigenvalue of this axis
@@ -26,11 +26,13 @@ class ItemRidge:
         by_user = diags_array(clicks.sum(axis=1).clip(1) ** -DAMPING)
         attributes = csr_array(ATTRIBUTES**0.5 * points.T)
         self.Z = vstack([by_user @ clicks @ diags_array(self.damping), attributes], "csr", "f")
-        few_items = clicks.shape[1] ** 2 < 8 * clicks.nnz  # K is then about as large as the data
+        few_items = clicks.shape[1] ** 2 < min(
+            32 * clicks.nnz, 2**27
+        )  # a table of K is then quicker
         self.K = safe_sparse_dot(self.Z.T, self.Z, dense_output=True) if few_items else None
 
         s, self.axes = self._main_axes(min(rank, *self.Z.shape))
-        self.penalty = max(s[min(PENALTY_AXIS, len(s) // 3)], s[0] / 1000)
+        self.penalty = max(s[min(int(PENALTY_AXIS), len(s) // 3)], s[0] / 1000)
         shrunk, slope = s / (s + self.penalty), 1 / (s[-1] + self.penalty)
         bands = shrunk[:, None] * _octaves(rank)[: len(s)]
         self.gains = np.column_stack([shrunk - slope * s, -slope * s, bands]).astype("f")
@@ -41,7 +43,7 @@ class ItemRidge:
     def times_kernel(self, columns: np.ndarray | csr_array) -> np.ndarray:
         """K @ columns."""
         if self.K is not None:
-            return self.K @ columns
+            return (columns.T @ self.K).T
         return self.Z.T @ safe_sparse_dot(self.Z, columns, dense_output=True)
 
     def _main_axes(self, rank: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from roughlib.kernels.features import refilled
 from roughlib.kernels.item_ridge import ItemRidge
 
-# benchmarks/kernel_cf_constants.py tries these on held-out training clicks.
+# benchmarks/kernel_cf_constants.py chooses these on held-out training clicks.
 PRIOR = 10.0  # for a user with no clicks, the prior counts as this many
 PRIOR_PENALTY = 30.0  # of the regression on the users' attributes, in users
 SHORTLIST = 50  # items of each user, on whose order the corrections are judged
@@ -74,7 +74,7 @@ class Votes:
     def effects(
         self, ratings: csr_array, item: int, by: Corrections | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """What each item adds to one user's score for `item`, and its slopes in their attributes."""
+        """What each item adds to one user's score for `item`, and its slopes in attributes."""
         (weights,), (boosts,) = self.weighed(ratings, by)
         by_profile = self.ridge.column(item) @ weights[:-1].reshape(PROFILES, -1).T
         profiles = vstack(self.profiles(ratings)).toarray()
@@ -87,7 +87,7 @@ class Votes:
         """The columns of each user's best items before any correction, and the votes for them."""
         scores = self.scores(ratings, users, None)
         scores[ratings.tocoo().coords] = -np.inf
-        length = min(SHORTLIST, scores.shape[1])
+        length = min(int(SHORTLIST), scores.shape[1])
         columns = np.argpartition(scores, -length)[:, -length:].copy()
         votes = [self.ridge.each_filter(profile, columns) for profile in self.profiles(ratings)]
         votes.append(np.take_along_axis(self.prior(ratings, users), columns, axis=1))
@@ -108,7 +108,7 @@ def _prior_weights(ratings: csr_array) -> np.ndarray:
 
 
 def _shares(clicks: csr_array, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """Each item's share of all clicks, and below it that share's slopes in the users' attributes."""
+    """Each item's share of all clicks, and below it the share's slopes in users' attributes."""
     counts, seen = clicks.sum(axis=1), clicks.sum(axis=0) > 0
     penalty = PRIOR_PENALTY * counts[counts > 0].mean() * np.eye(users.shape[1])
     slopes = np.linalg.solve((users.T * counts) @ users + penalty, users.T @ clicks)

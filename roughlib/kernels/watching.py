@@ -18,14 +18,6 @@ FEW, FEW_USERS = 5, 100  # so many of those users are left about 1 to FEW clicks
 ATTRIBUTE_RANK = 32
 
 
-def cosine(matrix: csr_array, rarity: float) -> csr_array:
-    """Rows whose inner products are cosines, in which rare columns and long rows count more."""
-    matrix = matrix @ diags_array((matrix.count_nonzero(axis=0) + 1.0) ** -rarity)
-    squares = matrix.power(2).sum(axis=1)
-    typical = squares.sum() / matrix.nnz if squares.any() else 1
-    return (diags_array((squares + DOUBT * typical) ** -0.5) @ matrix).astype(np.float32)
-
-
 class Watching:
     """KernelCF's model of who rates what. The factors weigh the users' and the items' attributes.
 
@@ -43,7 +35,10 @@ class Watching:
         ratings = self._standardised(data.matrix)
 
         by_user, by_item = np.diff(ratings.indptr), np.diff(ratings.tocsc().indptr)
-        self.users, self.user_root = Described(data.users, by_user, ATTRIBUTE_RANK), user_factor**0.5
+        self.users, self.user_root = (
+            Described(data.users, by_user, ATTRIBUTE_RANK),
+            user_factor**0.5,
+        )
         users = self.user_root * self.users.points
         items = item_factor**0.5 * Described(data.items, by_item, ATTRIBUTE_RANK).points
         self.corrections = learn_corrections(ratings, users, items, rank)
