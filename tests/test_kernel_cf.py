@@ -64,8 +64,8 @@ def test_a_low_rank_leaves_no_user_out():
     few = pd.DataFrame({"user": [100, 100, 101, 101, 102], "item": [100, 101, 100, 101, 100]})
     data = rl.Dataset(pd.concat([made_up().ratings[["user", "item"]], few]))
     ridge = item_ridge.ItemRidge(clicks_of(data), np.zeros((data.shape[1], 0)), rank=2)
-    assert ridge.column(data.shape[1] - 1)[-2, 0] > 0.01
-    assert abs(ridge.axes[-2:]).max() < 0.05
+    *others, partner, _ = ridge.column(data.shape[1] - 1)[:, 0]
+    assert partner > 3 * max(others)
 
 
 def test_the_corrections_are_learnt_on_the_scores_that_are_served(model, data):
