@@ -5,8 +5,8 @@ cbcf-unseen:
   chapter: cbcf_fair_test
   section: "5.2 and 6"
   claim: On MovieLens, CBCF beats UBCF with 20 to 60 neighbours (unseen ratings, absolute divisor).
-  published: CBCF is more accurate
-  tolerance: the interval for MAE is below zero at every k, under leave one out and under five folds
+  published: CBCF is more accurate, by 0.003 in MAE
+  tolerance: the interval for MAE is below zero at every k, under leave one out and under five folds; a gap over ten times the published one confirms only the direction
   why: This is the paper's main conclusion. We divide by the sum of absolute similarities, as is usual. The curve in the evidence shows which other readings disagree.
   evidence: [gaps, cbcf_readings/unseen]
   when: &fair {threshold: 3, l: 2, share: 1, k_values: &sizes [20, 25, 30, 35, 40, 45, 50, 55, 60]}
@@ -193,9 +193,9 @@ cbcf-free-k:
   group: ours
   chapter: cbcf_fair_test
   section: "5.2"
-  claim: CBCF still beats UBCF when each tunes its number of neighbours.
+  claim: CBCF still beats UBCF when both are tuned.
   published: not tested beyond 60 neighbours
-  tolerance: over five folds, with k chosen inside the training ratings, the interval for MAE is below zero
+  tolerance: on the first fold, with all settings chosen inside the training ratings, the interval for MAE is below zero and not inside the margin of 0.01
   why: A rival should be as strong as its own settings allow.
   evidence: [tuned, gaps]
   when: *fair
