@@ -37,7 +37,7 @@ ITEM_TERMS = {
 }
 DECAY = 0.23  # the weight that the first pass's kernel keeps in the later ones
 RARITY = 0.35  # of the cosines of what was rated and liked
-SHRINKAGE = 9.0  # of every cosine, in ratings
+SHRINKAGE = 11.0  # of every cosine, in ratings
 FLOOR = 0.7  # of every cosine
 PRIOR_PENALTY = 3.3  # of the regression from attributes to cosines, in rows
 BIAS = 0.25  # the part of a row's mean prediction that counts as taste
