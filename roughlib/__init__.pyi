@@ -8,6 +8,7 @@ from .data.loaders import load_jester as load_jester
 from .data.loaders import load_movielens as load_movielens
 from .data.loaders import load_toy as load_toy
 from .data.reader.read import read_dataset as read_dataset
+from .data.reader.refusals import Refusal as Refusal
 from .data.sources import DataUnavailable as DataUnavailable
 from .evaluation.accuracies import ACCURACIES as ACCURACIES
 from .evaluation.accuracies import accuracy_gains as accuracy_gains

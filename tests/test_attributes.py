@@ -31,7 +31,7 @@ def plain(table):
         ([False, False], "flag", [False, False]),
         (["none", "NA", "x", None], "category", ["none", "NA", "x", None]),
         (["nurse", "Nurse", " nurse. "], "category", ["nurse"] * 3),
-        (["1", "2", "3+"], "category", ["1", "2", "3+"]),
+        (["<18", "25-34", "56+"], "category", ["<18", "25-34", "56+"]),
         (pd.Categorical([3, 5]), "category", ["3", "5"]),
         (["Bath, UK", "Lyon, FR"], "category", ["Bath, UK", "Lyon, FR"]),
         (["01-Jan-1995", "2001-02-03", "3/2/2004", ""], "year", [1995, 2001, 2004, None]),
@@ -89,6 +89,7 @@ def test_numbers_that_are_codes_are_categories():
     ("cells", "message"),
     [
         (["20", "30", "about 40"], "row 2, column 'age': 'about 40' is not a number"),
+        (["20", "30", "60+"], r"row 2, column 'age': '60\+' is not a number"),
         ([20, 30, np.inf], "row 2, column 'age': 'inf' is not a number"),
         (["1,234", "4,5", "3.5"], "'1,234' is ambiguous"),
         (["1,234", "5,678"], "'1,234' is ambiguous"),

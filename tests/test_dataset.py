@@ -27,7 +27,7 @@ def test_the_same_rating_twice_is_one_rating():
     data = rl.Dataset(table(("u1", "i1", 4), ("u1", "i1", 4)))
     assert triples(data) == [("u1", "i1", 4)]
     assert data.matrix.sum() == 4
-    assert data.notes == ["Repeated ratings merged (latest): 1."]
+    assert data.notes == ["Repeated ratings merged (earliest): 1."]
 
 
 def test_two_ratings_of_a_pair_without_timestamps_name_the_pair_and_the_option():
@@ -126,8 +126,8 @@ def test_marked_and_empty_ratings_are_skipped_on_request_and_never_clash():
         (TWO, {"duplicates": "sum"}, "latest, first, last, mean"),
         (table((1, 1, 1), columns=["user", "item", "item"]), {}, "two columns"),
         (table((1, 1, 1, 1), columns=["user", "item", "score", "stars"]), {}, "'score', 'stars'"),
-        (TWO, {"items": pd.DataFrame({"item": ["10"]})}, r"\('10'\) is in the ratings \(10"),
-        (TWO, {"users": pd.DataFrame({"who": [1, 2], "age": [2, 1]})}, "is the id"),
+        (TWO, {"items": pd.DataFrame({"item": ["10"]})}, r"\('10'\) does not .* \(10"),
+        (TWO, {"users": pd.DataFrame({"age": [2, 1], "ref": [1, 2]})}, "does not seem to hold"),
         (TWO, {"users": pd.DataFrame({"user": [1, 1], "age": [5, 6]})}, "already has a row"),
         (TWO, {"user_columns": {"age": "number"}}, "needs a table"),
     ],
@@ -164,7 +164,7 @@ def test_it_says_which_column_became_what_and_prints_names_as_text():
     assert data.columns_read["read as"].tolist() == [
         *("rating", "user", "item", "not used", "id", "title", "number")
     ]
-    assert "1 ratings from 4 to 4" in data._repr_html_()
+    assert "1 clicks by 1 users" in data._repr_html_()
     assert "&lt;script&gt;" in data._repr_html_()
 
 
@@ -212,6 +212,17 @@ def test_a_new_user_gets_the_last_row_and_a_known_one_keeps_theirs():
     assert more.users["age"].dropna().to_dict() == {1: 3.5, 2: 40}
     assert more.users["pro"].dtype == "boolean"
     assert (triples(data), data.users["age"].tolist()) == ([(1, 10, 4), (2, 20, 5)], [30, 40])
+
+
+@pytest.mark.parametrize("user", [1, 2, "new"])
+@pytest.mark.parametrize("ratings", [{}, {20: 0, 10: 3}])
+def test_the_matrix_with_a_users_new_ratings_is_as_if_built_anew(user, ratings):
+    data = rl.Dataset(TWO, scale=(0, 5))
+    assert data.matrix.nnz == 2
+    more = data.with_user(user, ratings)
+    for part in ("data", "indices", "indptr"):
+        spliced, built = getattr(more.matrix, part), getattr(more.replace().matrix, part)
+        assert (spliced.tolist(), spliced.dtype) == (built.tolist(), built.dtype)
 
 
 def test_a_new_zero_is_no_click_and_new_counts_have_no_top():

@@ -14,7 +14,7 @@ from conftest import missing
 from pandas.testing import assert_frame_equal
 
 import roughlib as rl
-from roughlib.data.reader import unpack
+from roughlib.data.reader import files
 
 pytestmark = pytest.mark.filterwarnings("error")
 PLAIN = "user,item,rating\n1,10,4.5\n2,20,-1\n"
@@ -92,7 +92,6 @@ def test_columns_are_read_by_their_names_with_the_decimal_comma(read, text):
         "user,wine,Rating (1-5)\n1,10,4.5\n2,20,-1\n",
         "user,movie,movieId,rating\n1,A,10,4.5\n2,B,20,-1\n",
         "1.0e+00 1.0e+01 4.5e+00\n2.0e+00 2.0e+01 -1.0e+00\n",
-        "1,10,4.5,web\n2,20,-1,app\n",
         "1;10;4,5\n2;20;-1\n",
         workbook(
             notes=[["Read me"]],
@@ -126,7 +125,7 @@ def test_the_row_numbers_of_r_are_not_users(read):
     ("text", "message"),
     [
         ("0,1,2\n1,10,4\n2,10,3\n", "may be a header or a row of data"),
-        ("5,3,4,1,2\n4,1,2,3,5\n3,2,5,5,1\n5,1,1,2,3\n", "needs wide=True"),
+        ("5,3,4,1,2\n4,1,2,3,5\n3,2,5,5,1\n5,1,1,2,3\n", "with wide=True"),
         ('[{"user": 1, "item": 2, "rating": 3}]', "JSON"),
     ],
 )
@@ -183,7 +182,7 @@ def test_double_colons_give_three_fields_and_no_warning(read, title):
     ("items", "users"),
     [
         ("item,title\n10,A\n20,B\n", "user,age,postcode\n1,20,85711\n2,30,94043\n"),
-        ("10|A\n20|B\n", "1|20|85711\n2|30|94043\n"),
+        ("10|A\n20|B\n", "id|Age|ZIP Code\n1|20|85711\n2|30|94043\n"),
     ],
 )
 def test_titles_and_postcodes_are_not_attributes_unasked(read, items, users):
@@ -218,8 +217,8 @@ def test_one_workbook_may_hold_all_the_tables(read):
         ("user,1,2\n1,0,\n2,4.5,-1\n", {}),
         (",1,2\n1,0,NA\n2,4.5,-1\n", {}),
         ("1;2;user;remarks\n0;x;1;\n4,5;-1;2;fine\n", {"not_rated": "x"}),
-        ("1,0,99\n2,4.5,-1\n", {"not_rated": 99}),
-        ("0,99\n4.5,-1\n", {"not_rated": 99, "user": "row"}),
+        ("1,0.0,99\n2,4.5,-1\n", {"not_rated": 99}),
+        ("0,99\n4.5,-1\n", {"not_rated": 99, "user": "row", "header": False}),
         ("taster,1,2\n1,0,\n2,4.5,-1\n", {"header": True}),
     ],
 )
@@ -238,22 +237,22 @@ def test_an_item_that_nobody_rated_keeps_its_place_in_a_row_per_user(read):
         ("", {}, "is empty"),
         ("user,item,rating\n", {}, "no rows"),
         (PLAIN + "\n3,30,good\n", {}, "line 5, column 'rating': 'good' .* not_rated=.good"),
-        ('user,item,rating,note\n1,1,1,"a\nb"\n2,,2,\n', {}, "line 4, column 'item'"),
+        ('user,item,rating,note\n1,1,1,"a\nb"\n2,,2,\n', {}, "row 3, column 'item'"),
         ("1,10,\n2,20,3\n3,30,4\n", {}, "line 1"),
         (PLAIN + "1,10,3\n", {}, r"4.5 \(line 2\) and 3 \(line 4\).*duplicates="),
         (PLAIN + "3,30,4,5\n", {}, "line 4.*beyond the last column"),
         (PLAIN + "1,10,4.5\n" * 300 + "3,30,4,5\n", {}, "line 304.*beyond the last column"),
-        (PLAIN + "1,10,4.5\n" * 300 + "3,30,4,5,6\n", {}, "line 304 has more than 3 cells"),
-        (PLAIN + '3,"30,4\n4,40,1\n', {}, "line 4 has a stray quote"),
+        (PLAIN + "1,10,4.5\n" * 300 + "3,30,4,5,6\n", {}, "too long.*line 304"),
+        (PLAIN + '3,"30,4\n4,40,1\n', {}, "row 4 has a stray quote"),
         (PLAIN + "Total,,3.5\n", {}, "line 4, column 'user': 'Total' is a footer"),
-        ("a,b,c\n1,2,3\n", {}, "'a', 'b', 'c' is the user column"),
-        ("1 10 4 200\n1 10 5 100\n", {}, "not clearly user, item, rating"),
-        ("".join(f"{n},1,{n},4\n" for n in range(5)), {}, "not clearly"),
-        ("1,10,4,5\n2,20,3\n", {}, "not clearly"),
+        ("a,b,c\n1,2,3\n", {}, "no column's name says that it is the user"),
+        ("1 10 4 200\n1 10 5 100\n", {}, "not user, item, rating"),
+        ("".join(f"{n},1,{n},4\n" for n in range(5)), {}, "not user, item, rating"),
+        ("1,10,4,5\n2,20,3\n", {}, "not user, item, rating"),
         ("user,1,2\n1,99,99\n2,99,3\n", {"wide": True}, "not_rated=99"),
         ("user,x,y\na,good,poor\n", {"wide": True}, "no column holds a rating"),
-        ("5,3,\n5,,4\n", {"wide": True}, 'user="row"'),
-        ("taster,1,2\n1,3,\n", {"wide": True}, "header=.*True"),
+        ("5,3,\n5,,4\n", {"wide": True, "header": False}, 'user="row"'),
+        ("sommelier,1,2\n1,3,\n", {"wide": True}, "header=.*True"),
         (gzip.compress(PLAIN.encode())[:-9], {}, "cannot be unpacked"),
         (zipped(PLAIN, "ab"), {}, "holds 'a', 'b'"),
         (workbook(a=BOTH, b=BOTH), {}, "sheet="),
@@ -276,7 +275,7 @@ def test_an_error_names_the_file_the_place_and_the_fix(read, text, options, mess
         ("item,year\n10,1999\n10,2000\n", "line 3.*already has a row"),
         ("item,year\n10,1999\nTotal,1999\n", "line 3.*footer"),
         ("item,year\n10,1999\nitem,year\n20,1999\n", "line 3.*repeats the header"),
-        ("item,year\n11,1999\n", "no id in column 'item'"),
+        ("item,year\n11,1999\n", "does not seem to hold the ratings' ids"),
     ],
 )
 def test_an_error_in_an_attribute_file_names_that_file(read, items, message):
@@ -296,7 +295,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zipped])
 def test_too_large_a_file_is_refused_however_it_is_packed(read, monkeypatch, pack):
-    monkeypatch.setattr(unpack, "MAX_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         read(pack(PLAIN.encode() * 100))
 

@@ -1,7 +1,6 @@
 """Attribute tables: each column is a number, a yes/no flag or a category."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -10,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_hashable, is_numeric_dtype
 
-from roughlib.data.reader import names, parse
-from roughlib.data.reader.refusals import about, listed, refuse
+from roughlib.data.reader import cells, names
+from roughlib.data.reader.refusals import Refusal, about, listed, refuse
 
 KINDS = ("number", "flag", "category", "list", "year")
 MAX_FLAGS = 200  # distinct entries in a list column: each becomes a column
@@ -66,7 +65,7 @@ def conform(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     """
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"Give a DataFrame of attributes, not {type(table).__name__}.")
-    side = like.index.name if like.index.name in names.NOUNS else None
+    side = like.index.name if like.index.name in ("user", "item") else None
     with about(f"The {side}s" if side else "The attributes"):
         if not _conforms(table, like):
             table = _recast(table, like, side)
@@ -92,9 +91,9 @@ def _conforms(table: pd.DataFrame, like: pd.DataFrame) -> bool:
 
 def _recast(table: pd.DataFrame, like: pd.DataFrame, side: str | None) -> pd.DataFrame:
     if side and table.index.name is None:
-        surest, usual, _ = names.USUAL[side]
-        patterns = [re.escape(names.key(like.attrs.get("id", side))), surest, "id", usual]
-        found = names.find(patterns, [name for name in table if name not in like])
+        free = [name for name in table if name not in like]
+        found = [name for name in free if names.key(name) == names.key(like.attrs.get("id", side))]
+        found = found or names.find(side, free, 3) or [n for n in free if names.key(n) == "id"]
         if len(found) > 1:
             raise ValueError(f"cannot tell which of {listed(found)} is the id. Make it the index.")
         table = table.set_index(found) if found else table
@@ -125,27 +124,37 @@ def _recast(table: pd.DataFrame, like: pd.DataFrame, side: str | None) -> pd.Dat
 
 def has_years(column: pd.Series) -> bool:
     """Whether a column holds dates whose years have four digits."""
-    words = parse.text(column.dropna()[:200])
-    return parse.is_dated(words) and words.str.count(_YEAR).any()
+    return cells.mostly(column, rf"(?=.*{_YEAR}){cells.DATE}")
+
+
+def has_lists(column: pd.Series) -> bool:
+    """Whether cells hold lists. A comma may be part of a name, so the entries must then recur."""
+    words = cells.text(column[:5000]).drop_duplicates()
+    if words.str.contains(r"\||^\[").any():
+        return True
+    is_split = words.str.contains(r"[^\d][;,]").any()
+    return is_split and (
+        names.key(column.name) in ("genre", "tag") or entries(words).nunique() < len(words)
+    )
 
 
 def convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:
     """A column's values as that kind. A category takes the spelling of a `known` level."""
     if kind == "category":
-        words = parse.text(column)
-        spelling = _spellings(words) | {parse.fold(parse.clean(k)): k for k in known} | {"": None}
-        return words.map({w: spelling[parse.fold(w)] for w in words.unique()}).infer_objects().array
+        words = cells.text(column)
+        spelling = _spellings(words) | {cells.fold(cells.clean(k)): k for k in known} | {"": None}
+        return words.map({w: spelling[cells.fold(w)] for w in words.unique()}).infer_objects().array
     if kind == "flag" and column.dtype == bool:
         return column.to_numpy()
-    gap = parse.gaps(column)
+    gap = cells.among(column, cells.GAPS)
     if kind == "flag":
-        values = parse.truths(column)
+        values = cells.truths(column)
         refuse(column, np.isnan(values) & ~gap, "is neither yes nor no. Correct it.")
         return pd.array(values, "boolean") if gap.any() else values.astype(bool)
     if kind == "year":
-        values = parse.text(column).str.extract(_YEAR)[0].to_numpy(float, na_value=np.nan)
+        values = cells.text(column).str.extract(_YEAR)[0].to_numpy(float, na_value=np.nan)
     else:
-        values = parse.numbers(column)
+        values = cells.numbers(column)
     refuse(column, ~np.isfinite(values) & ~gap, f"is not a {kind}. Correct or empty it.")
     whole = (values == values.round()).all() and (abs(values) < 2**53).all()
     return values.astype(int) if whole and column.dtype.kind != "f" else values
@@ -155,33 +164,33 @@ def _spellings(words: pd.Series) -> dict[str, str]:
     """The commonest spelling of each word, by its folded form."""
     counts = Counter(words.tolist())
     commonest_last = sorted(counts, key=lambda word: (counts[word], -len(word), word))
-    return {parse.fold(word): word for word in commonest_last}
+    return {cells.fold(word): word for word in commonest_last}
 
 
 def entries(column: pd.Series) -> pd.Series:
     """Every entry of every list, indexed by the position of its row."""
-    words = parse.text(column).reset_index(drop=True)
+    words = cells.text(column).reset_index(drop=True)
     marks = " " if str(column.name).endswith(":token_seq") else "|;,"
     mark = next((mark for mark in marks if any(mark in word for word in words)), "|")
     found = words.str.split(mark, regex=False).explode().astype(object)
     found = found.map({entry: entry.strip(" []'\"") for entry in found.unique()})
-    return found[~parse.gaps(found) & (found != "(no genres listed)")]
+    return found[~cells.among(found, cells.GAPS) & (found != "(no genres listed)")]
 
 
 def flag_names(column: pd.Series, taken: set[Any]) -> dict[str, str]:
     """A name for each entry of a list column: the entry itself, unless that name is taken."""
     words = sorted(set(_spellings(entries(column)).values()))
     if len(words) > MAX_FLAGS:
-        raise ValueError(f"column {column.name!r} lists over {MAX_FLAGS} different entries.")
+        raise Refusal(f"column {column.name!r} lists over {MAX_FLAGS} different entries.")
     return {word: f"{column.name}: {word}" if word in taken else word for word in words}
 
 
 def as_flags(column: pd.Series, flagged: Mapping[Any, Any]) -> dict[Any, np.ndarray]:
     """A list column as a flag for each entry in `flagged`, under the name that it maps to."""
     found = entries(column)
-    place = {parse.fold(str(word)): at for at, word in enumerate(flagged)}
-    codes, words = parse.distinct(found)
-    at = np.array([place.get(parse.fold(word), -1) for word in words], int)[codes]
+    place = {cells.fold(str(word)): at for at, word in enumerate(flagged)}
+    codes, words = cells.distinct(found)
+    at = np.array([place.get(cells.fold(word), -1) for word in words], int)[codes]
     has = np.zeros((len(flagged) + 1, len(column)), bool)  # the last row takes unknown entries
     has[at, found.index] = True
     return dict(zip(flagged.values(), has))

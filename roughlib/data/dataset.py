@@ -12,32 +12,34 @@ from pandas.api.types import is_hashable
 from scipy.sparse import csr_array
 
 from roughlib import checks
+from roughlib.data import tables
 from roughlib.data.attributes import with_row
-from roughlib.data.reader.tables import Reading
 
 
 class Dataset:
     """Ratings, with optional attributes of the items and of the users.
 
     `ratings` has a row per rating, on any scale. `items` and `users` have a row per id, which is
-    a column or the index. A table that can be read in two ways is refused, with the option for
-    each reading.
+    a column or the index. A column's name decides its role. A table that can be read in two ways
+    is refused, with the option for each reading.
 
     - `user`, `item`, `rating`, `timestamp`: the names of those columns, if they are unusual.
       `item` may be a list, such as `["title", "year"]`.
     - `time_format`: how the dates are written, such as `"%d/%m/%Y"`.
     - `clicks`: every row counts as a 1, as it does when there is no rating column.
+    - `counts`: the values count something, such as plays, and have no scale.
     - `scale`: the lowest and the highest possible rating. One outside them is an error.
     - `not_rated`: skip the ratings that equal this marker, or one of a list, and empty ones.
     - `duplicates`: of a pair's differing ratings keep the "latest", which needs timestamps, the
-      "first" or "last" row, or the "mean".
+      "first" or "last" row, or the "mean". By default counts add up, and a click keeps its first
+      time.
     - `item_columns`, `user_columns`: say what a column is, as in `{"zip": "category"}`. The
       choices are id, title, number, flag, category, list, year and ignore.
 
     The result has `ratings`, the attribute tables `items` and `users`, and the items' `titles`.
     `times` has a number per rating that grows with time, or is None. `clicks` says whether all
-    ratings are the same, and `counts` whether they are counts, as of plays. `columns_read` says
-    which column became what, and `notes` what was skipped or is missing.
+    ratings are the same, and `counts` whether they are counts. `print` shows what was read,
+    `columns_read` what became of every column, and `notes` what was skipped or is missing.
 
     >>> ratings = pd.DataFrame({"User ID": ["007", "7"], "Film": [1, 2], "Stars": [4.5, 0]})
     >>> films = pd.DataFrame({"film": [1, 2], "genres": ["Action|Comedy", "Comedy"]})
@@ -58,6 +60,7 @@ class Dataset:
     notes: list[str]
     _scale: tuple[float, float] | None
     _read: list[tuple[str, Any, str]]
+    _labels: pd.Index | None  # the index of the DataFrame that the ratings came in
 
     def __init__(
         self,
@@ -71,29 +74,18 @@ class Dataset:
         timestamp: Any = None,
         time_format: str | None = None,
         clicks: bool = False,
+        counts: bool = False,
         scale: tuple[float, float] | None = None,
         not_rated: Any = None,
         duplicates: str = "latest",
         item_columns: Mapping[Any, str] | None = None,
         user_columns: Mapping[Any, str] | None = None,
     ) -> None:
-        reading = Reading(
-            ratings,
-            items,
-            users,
-            user=user,
-            item=item,
-            rating=rating,
-            timestamp=timestamp,
-            time_format=time_format,
-            clicks=clicks,
-            scale=scale,
-            not_rated=not_rated,
-            duplicates=duplicates,
-            item_columns=item_columns,
-            user_columns=user_columns,
-        )
-        vars(self).update(vars(reading))
+        said = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
+        said |= {"time_format": time_format, "clicks": clicks, "counts": counts, "scale": scale}
+        said |= {"not_rated": not_rated, "duplicates": duplicates}
+        said |= {"item_columns": item_columns, "user_columns": user_columns}
+        vars(self).update(tables.read(ratings, {"item": items, "user": users}, said))
 
     @classmethod
     def from_arrays(
@@ -124,6 +116,7 @@ class Dataset:
         data.notes = []
         data._scale = scale
         data._read = []
+        data._labels = None
         return data
 
     def replace(self, **parts: Any) -> Self:
@@ -175,6 +168,35 @@ class Dataset:
         """The matrix columns of these items. An unknown id is an error."""
         return _positions(self.items.index, ids, "item")
 
+    def aligned(self, values: Any, name: str = "values") -> np.ndarray:
+        """An array with a value per rating. A Series is refused if its order is in doubt."""
+        array = np.asarray(values)
+        if array.shape != self.values.shape:
+            raise ValueError(
+                f"{name} must have {len(self.values):,} values, one per rating, "
+                f"and not the shape {array.shape}."
+            )
+        if isinstance(values, pd.Series) and not self._is_in_order(values.index):
+            raise ValueError(
+                f"{name} is a Series whose index is not in the order of the ratings. Use "
+                "reindex() to put it in that order, or to_numpy() if it is in that order already."
+            )
+        return array
+
+    def _is_in_order(self, index: pd.Index) -> bool:
+        """Whether a Series with this index means the same by position as by label."""
+        if self._labels is None or self._labels.is_monotonic_increasing:
+            return index.is_monotonic_increasing
+        # After a sorted frame, 0, 1, 2... may be the labels of the frame before it was sorted.
+        return index.equals(self._labels) or index.is_(self.ratings.index)
+
+    def mask(self, values: Any, name: str = "The mask") -> np.ndarray:
+        """Likewise, an array with True or False for each rating."""
+        array = self.aligned(values, name)
+        if array.dtype != bool:
+            raise ValueError(f"{name} must be a mask of True and False, not of {array.dtype}.")
+        return array
+
     def select(
         self,
         ratings: np.ndarray | None = None,
@@ -191,15 +213,7 @@ class Dataset:
         has_item = _chosen(self.items.index, items, "item")
         keep = has_user[self.rows] & has_item[self.columns]
         if ratings is not None:
-            mask = np.asarray(ratings)
-            if mask.dtype != bool or mask.shape != keep.shape:
-                raise ValueError(
-                    f"ratings must be a mask of {len(keep):,} True or False values, one per "
-                    f"rating, not {mask.dtype} values of shape {mask.shape}."
-                )
-            if isinstance(ratings, pd.Series) and not ratings.index.is_monotonic_increasing:
-                raise ValueError("The mask is not in the order of the ratings: use sort_index().")
-            keep &= mask
+            keep &= self.mask(ratings)
         if not keep.any():
             raise ValueError("There are no ratings.")
         return self.replace(
@@ -211,6 +225,7 @@ class Dataset:
             items=self.items[has_item],
             titles=self.titles[has_item],
             notes=[],
+            _labels=None,
         )
 
     def as_clicks(self) -> Self:
@@ -243,6 +258,7 @@ class Dataset:
             columns=np.append(self.columns, columns[is_new]),
             values=np.append(self.values, values[is_new]),
             users=users,
+            _labels=None,
         )
         data.values[again] = values[~is_new] + (self.values[again] if self.counts else 0)
         if self.times is not None:
@@ -250,6 +266,11 @@ class Dataset:
             data.times = np.append(self.times, np.full(is_new.sum(), now))
             if not (self.clicks or self.counts):  # a click dates from its first time
                 data.times[again] = now
+        if "matrix" in vars(self):  # to replace one row is far quicker than to build it anew
+            mine = np.append(old, np.arange(len(self.values), len(data.values)))
+            cells = np.zeros_like(mine), data.columns[mine]
+            own = csr_array((data.values[mine], cells), shape=(1, self.shape[1]))
+            data.matrix = _with_row(self.matrix, row, own)
         return data
 
     def _checked(self, ratings: dict[Any, float]) -> tuple[np.ndarray, np.ndarray]:
@@ -266,14 +287,32 @@ class Dataset:
 
     def __repr__(self) -> str:
         (users, items), (low, high) = self.shape, self.scale
-        return (
-            f"Dataset: {len(self.values):,} ratings from {low:g} to {high:g} by {users:,} users "
+        kind = "clicks" if self.clicks else "counts" if self.counts else "ratings"
+        span = "" if self.clicks else f" from {low:g} to {high:g}"
+        summary = (
+            f"Dataset: {len(self.values):,} {kind}{span} by {users:,} users "
             f"of {items:,} items ({100 * self.density:.3g}% dense)"
         )
+        read = {role: repr(name) for table, name, role in self._read if table == "ratings"}
+        if not read:
+            return summary
+        roles = [role for role in ("user", "item", "rating", "timestamp") if role in read]
+        return f"{summary}, read with " + ", ".join(f"{role}={read[role]}" for role in roles)
 
     def _repr_html_(self) -> str:
         summary = html.escape(" ".join([f"{self!r}.", *self.notes]))
-        return f"<p>{summary}</p>{self.columns_read.to_html(index=False, max_rows=40, border=0)}"
+        columns = self.columns_read.to_html(index=False, max_rows=40, border=0)
+        return f"<p>{summary}</p>{columns if self._read else ''}"
+
+
+def _with_row(matrix: csr_array, row: int, own: csr_array) -> csr_array:
+    """The matrix with this row replaced, or added at the end."""
+    sizes = np.diff(matrix.indptr)
+    start, stop = sizes[:row].sum(), sizes[: row + 1].sum()
+    values = np.concatenate([matrix.data[:start], own.data, matrix.data[stop:]])
+    columns = np.concatenate([matrix.indices[:start], own.indices, matrix.indices[stop:]])
+    ends = np.cumsum(np.concatenate([[0], sizes[:row], [own.nnz], sizes[row + 1 :]]))
+    return csr_array((values, columns, ends), shape=(len(ends) - 1, matrix.shape[1]))
 
 
 def _as_dict(name: str, given: Any) -> dict[Any, Any]:

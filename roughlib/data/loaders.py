@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
-from roughlib.data import sources
+from roughlib.data import attributes, sources
 from roughlib.data.dataset import Dataset
 from roughlib.paths import ROOT
 
@@ -43,11 +43,14 @@ def load_movielens(version: str = "100k") -> Dataset:
     readers = {"100k": _100k, "1m": _1m, "latest-small": _latest_small}
     checks.choice("version", version, readers)
     ratings, films, users = readers[version]()
-    ratings.columns = ["user", "item", "rating", "timestamp"][: ratings.shape[1]]
-    films.insert(0, "year", films["title"].str.extract(r".*\((\d{4})\)")[0].astype(float))
+    titles = films.pop("title").str.strip()
+    if "genres" in films:
+        genres = attributes.flag_names(films["genres"], set())
+        films = pd.DataFrame(attributes.as_flags(films["genres"], genres), films.index)
+    films.insert(0, "year", titles.str.extract(r".*\((\d{4})\)")[0].astype(float))
     if users is not None:
         users = users.iloc[:, :3].set_axis(["age", "gender", "occupation"], axis=1)
-    return Dataset(ratings, films, users)
+    return _dataset(ratings, films, users, titles)
 
 
 def load_jester(users: int | None = None) -> Dataset:
@@ -71,7 +74,7 @@ def load_jester(users: int | None = None) -> Dataset:
     rated[np.argsort(rated.sum(axis=1), kind="stable")[users or len(table) :]] = False
     user, joke = rated.nonzero()
     ratings = pd.DataFrame({"user": user + 1, "item": joke + 1, "rating": table[rated]})
-    return Dataset(ratings, items=pd.DataFrame(index=range(1, table.shape[1] + 1)))
+    return _dataset(ratings, pd.DataFrame(index=range(1, table.shape[1] + 1)))
 
 
 def load_toy() -> Dataset:
@@ -83,7 +86,28 @@ def load_toy() -> Dataset:
     grid = pd.read_csv(ROOT / "data/toy/ratings.csv", index_col="user").rename(columns=int)
     ratings = grid.melt(var_name="item", value_name="rating", ignore_index=False).dropna()
     genres = pd.read_csv(ROOT / "data/toy/items.csv", index_col="item")["genres"]
-    return Dataset(ratings.reset_index().astype({"item": int}), genres.str.get_dummies().eq(1))
+    return _dataset(ratings.reset_index().astype({"item": int}), genres.str.get_dummies().eq(1))
+
+
+def _dataset(
+    ratings: pd.DataFrame,
+    items: pd.DataFrame,
+    users: pd.DataFrame | None = None,
+    titles: pd.Series | None = None,
+) -> Dataset:
+    """Checked files need no reader. The columns are user, item, rating and perhaps time."""
+    user, item, rating, *time = (column for _, column in ratings.items())
+    users = pd.DataFrame(index=user.unique()) if users is None else users
+    users, items = users.sort_index().rename_axis("user"), items.sort_index().rename_axis("item")
+    return Dataset.from_arrays(
+        users.index.get_indexer(user),
+        items.index.get_indexer(item),
+        rating.to_numpy(float, copy=True),
+        users,
+        items,
+        titles=None if titles is None else titles.reindex(items.index).rename("title"),
+        times=time[0].to_numpy(float) if time else None,
+    )
 
 
 def _100k() -> Tables:
@@ -93,7 +117,7 @@ def _100k() -> Tables:
     ratings, items, users = _members("ml-100k", *names)
     films = _table(items, "|", index_col=0)
     genres = films.iloc[:, -len(GENRES) :].set_axis(GENRES, axis=1).astype(bool)
-    films = genres.assign(title=films[1].str.strip())
+    films = genres.assign(title=films[1])
     return _table(ratings, "\t"), films, _table(users, "|", index_col=0)
 
 

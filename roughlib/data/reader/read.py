@@ -1,5 +1,6 @@
 """A researcher's own files, read into a Dataset."""
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,13 +10,14 @@ import pandas as pd
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.data.reader import header as headers
-from roughlib.data.reader import names, unpack
-from roughlib.data.reader.refusals import about, listed
-from roughlib.data.reader.tables import PLAIN_INTEGER, SKIPPED
+from roughlib.data.reader import files, names
+from roughlib.data.reader.cells import GAPS, NO, YES, clean, fold, is_number
+from roughlib.data.reader.refusals import Options, Refusal, about, listed, refuse
 from roughlib.data.reader.wide import melt
+from roughlib.data.tables import PLAIN_INTEGER, SKIPPED
 
 TABLES = ("ratings", "items", "users")
+KNOWN = ("user", "item", "rating", "count", "time", "label", "number", "category", "list")
 
 
 def read_dataset(
@@ -27,6 +29,7 @@ def read_dataset(
     ignore: Sequence[str] = (),
     header: bool | Mapping[str, bool] | None = None,
     separator: str | Mapping[str, str] | None = None,
+    decimal: str | Mapping[str, str] | None = None,
     encoding: str | Mapping[str, str] | None = None,
     sheet: str | Mapping[str, str] | None = None,
     quotes: str | Mapping[str, str] | None = None,
@@ -39,8 +42,8 @@ def read_dataset(
 
     - `wide`: the ratings have a row per user and a column per item, except those in `ignore`.
       `user="row"` numbers the users if no column names them.
-    - `header`, `separator`, `encoding`, `sheet`, `quotes`: override what is detected, for every
-      file or for some, as in `encoding={"items": "cp1251"}`.
+    - `header`, `separator`, `decimal`, `encoding`, `sheet`, `quotes`: override what is detected,
+      for every file or for some, as in `encoding={"items": "cp1251"}`.
     - `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
 
     >>> from roughlib.paths import ROOT
@@ -50,30 +53,24 @@ def read_dataset(
     ((150, 120), ['age', 'gender', 'occupation'])
     """
     checks.flag("wide", wide)
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
     for name in options:
         checks.choice("An option", name, known)
-    layout = {
-        "header": header,
-        "separator": separator,
-        "encoding": encoding,
-        "sheet": sheet,
-        "quotes": quotes,
-        "wide": {"ratings": wide},
-    }
-    frames: dict[str, pd.DataFrame] = {}
-    notes: list[str] = []
-    for table, path in zip(TABLES, (ratings, items, users)):
-        if path is not None or table == "ratings":
-            frames[table], note = _table(path, table, _own(layout, table), options, frames)
-            notes += note
-    frame = frames["ratings"]
-    with about(ratings, frame):
-        frames["ratings"] = frame.drop(columns=[names.look_up(name, frame) for name in ignore])
+    forms = {"header": header, "separator": separator, "decimal": decimal, "encoding": encoding}
+    forms |= {"sheet": sheet, "quotes": quotes, "wide": {"ratings": wide}}
+    named = [options.get(role) for role in ("user", "item", "rating", "timestamp")]
+    named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
+    frames, notes = {"ratings": _table(ratings, "ratings", forms, named, pd.DataFrame())}, []
+    for table, path in {"items": items, "users": users}.items():
+        if path is not None:
+            frames[table] = _table(path, table, forms, named, frames["ratings"])
+    with about(ratings, frame := frames["ratings"]):
+        ignore = [
+            names.look_up(n, frame) for n in ([ignore] if isinstance(ignore, str) else ignore)
+        ]
+        frames["ratings"] = frame.drop(columns=ignore)
         if wide:
-            frames["ratings"], options, note = melt(frames["ratings"], options, ignore)
-            notes += note
+            frames["ratings"], options, notes = melt(frames["ratings"], options, ignore)
     data = Dataset(**frames, **options)
     for side in (data.items, data.users):
         odd = [id_ for id_ in side.index if not PLAIN_INTEGER.fullmatch(id_) or len(id_) > 18]
@@ -82,37 +79,83 @@ def read_dataset(
         elif len(odd) <= len(side) / 3:
             notes += [f"The {side.index.name} ids are kept as text because of {listed(odd[:3])}."]
     data.titles.index = data.items.index
-    data.notes = notes + [note for note in data.notes if not (wide and note.startswith(SKIPPED))]
+    data.notes = notes + [note for note in data.notes if not (wide and SKIPPED in note)]
     return data
 
 
 def _table(
-    path: Any, role: str, said: dict[str, Any], options: Any, read: Any
-) -> tuple[pd.DataFrame, list[str]]:
-    """One file's table, as text, and any note on it."""
+    path: Any, table: str, forms: Options, named: list[Any], rated: pd.DataFrame
+) -> pd.DataFrame:
+    """One file's cells under their columns' names, without titles, empty rows and margins."""
     if not isinstance(path, str | PathLike):
-        raise TypeError(f"{role} must be a file's path. rl.Dataset takes DataFrames.")
-    path = Path(path).expanduser()
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no {role} file at {path.absolute()}.")
+        raise TypeError(f"{table} must be a file's path. rl.Dataset takes DataFrames.")
+    if not (path := Path(path).expanduser()).is_file():
+        raise FileNotFoundError(f"There is no {table} file at {path.absolute()}.")
+    said = {name: _own(name, value, table) for name, value in forms.items()}
     with about(path):
-        cells, head = unpack.grid(path, role, said)
-    top = cells[:4].dropna(axis=1, how="all").rename(columns=lambda at: f"column {at + 1}")
-    with about(path, top):
-        table, notes = headers.table((cells, head), role, said, options, read)
-    table.attrs["file"] = str(path)
-    return table, notes
+        grid, widths = files.grid(path, table, said)
+    grid.index = pd.RangeIndex(1, len(grid) + 1, name=grid.index.name or "row")
+    grid.columns = [f"column {at + 1}" for at in grid]
+    if grid.iloc[:, :1].isna().any(axis=None):  # far quicker than a look at every column
+        grid = grid.dropna(how="all")
+    with about(path, grid[:4].dropna(axis=1, how="all")):
+        keys = {names.key(name) for name in [*named, *rated] if name}
+        start, header = _start(grid[:30], table, said, keys, rated)
+        if (body := grid.loc[start + header :]).empty:
+            raise Refusal("it has a header but no rows. Export it again.")
+        width = widths[start - 1] if start <= len(widths) else body.shape[1]
+        for _, column in body.iloc[:, width:].items():
+            refuse(column, column.notna(), f"is beyond the last column. {files.TOO_WIDE}")
+    given = grid.loc[start].map(clean) if header else pd.Series("", grid.columns)
+    used = [name for name in body.columns[:width] if given[name] or any(map(pd.notna, body[name]))]
+    body = body[used] if header else body.loc[:, used[0] : used[-1]]
+    if not header and len(layout := names.FILES.get(path.name, "").split()) == body.shape[1]:
+        given[body.columns] = [n if n in named else known for n, known in zip(body, layout)]
+    body.columns = [given[n] or (n.replace("column", "unnamed") if header else n) for n in body]
+    body.attrs |= {"file": str(path), "decimal": said["decimal"]}
+    return body
 
 
-def _own(layout: dict[str, Any], table: str) -> dict[str, Any]:
-    """The values of these options for one table's file."""
-    own = {}
-    for name, value in layout.items():
-        own[name] = value
-        if isinstance(value, Mapping):
-            for key in value:
-                checks.choice(f"A key of {name}", key, TABLES)
-            own[name] = value.get(table)
-    checks.flag("header", False if own["header"] is None else own["header"])
-    checks.choice("quotes", own["quotes"] or "text", unpack.QUOTES)
-    return own
+def _own(name: str, value: Any, table: str) -> Any:
+    """An option's value for one table's file."""
+    if isinstance(value, Mapping):
+        for key in value:
+            checks.choice(f"A key of {name}", key, TABLES)
+        value = value.get(table)
+    choices = {"header": (True, False), "quotes": files.QUOTES, "decimal": (".", ",")}
+    if value is not None and value not in choices.get(name, [value]):
+        raise ValueError(f"{name} must be one of {listed(choices[name])}, not {value!r}.")
+    return value
+
+
+def _start(
+    top: pd.DataFrame, table: str, said: Options, named: set[str], rated: pd.DataFrame
+) -> tuple[int, bool]:
+    """The first row of the table, below any titles, and whether it is a header."""
+    rows = {at: [*filter(None, map(clean, row))] for at, row in zip(top.index, top.to_numpy())}
+    full = [at for at, row in rows.items() if len(row) > 1 or re.fullmatch(r"\d+:?", "".join(row))]
+    if not (full := full or [at for at in rows if rows[at]]):
+        raise Refusal("it is empty. Export it again.")
+    for at in [at for at in full if len(rows[at]) > 2][:1] + full[:2]:  # a title may have two cells
+        is_known = [names.key(w) in named or names.is_a(w, *KNOWN) for w in rows[at][:50]]
+        is_header = is_known[0] or (sum(is_known) > 1 and not any(map(is_number, rows[at])))
+        if is_header and said["header"] is not False and (at == full[0] or len(rows[full[0]]) < 3):
+            return at, True
+    start = full[0]
+    first, below = rows[start], [cell for at in full[1:] for cell in rows[at]]
+    if said["header"] is not None:
+        return start, said["header"]
+    if said["wide"] and not all(is_number(w) or fold(w) in GAPS | YES | NO for w in first[1:]):
+        return start, True
+    is_numbered = len(set(first)) == len(first) and all(map(str.isdigit, first[1:]))
+    if is_numbered and (said["wide"] or first[:3] == ["0", "1", "2"]):
+        if pd.isna(top.loc[start].iloc[0]):  # the corner above the users' ids
+            return start, True
+    elif any(is_number(word) or word in below for word in first) or rated.eq(first[0]).any(
+        axis=None
+    ):
+        return start, False
+    elif any(map(is_number, below)):
+        return start, True
+    problem = f"{top.index.name} {start} may be a header or a row of data."
+    raise Refusal(problem, [{"header": {table: answer}} for answer in (True, False)])

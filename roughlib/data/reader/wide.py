@@ -5,83 +5,69 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughlib.data.reader import names, parse, roles, scales, validate
-from roughlib.data.reader.refusals import doubt, listed, refuse
-
-LONG = {"user": "each row", "item": "each column", "rating": "each cell"}
-_NOT_ITEMS = r"(your)?(age|gender|sex)|year|id|zip(code)?|total|count|sum|mean|average|unnamed1"
+from roughlib.data.reader import cells, names, ratings, roles
+from roughlib.data.reader.refusals import Options, Refusal, listed, refuse
 
 
 def melt(
-    wide: pd.DataFrame, options: dict[str, Any], ignored: list[str]
-) -> tuple[pd.DataFrame, dict[str, Any], list[str]]:
+    wide: pd.DataFrame, said: Options, ignored: list[str]
+) -> tuple[pd.DataFrame, Options, list[str]]:
     """The long table, the options that read it, and notes on what was left out."""
-    names.check_distinct(wide)
-    markers = validate.markers(options.get("not_rated"))
-    header, notes = not names.is_unnamed(wide.columns[0]), []
-    key = _user_column(wide, options.get("user"))
-    grid = wide if key is None else wide.drop(columns=key)
-    if worded := [name for name in grid if header and _is_text(grid[name], markers)]:
-        notes.append(f"Columns of text that were not used: {listed(worded)}.")
-    found = {name: validate.values(grid[name], markers) for name in grid if name not in worded}
-    values = pd.DataFrame(found, grid.index)
-    if not values.count().any():
-        raise ValueError("no column holds a rating. Write every rating as a plain number.")
-    if options.get("scale") is None:
-        _check_one_scale(values, markers, ignored)
-    if key and not header and np.array_equal(parse.numbers(wide[key]), values.count(axis=1)):
+    markers = ratings.markers(said.get("not_rated"))
+    has_header = not names.is_unnamed(wide.columns[0])
+    side = "item" if said.get("item") else "user"
+    key = said.get(side) or roles.only("user", names.find("user", wide) or [wide.columns[0]])
+    if not said.get(side) and names.is_a(key, "item") and not names.is_a(key, "user"):
+        raise Refusal("its rows seem to be items, not users.", [{"item": key}, {"user": key}])
+    labels = pd.Series(range(1, len(wide) + 1), wide.index)
+    if key != "row":
+        labels = cells.text(wide.pop(names.look_up(key, wide)))
+    totals = [name for name in [*labels[-3:], *wide] if names.is_a(name, "total")]
+    worded = [name for name in wide if has_header and _is_text(wide[name], markers)]
+    wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(totals + worded)]
+    notes = [f"Left out as totals or text: {listed(totals + worded)}."] if totals + worded else []
+    if wide.empty:
+        raise Refusal("no column holds a rating. Write every rating as a plain number.")
+    if cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no"):
+        markers = [*markers, 0]  # a no is no click
+    values, labels = wide.apply(ratings.values, not_rated=markers), labels[wide.index]
+    if said.get("scale") is None:
+        _check(values, ignored, markers)
+    if not has_header and np.array_equal(cells.numbers(labels), values.count(axis=1)):
         notes.append("The first column counts each user's ratings, so rows are numbered.")
-        key = None
-    users = np.arange(len(grid)) + 1 if key is None else _users(wide[key])
-    items = values.columns if header else np.arange(values.shape[1]) + 1
+        labels = pd.Series(range(1, len(labels) + 1))
+    bad = labels.duplicated() | labels.astype(str).str.fullmatch(r"|-?\d+[.,]\d*[1-9]\d*")
+    refuse(labels, bad, f"is not a new {side}'s id. Does no column name them?", [{side: "row"}])
     kept = values.notna().to_numpy(copy=True)
     kept[:1] = kept[:, :1] = True  # so that users and items with no rating are still known
     row, column = kept.nonzero()
-    parts = pd.Categorical(users)[row], pd.Categorical(items)[column], values.to_numpy()[kept]
-    long = pd.DataFrame(dict(zip(LONG.values(), parts)), wide.index[row])
-    long.attrs = wide.attrs
-    return long, options | LONG | {"not_rated": markers}, notes
-
-
-def _user_column(wide: pd.DataFrame, asked: Any) -> Any:
-    """The column that names the users, which is the first unless a name says otherwise."""
-    if asked is not None:
-        return None if asked == "row" else names.look_up(asked, wide)
-    found = names.find([*names.USUAL["user"], "id|name"], wide)
-    return roles.only("user", found) if found else wide.columns[0]
-
-
-def _users(column: pd.Series) -> pd.Series:
-    """The users' ids. One that is empty, repeated or a fraction is more likely a rating."""
-    users = parse.text(column)
-    bad = users.duplicated() | users.str.fullmatch(r"|-?\d+[.,]\d*[1-9]\d*")
-    refuse(users, bad, "is not a new user's id. Does no column name them?", [{"user": "row"}])
-    validate.ids(users)
-    return users
+    heads = values.columns if has_header else np.arange(values.shape[1]) + 1
+    long = {"each row": pd.Categorical(labels)[row], "each column": pd.Categorical(heads)[column]}
+    table = pd.DataFrame(long | {"each cell": values.to_numpy()[kept]}, wide.index[row])
+    table.attrs = wide.attrs
+    parts = {"user": "each column", "item": "each column", side: "each row", "rating": "each cell"}
+    return table, said | parts | {"not_rated": markers}, notes
 
 
 def _is_text(column: pd.Series, markers: list[Any]) -> bool:
-    """Whether a column has words and no number, as a survey's names and remarks do."""
-    words = column[~parse.gaps(column) & ~column.isin(markers)]
-    return len(words) > 0 and bool(np.isnan(parse.numbers(words)).all())
+    """Whether a column has words and no rating, as a survey's names and remarks do."""
+    known = cells.GAPS | cells.YES | cells.NO | {str(marker).lower() for marker in markers}
+    return np.isnan(cells.numbers(column)).all() and not cells.among(column, known).all()
 
 
-def _check_one_scale(values: pd.DataFrame, markers: list[Any], ignored: list[str]) -> None:
-    """Doubt a filler for the gaps, and columns such as Age that hold something else."""
-    tallied = scales.tally(values.to_numpy())
-    filler, low, high = scales.plain([tallied.idxmax(), *tallied.index[[0, -1]]])
-    if not markers and tallied.sum() == values.size and filler in (0, -1, 99, -99, 999):
-        problem = f"no cell is empty, and the commonest is {filler}, which may mean not rated."
-        raise doubt(problem, [{"not_rated": filler}, {"scale": (low, high)}])
-    largest, typical, several = values.abs().max(), values.abs().median(), values.count() >= 5
-    top = largest.quantile(0.5, "lower")  # of the scale, by most columns
-    if 1 < top < 5:  # they may be items that nobody gave five stars
-        top = 5
-    too_high = (typical > 1.5 * top) & (several | (typical > 10))
-    too_low = several & (largest < top / 4)
-    other = too_high | too_low
-    if 0 < len(scales.apart(tallied)) < 3:  # a marker such as 99, which the Dataset will name
-        other[:] = False
-    if odd := [name for name in values if other[name] or names.is_a(_NOT_ITEMS, name)]:
+def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None:
+    """Doubt a filler for the gaps, and columns that hold something else, such as Age or a mean."""
+    levels, counts = np.unique(values, return_counts=True)  # the gaps count as one value
+    scale = {"scale": ratings.plain([values.min(axis=None), values.max(axis=None)])}
+    commonest = levels[counts == counts.max()].tolist()
+    if commonest in ([0], [-1], [99], [-99], [999]):
+        problem = f"the commonest cell is {commonest[0]:g}, which may mean not rated."
+        raise Refusal(problem, [*ratings.skipping(markers, ratings.plain(commonest)), scale])
+    is_odd = values.min() > 2 * max(5, values.max().quantile(0.5, "lower"))
+    last, rest = values.iloc[:, -1], values.iloc[:, :-1]
+    for margin in (rest.mean(axis=1), rest.sum(axis=1)) if min(rest.shape) > 2 else ():
+        is_odd.iloc[-1] |= np.allclose(last, margin, atol=0.051)
+    is_odd |= np.array([names.is_a(name, "number", "category", "label") for name in values])
+    if odd := list(values.columns[is_odd]):
         problem = f"{listed(odd)} may hold something other than ratings of an item."
-        raise doubt(problem, [{"ignore": ignored + odd}, {"scale": (low, high)}])
+        raise Refusal(problem, [{"ignore": ignored + odd}, scale])

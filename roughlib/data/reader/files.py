@@ -1,0 +1,185 @@
+"""From a file to a table of cells, whatever its compression, encoding, separator and quotes."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import pandas as pd
+from bs4 import UnicodeDammit
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from roughlib.data.reader import cells, names
+from roughlib.data.reader.refusals import LAYOUTS, Options, Refusal, listed, shown
+
+MAX_BYTES = 2**30  # after unpacking
+MAX_LONG_CELLS = 200_000_000  # of a text file with a row per rating
+MAX_GRID_CELLS = 50_000_000  # of any other, which costs far more
+MAX_COLUMNS = 20_000
+HEAD = 200  # the rows that the separator and the header are judged by
+QUOTES = ("doubled", "backslash", "text")
+TOO_WIDE = f"Put quotes around any cell that holds the separator, or name separator=. {LAYOUTS}"
+_UNPACK: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def grid(path: Path, table: str, said: Options) -> tuple[pd.DataFrame, list[int]]:
+    """The cells of the ratings', items' or users' file, and how many its first lines have."""
+    try:
+        data = _unpacked(path)
+        if data.startswith((_ZIP, _XLS)):
+            return _sheet(data, table, said["sheet"]), []
+    except (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
+        raise Refusal(f"it cannot be unpacked ({error}). Save or fetch it again.") from None
+    if re.match(rb'PAR1|%%MatrixMarket|[\s\[]*\{\s*["\']', data) or data[257:262] == b"ustar":
+        raise Refusal(f"Parquet, JSON, Matrix Market and tar files are not read. {LAYOUTS}")
+    allowed = [said["encoding"]] if said["encoding"] else ["utf-8", "windows-1252"]
+    text = UnicodeDammit(data or b"\n", user_encodings=allowed)
+    if len(text.tried_encodings) > len(allowed) or text.contains_replacement_characters:
+        raise Refusal(f"it is not {' or '.join(allowed)} text. Name its encoding=.")
+    data = str(text.unicode_markup).lstrip("\ufeff").encode().replace(b"\0", b"")
+    del text  # which is as large as the file
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n\x1a`")
+    return _delimited(data, table, said)
+
+
+def _limit(size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise Refusal(f"it is over the limit of {limit:,} {unit}. Use a sample of it.")
+
+
+def _unpacked(path: Path) -> bytes:
+    """The file's bytes, unpacked. Where a size is declared, it is checked first."""
+    _limit(path.stat().st_size, MAX_BYTES, "bytes")
+    data = path.read_bytes()
+    for magic, unpack in _UNPACK.items():
+        if data.startswith(magic):
+            data = unpack(io.BytesIO(data)).read(MAX_BYTES + 1)
+            _limit(len(data), MAX_BYTES, "bytes unpacked")
+    while data.startswith(_ZIP):
+        archive = ZipFile(io.BytesIO(data))
+        _limit(sum(m.file_size for m in archive.infolist()), MAX_BYTES, "bytes unpacked")
+        found = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX|\.DS_Store", n)]
+        if {"[Content_Types].xml", "mimetype"} & set(found):  # a workbook
+            for name in found:  # a stray cell far away makes a small file a vast grid
+                top = archive.open(name).read(4096)
+                if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)', top):
+                    width = sum(26**n * (letter - 64) for n, letter in enumerate(corner[1][::-1]))
+                    _limit(width * int(corner[2]), MAX_GRID_CELLS, "cells, empty ones included")
+            break
+        if len(found) != 1 or archive.getinfo(found[0]).flag_bits & 1 or found[0].endswith(".zip"):
+            raise Refusal(f"it holds {listed(found)}. Unpack it, and name one file.")
+        data = archive.read(found[0])
+    return data
+
+
+def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
+    """The sheet that was asked for, or is named after the table, or is the only visible table."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    found = [name for name in visible if names.is_a(name.removesuffix("s"), table[:-1])] or visible
+    if asked is not None:
+        found = [name for name in book.sheet_names if name == asked]
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
+        sheets = [book.get_sheet_by_name(name) for name in found]
+    sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets[:1]  # notes are narrow
+    if len(sheets) != 1:
+        raise Refusal("cannot tell which sheet to read.", [{"sheet": {table: n}} for n in visible])
+    rows = sheets[0].to_python(skip_empty_area=False) if sheets[0].width else []
+    return (frame := pd.DataFrame(rows, dtype=object)).mask(frame == "")
+
+
+def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, list[int]]:
+    separator, quotes = said["separator"] or _separator(data), said["quotes"]
+    top = "\n".join(shown(line.decode().strip(), 99) for line in islice(io.BytesIO(data), 4))
+    if separator == " ":  # a comment's words are no cells
+        data = re.sub(rb"\A(# .*\n)+", lambda comments: b"\n" * comments[0].count(b"\n"), data)
+    elif len(separator) > 1:  # the parsers take one character; of three colons, one ends a title
+        data = data.replace(separator.encode(), b"\x1f").replace(b"\x1f:", b":\x1f")
+        separator = "\x1f"
+    if b'"' in data or max(map(len, io.BytesIO(data)), default=0) > csv.field_size_limit():
+        data, quotes = _settle_quotes(data, separator, table, quotes, top)
+    widths = [len(row) for row in islice(_rows(data, separator, quotes), HEAD)]
+    if re.match(rb'".*\n"1"\s', data) and widths[0] < widths[1]:  # R's header skips the row numbers
+        data, widths[0] = f'""{separator}'.encode() + data, widths[1]
+    width, is_long = max(widths, default=0), table == "ratings" and not said["wide"]
+    _limit(width, MAX_COLUMNS, "columns")
+    lines = data.count(b"\n") + 1  # a quoted cell may have several
+    _limit(width * lines, MAX_LONG_CELLS if is_long else MAX_GRID_CELLS, "cells")
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(data),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(width + 1),  # the spare column shows a row that is too long
+            dtype=object,
+            quoting=csv.QUOTE_NONE if quotes == "text" else csv.QUOTE_MINIMAL,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[""],
+        )
+    except pd.errors.ParserError as error:
+        raise Refusal(f"a row is too long. {TOO_WIDE} ({error})", rows=top) from None
+    frame.attrs["separator"] = separator
+    return frame.rename_axis("line" if len(frame) == lines else "row"), widths
+
+
+def _separator(data: bytes) -> str:
+    """The separator that gives the most rows of one width, and leaves their first cell plain.
+
+    `csv.Sniffer` knows neither `::` nor title lines, and takes the bars in `A|B` for separators.
+    """
+    top = [line.decode()[:100_000].replace("::", "\x1f") for line in islice(io.BytesIO(data), HEAD)]
+
+    def fit(separator: str) -> float:
+        mark = separator.replace("::", "\x1f")
+        rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in top]
+        rows = [row for row in rows if len(row) > 1]
+        regular = max(Counter(map(len, rows)).values(), default=0)
+        return regular + sum(not re.search("[\t;,|\x1f]", row[0]) for row in rows) / 2
+
+    best = max(("::", "\t", ";", ",", "|", " "), key=fit)
+    return best if fit(best) else ","
+
+
+def _rows(data: bytes, mark: str, quotes: str | None) -> Iterator[list[str]]:
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    if mark == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    quote = None if quotes == "text" else '"'
+    return csv.reader(lines, delimiter=mark, quotechar=quote, skipinitialspace=True, strict=True)
+
+
+def _settle_quotes(data: bytes, mark: str, table: str, asked: Any, top: str) -> tuple[bytes, str]:
+    """The first of `QUOTES` that fits the whole text. A CSV file is expected to quote properly."""
+    for quotes in [asked] if asked else QUOTES[: 2 if mark in ",;" else 3]:
+        text, at = data, 0
+        if quotes == "backslash":
+            text = re.sub(rb'\\["\\]', lambda pair: b'""' if pair[0] == b'\\"' else b"\\", data)
+        try:
+            for at, row in enumerate(_rows(text, mark, quotes), 1):
+                if not asked and "\n" in "".join(row) and _swallows_rows(row, mark):
+                    problem = f"a quote in row {at} runs over lines that look like rows."
+                    raise Refusal(problem, [{"quotes": {table: q}} for q in ("text", quotes)], top)
+            return text, quotes
+        except csv.Error as error:
+            problem = f"row {at + 1} has a stray quote or too long a cell ({error})."
+    raise Refusal(problem, [] if "limit" in problem else [{"quotes": {table: "text"}}], top)
+
+
+def _swallows_rows(row: list[str], mark: str) -> bool:
+    """Whether several of a row's lines are each as wide as it is, with numbers where it has."""
+    numeric = [at for at, cell in enumerate(row) if cells.is_number(cell)]
+    lines = [line.replace('"', "").split(mark) for line in mark.join(row).split("\n")]
+    wide = [line for line in lines if len(line) >= len(row)]
+    return sum(all(cells.is_number(line[at].strip()) for at in numeric) for line in wide) > 1
