@@ -7,6 +7,7 @@ from .data.dataset import Dataset as Dataset
 from .data.loaders import load_jester as load_jester
 from .data.loaders import load_movielens as load_movielens
 from .data.loaders import load_toy as load_toy
+from .data.loaders import sample_files as sample_files
 from .data.reader.read import read_dataset as read_dataset
 from .data.reader.refusals import Refusal as Refusal
 from .data.sources import DataUnavailable as DataUnavailable

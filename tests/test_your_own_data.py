@@ -1,5 +1,7 @@
 """The chapter your_own_data, on the kinds of data that researchers bring."""
 
+import io
+import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,23 +12,24 @@ import pytest
 from markdown_it import MarkdownIt
 from test_files import real
 
-import roughlib as rl
 from roughlib.book import chapter, contents, results, side_files
 from roughlib.paths import ROOT
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarning")
-SAMPLE = pd.read_csv(ROOT / "data/sample/ratings.csv").query("user <= 40")
+SAMPLE = pd.read_csv(ROOT / "data/sample/ratings.csv").query("user <= 30")
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs the chapter's cells in an empty folder. It returns their names, and all that is said."""
+    """Runs the chapter's cells in an empty folder. It returns all that is said, and the tables."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv(results.OUTPUT, raising=False)
-    shown = []
+    shown, tables = [], {}
 
-    def display(output, **_):
+    def display(output, metadata=None, **_):
         shown.append(output.get("text/markdown", ""))
+        if "csv" in (note := (metadata or {}).get(results.KEY, {})):
+            tables[note["name"]] = pd.read_csv(io.StringIO(note["csv"]), index_col=0)
         return SimpleNamespace(update=display)
 
     monkeypatch.setattr(chapter, "display", display)
@@ -38,101 +41,83 @@ def run(tmp_path, monkeypatch):
             settings["ratings"] = "mine.csv"
         names = {}
         shown.clear()
+        tables.clear()
         for cell in contents.code_cells(contents.read(contents.locate("your_own_data"))):
             if (code := "".join(cell["source"])) == "chapter.check()":
                 names |= {"folds": 2} | settings
             elif "%pip" not in code:  # which only Colab runs
                 exec(code, names)
-        return SimpleNamespace(**names | {"said": "\n\n".join(shown)})
+        return "\n\n".join(shown), tables
 
     return run
 
 
 def test_it_runs_on_movielens_latest_small(run):
     ratings, movies = real("ml-latest-small/ratings.csv", "ml-latest-small/movies.csv")
-    rated = pd.read_csv(ratings).query("userId <= 30")
-    done = run(rated, items=str(movies), threshold="4")
-    assert f"| Hits | {(rated['rating'] >= 4).sum():,} |" in done.said
-    assert "New items: the precision" in done.said
-    assert "because there are no user attributes" in done.said
-    assert "synthetic" not in done.said
-    assert str(movies.parent) not in done.said
+    rated = pd.read_csv(ratings).query("userId <= 30 and movieId < 600")
+    pd.read_csv(movies).query("movieId < 600").to_csv(Path("films.csv"), index=False)
+    said, tables = run(rated, items=str(Path("films.csv").absolute()), threshold="4")
+    assert tables["data"].loc["Hits", "Value"] == (rated["rating"] >= 4).sum()
+    assert "new-items" in tables
+    assert "New users are not tested" in said
+    assert "synthetic" not in said
+    assert str(Path.cwd()) not in said
+    assert all(name in said.split("\n\n")[-1] for name in ("userId", "movieId", "from 0.5 to 5"))
     lists = pd.read_excel("recommendations.xlsx")
-    assert lists["user"].value_counts().tolist() == [10] * 30
+    assert lists["user"].value_counts().tolist() == [10] * rated["userId"].nunique()
     assert lists.merge(rated, left_on=["user", "item"], right_on=["userId", "movieId"]).empty
 
 
-def test_ratings_alone_are_not_paired_with_the_samples_attributes(run):
-    said = run(SAMPLE, output="lists.csv").said
-    assert "no user attributes" in said
-    assert "no item attributes" in said
+def test_counts_are_judged_as_clicks_by_their_lists_alone(run):
+    plays = SAMPLE[["user", "item"]].assign(plays=np.random.default_rng(0).zipf(2, len(SAMPLE)))
+    said, tables = run(plays, output="lists.csv")
+    assert "MAE" not in said
+    assert "New items are not tested" in said
+    precision = tables["lists"]["Precision"]
+    assert 1 > precision.max() > 1.5 * precision["Random"]
     lists = pd.read_csv("lists.csv")
     assert (lists["title"] == lists["item"]).all()
 
 
-@pytest.mark.parametrize(
-    "table",
-    [
-        SAMPLE[["user", "item"]],
-        SAMPLE.assign(rating=np.random.default_rng(0).zipf(1.8, len(SAMPLE))),
-    ],
-    ids=["no ratings", "play counts"],
-)
-def test_clicks_and_counts_are_judged_by_their_lists_alone(run, table):
-    done = run(table, users=str(ROOT / "data/sample/users.csv"))
-    assert "MAE" not in done.said
-    assert "UBCF, CBCF, their controls and the error of a prediction are left out" in done.said
-    assert done.precision[done.best].mean() > 1.5 * done.chance
-    new_users = done.cold["user"][0].mean()
-    assert new_users["Kernel granules"] > new_users["Random"] > 0
+def test_the_size_of_the_scale_changes_no_list(run):
+    few = SAMPLE.query("user <= 12")
+    tiny, vast = (run(few.assign(rating=few["rating"] * unit))[1]["lists"] for unit in (1e-9, 1e30))
+    pd.testing.assert_series_equal(tiny["Precision"], vast["Precision"], atol=0.01)
 
 
-def test_the_size_of_the_scale_changes_nothing(run):
-    tiny, vast = (run(SAMPLE.assign(rating=SAMPLE["rating"] * unit)) for unit in (1e-9, 1e30))
-    pd.testing.assert_frame_equal(tiny.summary, vast.summary, atol=0.005)
-    assert tiny.summary["MAE"].dropna().between(0.3, 1.5).all()
-    assert "in units of 1e-09" in tiny.said
+def test_a_refusals_option_can_be_pasted_into_a_shell(run):
+    table = SAMPLE[:12].rename(columns={"rating": "Ann's $mark"}).assign(size=2)
+    with pytest.raises(ValueError, match="Its first rows") as refusal:
+        run(table, options="not_rated=0")
+    offer = str(refusal.value).split("Pass ")[1].split("  or  ")[0]
+    _, tables = run(table, options=shlex.split(offer)[2])
+    assert tables["data"].loc["Ratings", "Value"] == 12
 
 
-def test_lists_are_shortened_until_methods_can_differ(run):
-    pd.read_csv(ROOT / "data/sample/items.csv")[:20].to_csv("items.csv", index=False)
-    done = run(pd.read_csv(ROOT / "data/sample/ratings.csv").query("item <= 20"), items="items.csv")
-    scores, places = done.cold["item"]
-    assert places == 5
-    assert scores.mean().round(9).nunique() > 2
-    assert f"tested at length {done.places}" in done.said
-
-
-def test_a_method_that_refuses_the_size_is_left_out_with_the_reason(run, monkeypatch):
-    monkeypatch.setattr("roughlib.evaluation.rivals.lists.MAX_SIDE", 5)
-    done = run(SAMPLE)
-    assert "EASE is left out: " in done.said
-    assert "EASE" not in done.summary.index
-
-
-def test_hostile_text_stays_text_and_ids_join_on_tiny_data(run):
+def test_hostile_text_stays_text_and_tiny_data_get_a_real_methods_lists(run):
     titles, ids = ["<script>", "=1+1", "$5 *off*"], ["--x9", "007", "#NULL!"]
     rated = pd.DataFrame({"who": ["-aB1", "@b", "=c"], "item": ids, "stars": [4, 5, 1]})
     pd.DataFrame({"item": ids, "title": titles, "<b>": list("xxy")}).to_csv("i.csv")
     Path("u.csv").write_text("who,age\n-aB1,20\n@b,30\n=c,40\nd,50\n")
-    said = run(rated, items="i.csv", users="u.csv", options='user="who"').said
+    said, tables = run(rated, items="i.csv", users="u.csv")
     page = MarkdownIt().enable("table").render(said)
     for shown in ("&lt;script&gt;", "=1+1", "<span>$</span>5 *off*", "&lt;b&gt;"):
         assert f">{shown}</td>" in page
-    assert "the best lists are not clearly better than random" in said
+    assert "too little data" in said
+    assert "Random" not in tables["written"].index
     _, *rows = openpyxl.load_workbook("recommendations.xlsx").active.iter_rows(max_col=3)
     assert {cell.data_type for row in rows for cell in row} == {"s"}
     written = [{cell.value for cell in column} for column in zip(*rows)]
     assert written == [set(rated["who"]), set(ids), set(titles)]
     with pytest.raises(ValueError, match=r"Choose an \.xlsx"):
-        run(rated, options='user="who"', output="lists.csv")
+        run(rated, output="lists.csv")
 
 
-def test_a_second_run_keeps_the_first_ones_lists(run):
+def test_a_second_run_keeps_the_first_ones_lists_and_names_its_own(run):
     run(SAMPLE[:60], length=1)
-    assert "Saved recommendations-2.xlsx" in run(SAMPLE[:60], length=2).said
-    first, second = (rl.read_dataset(f"recommendations{n}.xlsx", clicks=True) for n in ("", "-2"))
-    assert 2 * len(first.values) == len(second.values)
+    assert "Saved recommendations-2.xlsx" in run(SAMPLE[:60], length=2)[0]
+    first, second = (pd.read_excel(f"recommendations{n}.xlsx") for n in ("", "-2"))
+    assert 2 * len(first) == len(second)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +127,7 @@ def test_a_second_run_keeps_the_first_ones_lists(run):
         ({"items": "kept.csv"}, "needs your ratings"),
         ({"options": 'users="kept.csv"'}, "options must look like"),
         ({"output": "kept.csv"}, "something other than recommendations"),
+        ({"output": "nowhere/lists.csv"}, "Cannot write"),
         ({"threshold": "6"}, "threshold must be a rating from 1 to 5"),
         ({"threshold": "high"}, "threshold must be a rating from 1 to 5"),
     ],

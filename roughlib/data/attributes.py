@@ -1,6 +1,7 @@
 """Attribute tables: each column is a number, a yes/no flag or a category."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -127,15 +128,14 @@ def has_years(column: pd.Series) -> bool:
     return cells.mostly(column, rf"(?=.*{_YEAR}){cells.DATE}")
 
 
-def has_lists(column: pd.Series) -> bool:
-    """Whether cells hold lists. A comma may be part of a name, so the entries must then recur."""
-    words = cells.text(column[:5000]).drop_duplicates()
-    if words.str.contains(r"\||^\[").any():
+def has_lists(words: pd.Series) -> bool:
+    """Whether distinct cells hold lists. A comma may be in a name, so its entries must recur."""
+    joined = "\n".join(words[:5000])
+    if re.search(r"\||^\[", joined):
         return True
-    is_split = words.str.contains(r"[^\d][;,]").any()
-    return is_split and (
-        names.key(column.name) in ("genre", "tag") or entries(words).nunique() < len(words)
-    )
+    if not re.search(r"\D[;,]", joined):
+        return False
+    return names.key(words.name) in ("genre", "tag") or entries(words).nunique() < len(words)
 
 
 def convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:

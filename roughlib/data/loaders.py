@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import warnings
+from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
@@ -87,6 +88,15 @@ def load_toy() -> Dataset:
     ratings = grid.melt(var_name="item", value_name="rating", ignore_index=False).dropna()
     genres = pd.read_csv(ROOT / "data/toy/items.csv", index_col="item")["genres"]
     return _dataset(ratings.reset_index().astype({"item": int}), genres.str.get_dummies().eq(1))
+
+
+def sample_files() -> dict[str, Path]:
+    """The ratings, items and users files of a small synthetic sample, for `read_dataset`.
+
+    >>> rl.sample_files()["ratings"].name
+    'ratings.csv'
+    """
+    return {name: ROOT / "data/sample" / f"{name}.csv" for name in ("ratings", "items", "users")}
 
 
 def _dataset(

@@ -94,22 +94,23 @@ def _kind(column: pd.Series) -> str:
         return "flag"
     if column.count() and (column.dtype.kind == "f" or stated == "float"):
         return "number"
-    filled = column if column.dtype.kind in "iu" else cells.text(column)
-    filled = filled[~cells.among(filled, cells.GAPS)]
-    if filled.empty or stated == "float_seq" or names.is_a(name, "label", "remark"):
-        return "not used: empty" if filled.empty else "not used: a label"
-    if stated != "token_seq" and not np.isnan(cells.truths(filled)).any():
+    codes, found = cells.distinct(column)
+    is_filled = np.array([cells.fold(word) not in cells.GAPS for word in found])
+    words = pd.Series(found, dtype=object, name=name)[is_filled]
+    if words.empty or stated == "float_seq" or names.is_a(name, "label", "remark"):
+        return "not used: empty" if words.empty else "not used: a label"
+    if stated != "token_seq" and set(map(cells.fold, words)) <= cells.YES | cells.NO:
         return "flag"
-    if attributes.has_years(filled):
+    if attributes.has_years(words):
         return "year"
-    if stated == "token_seq" or names.is_a(name, "list") or attributes.has_lists(filled):
-        is_short = attributes.entries(filled.drop_duplicates()).nunique() <= attributes.MAX_FLAGS
+    if stated == "token_seq" or names.is_a(name, "list") or attributes.has_lists(words):
+        is_short = attributes.entries(words).nunique() <= attributes.MAX_FLAGS
         return "list" if is_short else f"not used: over {attributes.MAX_FLAGS} different entries"
     is_code = column.dtype == "category" or names.is_id(name) or names.is_a(name, "category")
     is_code |= stated == "token" and not names.is_a(name, "number")
-    if is_code or np.isfinite(cells.numbers(filled[:1000])).mean() <= 0.5:
-        is_label = cells.text(filled).nunique() > max(5, len(filled) / 2)
+    if is_code or not cells.mostly(words, cells.AMOUNT):
+        is_label = len(words) > max(5, is_filled[codes].sum() / 2)
         return "not used: nearly all different" if is_label else "category"
-    if isinstance(name, str) and names.is_unnamed(name) and cells.mostly(filled, r"\d+"):
+    if isinstance(name, str) and names.is_unnamed(name) and cells.mostly(words, r"\d+"):
         raise Refusal(f"no header says whether {name!r} holds amounts or codes.")
     return "number"

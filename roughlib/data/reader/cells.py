@@ -15,6 +15,7 @@ from roughlib.data.reader.refusals import Refusal, refuse
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "\\n"}
 YES, NO = {"true", "yes", "y", "1", "1.0"}, {"false", "no", "n", "0", "0.0"}
 DATE = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+\d{1,4}([T ]\d\d?:.*)?"
+AMOUNT = r"[$€£¥]? ?[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?( [a-z]+|min|kg|cm| ?[%€]|/\d+)?"
 _NO_IDS = {"", "-", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
 _UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
@@ -69,8 +70,9 @@ def truths(column: pd.Series) -> np.ndarray:
 
 def mostly(column: pd.Series, pattern: str) -> bool:
     """Whether most of the first cells that hold something fit a pattern."""
-    top = text(column[:200] if column[:200].count() > 20 else column.dropna()[:200])
-    return top[~among(top, GAPS)].str.fullmatch(pattern).mean() > 0.5
+    top = column[:200] if column[:200].count() > 20 else column.dropna()[:200]
+    words = [word for word in map(clean, top.tolist()) if word.lower() not in GAPS]
+    return 2 * len([*filter(re.compile(pattern).fullmatch, words)]) > len(words)
 
 
 def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:

@@ -46,9 +46,7 @@ def read_dataset(
       for every file or for some, as in `encoding={"items": "cp1251"}`.
     - `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
 
-    >>> from roughlib.paths import ROOT
-    >>> sample = ROOT / "data" / "sample"
-    >>> data = rl.read_dataset(sample / "ratings.csv", users=sample / "users.csv")
+    >>> data = rl.read_dataset(**rl.sample_files())
     >>> data.shape, data.users.columns.tolist()
     ((150, 120), ['age', 'gender', 'occupation'])
     """

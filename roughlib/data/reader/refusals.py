@@ -16,7 +16,11 @@ LAYOUTS = (
 
 
 class Refusal(ValueError):
-    """A table that cannot be read as it is. `readings` has the options for each way to read it."""
+    """A table that cannot be read as it is. `readings` has the options for each way to read it.
+
+    >>> print(rl.Refusal("Two ratings differ.", [{"duplicates": "last"}]))
+    Two ratings differ. Pass duplicates="last"
+    """
 
     def __init__(self, problem: str, readings: Iterable[Options] = (), rows: str = "") -> None:
         self.problem, self.readings, self.rows = problem, list(readings)[:12], rows
