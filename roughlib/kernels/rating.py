@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from roughlib.kernels.pairs import Kernel, PairRidge, products
 from roughlib.kernels.tables import Effects
 from roughlib.ties import DECIMALS
 
-# benchmarks/kernel_cf_constants.py chooses all of these on held-out training ratings.
+# On held-out training ratings, the search in benchmarks/kernel_cf_constants.py ends on these.
 USER_TERMS = {
     "constant": 0.18,
     "attributes": 0.06,
@@ -44,18 +44,6 @@ BIAS = 0.25  # the part of a row's mean prediction that counts as taste
 COLUMNS_PER_AXIS = 6.0  # or a row's features could hold each of its ratings
 
 
-class Taste(NamedTuple):
-    """The linear map from a row of the last pass's factors to its features in the next pass."""
-
-    mean: np.ndarray
-    root: np.ndarray
-    axes: np.ndarray
-
-    def __call__(self, fixed: np.ndarray, factors: np.ndarray) -> np.ndarray:
-        """The features, from these factors and the terms that no later pass changes."""
-        return np.hstack([fixed, (factors - self.mean) @ self.root]) @ self.axes
-
-
 class Side:
     """The kernel of the users, or of the items: a weighted sum of terms, on its main axes.
 
@@ -81,16 +69,13 @@ class Side:
         self.rated = Cosine(_rated(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
         self.liked = Cosine(_liked(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
         self._learn_prior(ratings)
-        terms = self._terms(ratings, self.described.points)
+        terms = self.first_terms(ratings, self.described.points)
         self.axes = self._main_axes(terms, rank)
         self.kernel = Kernel(terms @ self.axes, self.own)
-        self.tastes: list[Taste] = []
+        self.tastes: list[tuple[np.ndarray, ...]] = []  # each later pass's mean, root and axes
 
-    def first_features(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
-        """The features in the first pass, of rows with these ratings and coded attributes."""
-        return self._terms(ratings, points) @ self.axes
-
-    def _terms(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
+    def first_terms(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
+        """The terms of the first pass, for rows with these ratings and coded attributes."""
         constant = np.ones((len(points), 1))
         typical = np.hstack([constant, points]) @ self.prior
         cosines = self._cosines(ratings) + _prior_share(np.diff(ratings.indptr))[:, None] * typical
@@ -130,7 +115,7 @@ class Side:
         root = root @ self._main_axes(centred @ root, self.term_rank)
         terms = np.hstack([self.fixed, centred @ root])
         axes = self._main_axes(terms, self.rank)
-        self.tastes.append(Taste(mean, root, axes))
+        self.tastes.append((mean, root, axes))
         self.kernel = Kernel(terms @ axes, self.own)
 
     def _main_axes(self, features: np.ndarray, rank: int) -> np.ndarray:
@@ -141,7 +126,8 @@ class Side:
     def effects(self, row: pd.DataFrame, count: int, slopes: np.ndarray) -> pd.Series:
         """What each attribute of a row with `count` ratings adds to its `features @ slopes`."""
         if self.tastes:
-            slopes = DECAY**0.5 * self.tastes[-1].axes[: self.axes.shape[1]] @ slopes
+            _, _, axes = self.tastes[-1]
+            slopes = DECAY**0.5 * axes[: self.axes.shape[1]] @ slopes
         _, by_point, by_cosine = np.split(self.axes @ slopes, [1, len(self.prior)])
         by_prior = _prior_share(count) * self.prior[1:] @ by_cosine
         return self.described.effects(row, self.roots["attributes"] * by_point + by_prior)
@@ -162,7 +148,6 @@ class Rating:
         user_terms: Mapping[str, float] | None = None,
         item_terms: Mapping[str, float] | None = None,
     ) -> None:
-        check(rank, noise, passes, user_terms, item_terms)
         self.data, self.rank = data, rank or _default_rank(data)
         self.mean, self.deviation = float(data.matrix.data.mean()), float(data.matrix.data.std())
         ratings = self._standardised(data.matrix)
@@ -204,12 +189,13 @@ class Rating:
     def _fold_in(self, ratings: csr_array, points: np.ndarray) -> np.ndarray:
         """One user's row of `left`: they go through every pass, and all else stays as it is."""
         first, *later = self.fits
-        features = self.users.first_features(ratings, points)
+        features = self.users.first_terms(ratings, points) @ self.users.axes
         left = first.fold_in(features, ratings)
         if later:
             fixed = self.users.fixed_terms(features, _residuals(ratings, left, first.right))
-        for taste, fit in zip(self.users.tastes, later):
-            left = fit.fold_in(taste(fixed, left), ratings)
+        for (mean, root, axes), fit in zip(self.users.tastes, later):
+            features = np.hstack([fixed, (left - mean) @ root]) @ axes
+            left = fit.fold_in(features, ratings)
         return left
 
     def predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -222,11 +208,9 @@ class Rating:
         f = self.left[rows] @ self.right.T + self.biases[rows, None]
         return self.mean + self.deviation * f
 
-    def chance(self, predictions: np.ndarray, threshold: float | None = None) -> np.ndarray:
-        """Roughly, the chance of a rating above `threshold`, which is the mean unless given."""
-        return ndtr(
-            (predictions - (self.mean if threshold is None else threshold)) / self.deviation
-        )
+    def chance(self, predictions: np.ndarray) -> np.ndarray:
+        """Roughly, the chance of a rating above the mean."""
+        return ndtr((predictions - self.mean) / self.deviation)
 
     def with_user(self, data: Dataset, row: int) -> Self:
         """A copy for `data`, in which one user has changed, or has been added as the last row."""
