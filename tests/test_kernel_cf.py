@@ -64,18 +64,19 @@ def test_a_low_rank_leaves_no_user_out():
     few = pd.DataFrame({"user": [100, 100, 101, 101, 102], "item": [100, 101, 100, 101, 100]})
     data = rl.Dataset(pd.concat([made_up().ratings[["user", "item"]], few]))
     ridge = item_ridge.ItemRidge(clicks_of(data), np.zeros((data.shape[1], 0)), rank=2)
-    *others, partner, _ = ridge.column(data.shape[1] - 1)[:, 0]
+    filters = ridge.each_filter(clicks_of(data)[[-1]], np.arange(data.shape[1])[None])
+    *others, _, partner = filters[0, :, 0]
     assert partner > 3 * max(others)
 
 
 def test_the_corrections_are_learnt_on_the_scores_that_are_served(model, data):
     found = model.watching_
-    ratings, users = found._standardised(data.matrix), found.users.points
-    columns, votes = found.votes.shortlists(ratings, users)
-    weights, boosts = found.votes.weighed(ratings, found.corrections)
+    clicks, users = clicks_of(data), found.users.points
+    columns, votes = found.votes.shortlists(clicks, users)
+    weights, boosts = found.votes.weights_and_boosts(clicks)
     learnt = np.take_along_axis(boosts, columns, 1) * np.einsum("uiv,uv->ui", votes, weights)
     served = np.take_along_axis(found(data, np.arange(60)), columns, 1)
-    assert abs(found.corrections.votes).max() > 0.01
+    assert abs(found.votes.weight_corrections).max() > 0.01
     assert np.allclose(learnt, served, atol=1e-4)
 
 
@@ -230,6 +231,7 @@ AWKWARD = {
     "one user": lambda d: d.select(users=[2]),
     "all rated": lambda d: rl.Dataset(every_pair(d).assign(rating=1)),
     "one each": lambda d: d.select(~d.ratings["user"].duplicated().to_numpy()),
+    "no plays": lambda d: rl.Dataset(d.ratings.assign(rating=0), counts=True),
     "one item": lambda d: d.select(items=[2]),
     "no attributes": lambda d: rl.Dataset(d.ratings),
     "rows missing": lambda d: rl.Dataset(d.ratings, d.items[5:], d.users[5:]),

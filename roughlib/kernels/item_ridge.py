@@ -5,7 +5,7 @@ from scipy.linalg import lu, qr
 from scipy.sparse import csr_array, diags_array, vstack
 from sklearn.utils.extmath import safe_sparse_dot
 
-# benchmarks/kernel_cf_constants.py chooses these on held-out training clicks.
+# benchmarks/kernel_cf_constants.py tests these on held-out training clicks.
 DAMPING = 0.25  # a click is divided by its user's and its item's counts to this power
 ATTRIBUTES = 0.03  # the weight of the items' attributes in their kernel
 PENALTY_AXIS = 12  # the penalty is the eigenvalue of this axis
@@ -40,7 +40,7 @@ class ItemRidge:
         diagonal = self.axes**2 @ self.gains[:, 0] + slope * self.Z.power(2).sum(axis=0)
         self.leverages = diagonal.clip(0, 0.9)
 
-    def times_kernel(self, columns: np.ndarray | csr_array) -> np.ndarray:
+    def _times_kernel(self, columns: np.ndarray | csr_array) -> np.ndarray:
         """K @ columns."""
         if self.K is not None:
             return (columns.T @ self.K).T
@@ -51,33 +51,27 @@ class ItemRidge:
         basis = self.Z.T @ np.random.default_rng(0).standard_normal((self.Z.shape[0], rank), "f")
         for _ in range(2):
             basis = lu(basis, permute_l=True, overwrite_a=True)[0]  # keeps the columns apart
-            basis = self.times_kernel(basis)
+            basis = self._times_kernel(basis)
         basis = qr(basis, mode="economic", overwrite_a=True)[0]
-        values, vectors = np.linalg.eigh(basis.T @ self.times_kernel(basis))
+        values, vectors = np.linalg.eigh(basis.T @ self._times_kernel(basis))
         return values[::-1].clip(0), basis @ vectors[:, ::-1].copy()
 
-    def each_filter(self, profiles: csr_array, columns: np.ndarray) -> np.ndarray:
-        """`profiles @ filter` for every filter, at each profile's own row of `columns`."""
-        by_kernel = np.take_along_axis(self.times_kernel(profiles.T).T, columns, axis=1)
+    def each_filter(self, views: csr_array, columns: np.ndarray) -> np.ndarray:
+        """`views @ filter` for every filter, at each view's own row of `columns`."""
+        by_kernel = np.take_along_axis(self._times_kernel(views.T).T, columns, axis=1)
         by_axes = [
             self.axes[mine] @ (projection[:, None] * self.gains)
-            for mine, projection in zip(columns, profiles @ self.axes)
+            for mine, projection in zip(columns, views @ self.axes)
         ]
         return np.array(by_axes) + by_kernel[:, :, None] * self.slopes
 
-    def blend(self, profiles: list[csr_array], weights: np.ndarray) -> np.ndarray:
-        """The sum of `weights[user, p, f] * profiles[p][user] @ filter f`, for every item."""
+    def blend(self, views: list[csr_array], weights: list[np.ndarray]) -> np.ndarray:
+        """The sum of `weights[p][user, f] * views[p][user] @ filter f`, for every item."""
         on_axes, on_kernel = 0, 0
-        for profile, w in zip(profiles, weights.swapaxes(0, 1)):
-            on_axes += (profile @ self.axes) * (w @ self.gains.T)
-            on_kernel += diags_array(w @ self.slopes) @ profile
-        return on_axes @ self.axes.T + self.times_kernel(on_kernel.T).T
-
-    def column(self, item: int) -> np.ndarray:
-        """One column of every filter."""
-        alone = csr_array(([1], ([item], [0])), (len(self.axes), 1), "f")
-        by_axes = self.axes @ (self.axes[item][:, None] * self.gains)
-        return by_axes + self.times_kernel(alone) * self.slopes
+        for view, w in zip(views, weights):
+            on_axes += (view @ self.axes) * (w @ self.gains.T)
+            on_kernel += diags_array(w @ self.slopes) @ view
+        return on_axes @ self.axes.T + self._times_kernel(on_kernel.T).T
 
 
 def _octaves(rank: int) -> np.ndarray:

@@ -1,110 +1,88 @@
 """The votes for a user's next items: a ridge regression in parts, and a prior."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 
 from roughlib.kernels.features import refilled
 from roughlib.kernels.item_ridge import ItemRidge
 
-# benchmarks/kernel_cf_constants.py chooses these on held-out training clicks.
+# benchmarks/kernel_cf_constants.py tests these on held-out training clicks.
 PRIOR = 10.0  # for a user with no clicks, the prior counts as this many
 PRIOR_PENALTY = 30.0  # of the regression on the users' attributes, in users
 SHORTLIST = 50  # items of each user, on whose order the corrections are judged
 
-PROFILES = 3
-
-
-class Corrections(NamedTuple):
-    """What is learnt on held-out clicks. Each has a row per term of `_activity`."""
-
-    votes: np.ndarray  # added to the weights of the votes
-    boosts: np.ndarray  # the exponents of the items' traits
-
 
 class Votes:
-    """The regression and the prior on one table of clicks: all that the corrections weigh.
+    """Scores from one table of clicks. `users` and `items` are their coded attributes.
 
-    `ratings` has an entry for each click: its rating, in deviations from the mean, or else 0.
-    `users` and `items` are their coded attributes. A vote is one of a user's profiles through one
-    of the regression's filters, or the prior, which comes last.
+    A vote is one of two views of a user's clicks through one of the regression's filters, or the
+    prior, which comes last. An item's score is a weighted sum of the votes, times its boost. The
+    corrections to the weights and the boosts have a row for each term of `activity`.
     """
 
-    def __init__(self, ratings: csr_array, users: np.ndarray, items: np.ndarray, rank: int) -> None:
-        clicks = refilled(ratings, np.ones(ratings.nnz))
+    def __init__(self, clicks: csr_array, users: np.ndarray, items: np.ndarray, rank: int) -> None:
         self.ridge = ItemRidge(clicks, items, rank)
         self.shares = _shares(clicks, users, items).astype("f")
-        self.plain = np.zeros(PROFILES * len(self.ridge.slopes) + 1, "f")  # the weights to correct
-        self.plain[[0, -1]] = 1
+        self.plain_weights = np.zeros(2 * len(self.ridge.slopes) + 1, "f")
+        self.plain_weights[[0, -1]] = 1
 
         counts, leverages = self.ridge.counts, self.ridge.leverages
-        popularity = np.log(counts) - np.average(np.log(counts), weights=counts)
-        self.plain_boost = 1 / (self.ridge.damping * (1 - leverages))
-        traits = [popularity / 3, (popularity / 3) ** 2, -np.log(1 - leverages)]
-        self.traits = np.array(traits, "f")
+        popularity = (np.log(counts) - np.average(np.log(counts), weights=counts)) / 3
+        self.plain_boosts = 1 / (self.ridge.damping * (1 - leverages))
+        self.traits = np.array([popularity, popularity**2, -np.log(1 - leverages)], "f")
+        self.weight_corrections = np.zeros((3, len(self.plain_weights)), "f")
+        self.boost_corrections = np.zeros((3, len(self.traits)), "f")
 
-    def profiles(self, ratings: csr_array) -> list[csr_array]:
-        """Three views of users' rows: the clicks, those on rare items, and the ratings."""
-        damping = self.ridge.damping[ratings.indices]
-        views = [damping, 2 * damping**2, damping * ratings.data]
-        return [refilled(ratings, view) for view in views]
+    def views(self, clicks: csr_array) -> list[csr_array]:
+        """Users' clicks as the regression sees them, and again with rare items counting more."""
+        damping = self.ridge.damping[clicks.indices]
+        return [refilled(clicks, damping), refilled(clicks, 2 * damping**2)]
 
-    def prior(self, ratings: csr_array, users: np.ndarray) -> np.ndarray:
-        """The vote for what users with such attributes click."""
+    def prior(self, clicks: csr_array, users: np.ndarray) -> np.ndarray:
+        """The vote for what users with such attributes click. It fades as their own clicks grow."""
         shares = self.shares[0] + users.astype("f") @ self.shares[1:]
-        return _prior_weights(ratings)[:, None] * self.ridge.damping * shares
+        return PRIOR / np.sqrt(1 + clicks.sum(axis=1))[:, None] * self.ridge.damping * shares
 
-    def scores(self, ratings: csr_array, users: np.ndarray, by: Corrections | None) -> np.ndarray:
-        """These users' scores for every item."""
-        weights, boosts = self.weighed(ratings, by)
-        by_filter = weights[:, :-1].reshape(len(users), PROFILES, len(self.ridge.slopes))
-        votes = self.ridge.blend(self.profiles(ratings), by_filter)
-        return boosts * (votes + weights[:, -1:] * self.prior(ratings, users))
-
-    def weighed(self, ratings: csr_array, by: Corrections | None) -> tuple[np.ndarray, np.ndarray]:
+    def weights_and_boosts(self, clicks: csr_array) -> tuple[np.ndarray, np.ndarray]:
         """These users' weights for the votes, and their boosts for the items."""
-        activity = activity_terms(ratings)
-        if by is None:
-            return np.tile(self.plain, (len(activity), 1)), self.plain_boost[None]
-        boosts = self.plain_boost * np.exp(activity @ by.boosts @ self.traits)
-        return self.plain + activity @ by.votes, boosts
+        terms = activity(clicks)
+        boosts = self.plain_boosts * np.exp(terms @ self.boost_corrections @ self.traits)
+        return self.plain_weights + terms @ self.weight_corrections, boosts
 
-    def effects(
-        self, ratings: csr_array, item: int, by: Corrections | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """What each item adds to one user's score for `item`, and its slopes in attributes."""
-        (weights,), (boosts,) = self.weighed(ratings, by)
-        by_profile = self.ridge.column(item) @ weights[:-1].reshape(PROFILES, -1).T
-        profiles = vstack(self.profiles(ratings)).toarray()
-        by_item = np.sum(profiles.T * by_profile, axis=1, dtype=float)
-        prior = weights[-1] * _prior_weights(ratings) * self.ridge.damping[item]
-        slopes = prior * self.shares[1:, item]
-        return boosts[item] * by_item, boosts[item] * slopes
+    def scores(self, clicks: csr_array, users: np.ndarray) -> np.ndarray:
+        """These users' scores for every item."""
+        weights, boosts = self.weights_and_boosts(clicks)
+        votes = self.ridge.blend(self.views(clicks), np.hsplit(weights[:, :-1], 2))
+        return boosts * (votes + weights[:, -1:] * self.prior(clicks, users))
 
-    def shortlists(self, ratings: csr_array, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The columns of each user's best items before any correction, and the votes for them."""
-        scores = self.scores(ratings, users, None)
-        scores[ratings.tocoo().coords] = -np.inf
+    def shortlists(self, clicks: csr_array, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The columns of each user's best new items, and every vote for them."""
+        scores = self.scores(clicks, users)
+        scores[clicks.nonzero()] = -np.inf
         length = min(int(SHORTLIST), scores.shape[1])
         columns = np.argpartition(scores, -length)[:, -length:].copy()
-        votes = [self.ridge.each_filter(profile, columns) for profile in self.profiles(ratings)]
-        votes.append(np.take_along_axis(self.prior(ratings, users), columns, axis=1))
+        votes = [self.ridge.each_filter(view, columns) for view in self.views(clicks)]
+        votes.append(np.take_along_axis(self.prior(clicks, users), columns, axis=1))
         return columns, np.dstack(votes)
 
+    def effects(self, clicks: csr_array, item: int) -> tuple[np.ndarray, np.ndarray]:
+        """What each click of one user adds to an item's score, and its slopes in attributes."""
+        (weights,), (boosts,) = self.weights_and_boosts(clicks)
+        alone = csr_array(([1], ([0], [item])), clicks.shape, "f")
+        (filters,) = self.ridge.each_filter(alone, clicks.indices[None])  # they are symmetric
+        by_view = zip(self.views(clicks), np.split(weights[:-1], 2))
+        by_click = sum(view.data * (filters @ w) for view, w in by_view)
+        prior = weights[-1] * PRIOR / np.sqrt(1 + clicks.nnz) * self.ridge.damping[item]
+        return boosts[item] * by_click, boosts[item] * prior * self.shares[1:, item]
 
-def activity_terms(ratings: csr_array) -> np.ndarray:
+
+def activity(clicks: csr_array) -> np.ndarray:
     """The terms by which a user's corrections vary with their clicks. With none, there is none."""
-    counts = np.diff(ratings.indptr)
+    counts = np.diff(clicks.indptr)
     n = counts.clip(1)
     terms = np.column_stack([np.ones(len(n)), np.log(n / 20) / 2, 2 / n**0.5 - 0.5])
     return np.where(counts[:, None] > 0, terms, 0).astype("f")
-
-
-def _prior_weights(ratings: csr_array) -> np.ndarray:
-    """The prior fades as a user's own clicks grow in number."""
-    return PRIOR / np.sqrt(1 + np.diff(ratings.indptr), dtype="f")
 
 
 def _shares(clicks: csr_array, users: np.ndarray, items: np.ndarray) -> np.ndarray:
