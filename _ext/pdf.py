@@ -1,20 +1,25 @@
 """Printing a rendered site: `python -m _ext.pdf SITE FOLDER` writes book.pdf and article.pdf."""
 
 import io
+import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 import matplotlib as mpl
 from bs4 import BeautifulSoup, Tag
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, BrowserType, Error, Page, sync_playwright
 from pypdf import PdfReader
 
-from _ext.browser import chromium
 from roughlib.paths import replacing
 
+PROGRAMS = ["chromium", "google-chrome", "chromium-browser"]
+PROGRAMS += ["/Applications/Chromium.app/Contents/MacOS/Chromium"]
+# Playwright knows where each system installs Chrome and Edge. None is its own download.
+CHANNELS = ["chrome", "msedge", None]
 WIDTHS = {"book": 665, "paper": 589}  # pixels between the margins that print.css sets
 # What the site folds is left out. So is an emptied cell, or a page could break before it.
 NOT_PRINTED = """script, .headerlink, .toctree-wrapper, .table-download, details.hide,
@@ -24,7 +29,7 @@ NOT_PRINTED = """script, .headerlink, .toctree-wrapper, .table-download, details
 
 def print_pdfs(site: Path, folder: Path) -> None:
     """Print the whole book, and the article by itself."""
-    with chromium() as browser:
+    with sync_playwright() as playwright, launch(playwright.chromium) as browser:
         page = browser.new_page()
         show(page, site, "book", book(site))
         _number_contents(page)
@@ -34,6 +39,17 @@ def print_pdfs(site: Path, folder: Path) -> None:
     for name, content in printed.items():
         with replacing(folder / name) as file:
             file.write_bytes(content)
+
+
+def launch(launcher: BrowserType) -> Browser:
+    """The system's Chromium, Chrome or Edge, or else the one that Playwright installed."""
+    for path in filter(None, map(shutil.which, PROGRAMS)):
+        with suppress(Error):
+            return launcher.launch(executable_path=path)
+    for channel in CHANNELS:
+        with suppress(Error):
+            return launcher.launch(channel=channel)
+    raise OSError("No browser started. Install Chrome, or run `playwright install chromium`.")
 
 
 def book(site: Path) -> str:

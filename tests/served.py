@@ -1,14 +1,14 @@
 """Fixtures: the site, rendered from the stored outputs, and a browser that visits it."""
 
 import threading
-from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from conftest import missing
+from playwright.sync_api import sync_playwright
 
-from _ext.browser import chromium
+from _ext.pdf import launch
 from roughlib.book.build import copy_book, render
 
 WIDTHS = {"wide": 1280, "phone": 390}
@@ -37,11 +37,13 @@ def address(site):
 
 @pytest.fixture(scope="module")
 def browser():
-    with ExitStack() as stack:
+    with sync_playwright() as playwright:
         try:
-            yield stack.enter_context(chromium())
+            started = launch(playwright.chromium)
         except OSError as error:
             missing(str(error))
+        with started:
+            yield started
 
 
 @pytest.fixture

@@ -32,7 +32,6 @@ METHODS = {
     "ItemKNN for lists": (GREEN, "v"),
     "ItemKNN for ratings": (GREEN, "v"),
     "SVD++": (AMBER, "<"),
-    "EASE × SVD++": (AMBER, "P"),
     "RP3beta": (PINK, "8"),
     "NRSTU": (RED, "s"),
     "RSTU": (BLUE, "o"),

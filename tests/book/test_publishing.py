@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import Error
 from pybtex.database import parse_string
 
-from _ext import browser, buttons, chapters, citation, pages, provenance
+from _ext import buttons, chapters, citation, pages, pdf, provenance
 from _ext.site import Site
 from roughlib.book import contents, origin, page
 from roughlib.book.build import copy_book
@@ -103,11 +103,11 @@ def test_a_browser_that_is_not_on_the_path_is_found(installed, monkeypatch):
             raise Error("not found")
         return "started"
 
-    monkeypatch.setattr(browser, "PROGRAMS", [])
-    assert browser.launch(SimpleNamespace(launch=launch)) == "started"
+    monkeypatch.setattr(pdf, "PROGRAMS", [])
+    assert pdf.launch(SimpleNamespace(launch=launch)) == "started"
     installed = "another"
     with pytest.raises(OSError, match="Install Chrome"):
-        browser.launch(SimpleNamespace(launch=launch))
+        pdf.launch(SimpleNamespace(launch=launch))
 
 
 def test_provenance_names_only_the_files_that_were_read(tmp_path):

@@ -61,15 +61,7 @@ def approximations_step(data: dict, n: Sets, R: Sets, state: dict) -> Element:
     return step(
         "Who is the audience of Y?",
         "A user's granule is everyone of about their age. Widen it, and the answer blurs.",
-        slider(
-            state,
-            "radius",
-            "Radius",
-            f"{state['radius']:g}",
-            min=0,
-            max=1,
-            step=0.025,
-        ),
+        slider(state, "radius", "Radius", f"{state['radius']:g}", min=0, max=1, step=0.025),
         group("Films in Y", [pill("checkbox", f"Y {film}", "", film in Y, film) for film in films]),
         tag(
             "table.granules",
