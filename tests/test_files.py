@@ -275,7 +275,7 @@ def test_an_error_names_the_file_the_place_and_the_fix(read, text, options, mess
         ("item,year\n10,1999\n10,2000\n", "line 3.*already has a row"),
         ("item,year\n10,1999\nTotal,1999\n", "line 3.*footer"),
         ("item,year\n10,1999\nitem,year\n20,1999\n", "line 3.*repeats the header"),
-        ("item,year\n11,1999\n", "does not seem to hold the ratings' ids"),
+        ("item,year\n11,1999\n", "which column holds the ratings' ids"),
     ],
 )
 def test_an_error_in_an_attribute_file_names_that_file(read, items, message):

@@ -37,6 +37,7 @@ def filled(header):
         "Name=u,Film=i,Stars=r",
         "guest=u,hotel=i,Rating out of 5=r,nights=3",
         "taster=u,cheese=i,Score (1-5)=r",
+        "Email=u,city=i,rating=r",
         "patient_id=u,doctor_id=i,rating=r",
         "Benutzer=u,Buch=i,Bewertung=r,Datum=31.01.2020",
         "usuario=u,película=i,puntuación=r",
@@ -54,7 +55,7 @@ def filled(header):
         "review_id=x,user_id=u,business_id=i,stars=r,useful=2,funny=0,text=Fine,date=2018-07-07",
         "user_id=u,item_id=i,fit=small,weight=137,rating=r,size=14,age=28",
         "userID=u,artistID=i,weight=r",
-        "InvoiceNo=5,StockCode=i,Description=Mug,Quantity=r,UnitPrice=2.5,CustomerID=u",
+        "InvoiceNo=536365,StockCode=i,Description=Mug,Quantity=r,UnitPrice=2.5,CustomerID=u",
     ],
 )
 def test_names_settle_the_columns(read, header):
@@ -68,6 +69,8 @@ def test_names_settle_the_columns(read, header):
         ("comment=r", ["comment"]),
         ("text=r", ["text"]),
         ("time=r", ["time"]),
+        ("weight=70,height=r", ["weight", "height"]),
+        ("critic_score=3.9,liking=r", ["critic_score", "liking"]),
         ("rating_given=r,quantity=2", ["rating_given", "quantity"]),
         ("fit_rating=r,weight=70", ["fit_rating", "weight"]),
         ("movie_rating=3.9,verdict=r", ["movie_rating", "verdict"]),
@@ -81,6 +84,15 @@ def test_numbers_that_could_be_the_rating_are_neither_dropped_nor_passed_over(
     found = readings(read, filled(f"user=u,item=i,{header}"))
     assert list(found) == [*(f'rating="{name}"' for name in offered), "clicks=True"]
     assert [1, 5, 3] in [data.values.tolist() for data in found.values()]
+
+
+@pytest.mark.parametrize("name", ["index", "type", "rating_id", "num_stars"])
+def test_a_name_does_not_excuse_numbers_that_look_like_ratings(read, name):
+    assert list(readings(read, long(STARS, f"user,item,{name}"))) == [
+        f'rating="{name}"',
+        "clicks=True",
+    ]
+    assert read(long(range(200), f"user,item,{name}")).clicks
 
 
 @pytest.mark.parametrize("names", [("movie_rating", "my_vote"), ("rating_given", "score")])
@@ -118,8 +130,8 @@ def test_the_margins_of_a_pivot_table_are_left_out_with_a_note(read, margin):
 
 
 def test_a_margin_of_any_name_is_known_by_its_cells(read):
-    text = "user,A,B,C,Ø\nann,4,2,3,3\nbob,,5,4,4.5\ncy,1,2,2,1.67\n"
-    assert next(iter(readings(read, text, wide=True))) == 'ignore=["Ø"]'
+    text = "user,A,B,C,Blend\nann,4,2,3,3\nbob,,5,4,4.5\ncy,1,2,2,1.67\n"
+    assert next(iter(readings(read, text, wide=True))) == 'ignore=["Blend"]'
 
 
 @pytest.mark.parametrize("cell", ["0", ""])
@@ -221,6 +233,7 @@ def test_a_column_of_floats_is_a_number():
     [
         "0 78 818 452 2384\n1 1587 15142 15143 15144 1285 15145\n",
         "0 78 818 452 2384 7\n1 1587 15142\n",
+        "u1\ti1\ti2\ti3\nu2\ti2\ti3\ti4\n",
         "1\t10,20,30\n2\t10,40\n3\t20,50\n",
         "user,items\n1,10 20 30\n2,10\n",
         'user,item_id\n1,"[10, 20]"\n2,"[10, 30]"\n',

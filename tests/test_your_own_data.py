@@ -63,7 +63,7 @@ def test_it_runs_on_movielens_latest_small(run):
     assert "synthetic" not in said
     assert str(Path.cwd()) not in said
     assert all(name in said.split("\n\n")[-1] for name in ("userId", "movieId", "from 0.5 to 5"))
-    lists = pd.read_excel("recommendations.xlsx")
+    lists = pd.read_excel("recommendations.xlsx", engine="calamine")
     assert lists["user"].value_counts().tolist() == [10] * rated["userId"].nunique()
     assert lists.merge(rated, left_on=["user", "item"], right_on=["userId", "movieId"]).empty
 
@@ -116,7 +116,9 @@ def test_hostile_text_stays_text_and_tiny_data_get_a_real_methods_lists(run):
 def test_a_second_run_keeps_the_first_ones_lists_and_names_its_own(run):
     run(SAMPLE[:60], length=1)
     assert "Saved recommendations-2.xlsx" in run(SAMPLE[:60], length=2)[0]
-    first, second = (pd.read_excel(f"recommendations{n}.xlsx") for n in ("", "-2"))
+    first, second = (
+        pd.read_excel(f"recommendations{n}.xlsx", engine="calamine") for n in ("", "-2")
+    )
     assert 2 * len(first) == len(second)
 
 

@@ -59,27 +59,26 @@ def read(
 def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple[Any, pd.Index]:
     """The id column, or None for a DataFrame's index, and each row's id."""
     free = [name for name in table if name not in asked and table[name].dtype != bool]
-    same = [n for n in free if names.key(n) == names.key(rated.name) and not names.is_unnamed(n)]
-    named = same + names.find(side, free, 3) + [name for name in free if names.key(name) == "id"]
+    named = [n for n in free if names.key(n) == names.key(rated.name) and not names.is_unnamed(n)]
+    named += names.find(side, free, 3) + [name for name in free if names.key(name) == "id"]
     is_numbered = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
-    if "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all()):
+    if "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all() or not free):
         named = [None] if table.index.name == side else named or [None]
-    said = [name for name in asked if asked[name] == "id"]
-    key, *rivals = said or named or free[:1] or [None]
+    unnamed = [name for name in free[:1] + names.find(side, free) if not names.is_a(name, "number")]
+    found = [name for name in asked if asked[name] == "id"] or named or unnamed
+    found.sort(key=lambda name: name is not None and not rated.isin(table[name]).any())
+    offers = ({f"{side}_columns": {**asked, n: "id"}} for n in free if rated.isin(table[n]).any())
+    problem = (
+        f"cannot tell which column holds the ratings' ids, such as {listed(rated[:3].tolist())}."
+    )
+    if not found:
+        raise Refusal(problem, offers)
+    key, *rivals = found
     column = table.index.to_series(name="(index)") if key is None else table[key]
     codes, ids = cells.ids(column)
     held = rated.isin(ids).sum()
-    if (
-        held == 0
-        or (names.is_a(key, "number") and not said)
-        or any(rated.isin(table[name]).sum() > held for name in rivals)
-    ):
-        offers = [{**asked, name: "id"} for name in free if rated.isin(table[name]).any()]
-        ours, theirs = listed(ids[:3].tolist()), listed(rated[:3].tolist())
-        problem = (
-            f"column {column.name!r} ({ours}) does not seem to hold the ratings' ids ({theirs})."
-        )
-        raise Refusal(problem, [{f"{side}_columns": offer} for offer in offers])
+    if held == 0 or any(rated.isin(table[name]).sum() > held for name in rivals):
+        raise Refusal(f"{problem} Column {column.name!r} has {listed(ids[:3].tolist())}.", offers)
     if len(ids) < len(table):
         rows = table.apply(cells.text).assign(_=codes)
         differs = pd.Index(codes).duplicated() & ~rows.duplicated()

@@ -20,7 +20,8 @@ _NO_IDS = {"", "-", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
 _UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
 _DAYS = ["%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %m %y", "%m %d %y", "%y %m %d"]
-_DIGITS_ONLY = [day.replace(" ", "") for day in _DAYS]
+_DIGITS_ONLY = [day.replace(" ", "") + clock for day in _DAYS for clock in ("", "%H%M", "%H%M%S")]
+_DATE_WIDTHS = {6: 6, 7: 8, 8: 8, 12: 12, 14: 14}  # 31012020 is a date, and so is 1012020
 _DAYS += ["%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y", "%m %d, %Y"]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S%z", " %I:%M %p", " %I:%M:%S %p", ", %H:%M"]
 _FORMATS = [day.replace(" ", mark) + clock for day in _DAYS for mark in "/-. " for clock in _CLOCKS]
@@ -69,10 +70,10 @@ def truths(column: pd.Series) -> np.ndarray:
 
 
 def mostly(column: pd.Series, pattern: str) -> bool:
-    """Whether most of the first cells that hold something fit a pattern."""
+    """Whether at least half of the first cells that hold something fit a pattern."""
     top = column[:200] if column[:200].count() > 20 else column.dropna()[:200]
     words = [word for word in map(clean, top.tolist()) if word.lower() not in GAPS]
-    return 2 * len([*filter(re.compile(pattern).fullmatch, words)]) > len(words)
+    return 2 * len([*filter(re.compile(pattern).fullmatch, words)]) >= len(words) > 0
 
 
 def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
@@ -154,15 +155,17 @@ def numbers(column: pd.Series) -> np.ndarray:
 
 def times(column: pd.Series, time_format: str | None) -> np.ndarray:
     """Numbers as they are, and dates in seconds. Dates must fit one format: 01/02/2024 fits two."""
-    ways, formats = {}, [time_format] if time_format else _FORMATS
+    ways, width = {}, None
     if not time_format and column.dtype.kind != "M":
         with suppress(ValueError, TypeError):
-            ways = {"": column.to_numpy(float, copy=True)}
+            ways = {"": (found := column.to_numpy(float, copy=True))}
+            width = _DATE_WIDTHS.get(len(f"{np.fmax.reduce(found):.0f}"))
     if not ways:
-        ways = _dates(text(column), formats)
-    elif 1e5 <= (highest := np.fmax.reduce(ways[""])) < 1e8:  # 31012020 is a date, and 1012020 too
-        ways = _dates(text(column).str.zfill(8 if highest >= 1e6 else 6), _DIGITS_ONLY) or ways
-    elif highest > 1e11 and ((ways[""] > 1e9) & (ways[""] < 1e10)).any():
+        ways = _dates(text(column), [time_format] if time_format else _FORMATS)
+    elif width:
+        formats = [form for form in _DIGITS_ONLY if len(form.replace("%Y", "YYYY")) == width]
+        ways = _dates(text(column).str.zfill(width), formats) or ways
+    elif (found > 1e11).any() and ((found > 1e9) & (found < 1e10)).any():
         raise Refusal(f"column {column.name!r} mixes seconds with smaller units.")
     if len(ways) != 1:
         problem = (

@@ -103,7 +103,7 @@ def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, li
     separator, quotes = said["separator"] or _separator(data), said["quotes"]
     top = "\n".join(shown(line.decode().strip(), 99) for line in islice(io.BytesIO(data), 4))
     if separator == " ":  # a comment's words are no cells
-        data = re.sub(rb"\A(# .*\n)+", lambda comments: b"\n" * comments[0].count(b"\n"), data)
+        data = re.sub(rb"\A([#%] .*\n)+", lambda comments: b"\n" * comments[0].count(b"\n"), data)
     elif len(separator) > 1:  # the parsers take one character; of three colons, one ends a title
         data = data.replace(separator.encode(), b"\x1f").replace(b"\x1f:", b":\x1f")
         separator = "\x1f"

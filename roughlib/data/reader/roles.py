@@ -9,7 +9,7 @@ from roughlib.data.reader import cells, names
 from roughlib.data.reader.refusals import LAYOUTS, Options, Refusal, listed
 
 _NOT_RATINGS = ("user", "item", "qualifier", "label", "number", "category", "list", "everyone")
-_NOT_IDS = (*_NOT_RATINGS, "rating", "rating_if_alone", "count", "remark", "several")
+_NOT_IDS = ("label", "number", "rating", "rating_if_alone", "count", "remark", "several")
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
 _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds or a finer unit
@@ -37,31 +37,37 @@ def choose(table: pd.DataFrame, given: Options, clicks: bool) -> Options:
 def _by_name(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: bool) -> Options:
     """With a header, each role goes to the column whose name fits it best."""
     free = [name for name in free if not is_time(table[name])]
-    for role in ("user", "item"):
-        if role not in chosen:
-            unknown = [name for name in free if not names.is_a(name, *_NOT_IDS)]
-            found = names.find(role, free) or unknown * (role == "item" and len(unknown) == 1)
-            if not found:
-                problem = f"no column's name says that it is the {role}. {LAYOUTS}"
-                raise Refusal(
-                    problem, [{role: n} for n in unknown or free if not names.is_a(n, "several")]
-                )
-            chosen[role] = only(role, found)
-            free.remove(chosen[role])
-            if role == "item":
-                only(role, [*_rival_items(table, chosen[role], free), chosen[role]])
+    for role in [role for role in ("user", "item") if role not in chosen]:
+        left = [name for name in free if not names.is_a(name, *_NOT_IDS)]
+        found = names.find(role, free) or (left if role == "item" and len(left) == 1 else [])
+        if not found:
+            problem = f"no column's name says that it is the {role}. {LAYOUTS}"
+            raise Refusal(problem, [{role: name} for name in left])
+        chosen[role] = only(role, found)
+        free.remove(chosen[role])
+        if role == "item":
+            only(role, [*_rival_items(table, chosen[role], free), chosen[role]])
     if clicks or "rating" in chosen:
         return chosen
     rest = [name for name in free if not (names.is_id(name) or names.is_a(name, *_NOT_RATINGS))]
     numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
     if sure := names.find("rating", rest):
         return chosen | {"rating": only("rating", names.find("rival_rating", numeric) + sure)}
-    if len(numeric) == 1 and names.is_a(numeric[0], "rating_if_alone", "count"):
+    belied = [name for name in free if _belies_its_name(table[name])]
+    if len(numeric) == 1 and not belied and names.is_a(numeric[0], "rating_if_alone", "count"):
         return chosen | {"rating": numeric[0]}
-    if unsure := numeric or [n for n in rest if table[n].count() and not names.is_a(n, "remark")]:
+    worded = [name for name in rest if table[name].count() and not names.is_a(name, "remark")]
+    if unsure := numeric + belied or worded:
         problem = f"cannot tell whether a rating, which must be a number, is in {listed(unsure)}."
-        raise Refusal(problem, [*({"rating": name} for name in numeric[:11]), {"clicks": True}])
+        offers = [{"rating": name} for name in numeric + belied]
+        raise Refusal(problem, [*offers[:11], {"clicks": True}])
     return chosen
+
+
+def _belies_its_name(column: pd.Series) -> bool:
+    """Whether a column such as `index` or `type` holds what ratings do: 0 to 10, over and over."""
+    is_named = names.is_a(column.name, "label", "category", "everyone")
+    return is_named and cells.mostly(column, r"\d([.,]\d+)?|10") and not column.is_unique
 
 
 def only(role: str, found: list[Any]) -> Any:
@@ -82,26 +88,27 @@ def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: 
     chosen, rest = chosen | dict(zip(ids, rest)), rest[len(ids) :]
     if clicks or "rating" in chosen:
         return chosen
-    if is_in_order:
+    numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
+    if is_in_order and numeric == rest:
         return chosen | dict(zip(["rating"], rest))
-    offers = [{"rating": name} for name in rest[:5] if cells.mostly(table[name], _NUMBERS)]
-    is_ragged = table.iloc[:, -1].isna().any()  # as with a line per user, which no option reads
+    offers = [*(chosen | {"rating": name} for name in numeric[:5]), {"clicks": True}]
+    if table.iloc[:, -1].isna().any() or (not numeric and table[chosen["user"]].is_unique):
+        offers = []  # it has a line per user, which no option reads
     problem = f"it has no header, and its columns are not user, item, rating and time. {LAYOUTS}"
-    raise Refusal(
-        problem, [] if is_ragged else [*(chosen | offer for offer in offers), {"clicks": True}]
-    )
+    raise Refusal(problem, offers)
 
 
 def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]:
     """The columns that could be the item too, or that tell apart two items of one title."""
     is_id = names.is_id(item) or names.find("item", [item], 2) or names.key(item) == "item"
+    is_title = not (is_id or names.find("item", [item], 3))
     rivals: list[Any] = []
     for name in others:
         qualifies = not is_id and names.is_a(name, "qualifier")
         if qualifies or names.find("item", [name], 3 if is_id else 4):
             if table.groupby([item, name]).ngroups > table[item].nunique():
                 rivals.append([item, name] if qualifies else name)
-        elif names.is_id(name) and not (is_id or names.is_a(name, *_NOT_RATINGS)):
+        elif names.is_id(name) and is_title and not names.is_a(name, *_NOT_RATINGS):
             rivals.append(name)
     return rivals
 

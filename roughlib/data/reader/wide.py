@@ -22,7 +22,8 @@ def melt(
     labels = pd.Series(range(1, len(wide) + 1), wide.index)
     if key != "row":
         labels = cells.text(wide.pop(names.look_up(key, wide)))
-    totals = [name for name in [*labels[-3:], *wide] if names.is_a(name, "total")]
+    edges = dict.fromkeys([*labels[:1], *labels[-3:], *wide])
+    totals = [name for name in edges if names.is_a(name, "total")]
     worded = [name for name in wide if has_header and _is_text(wide[name], markers)]
     wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(totals + worded)]
     notes = [f"Left out as totals or text: {listed(totals + worded)}."] if totals + worded else []
