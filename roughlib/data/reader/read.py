@@ -58,7 +58,8 @@ def read_dataset(
     forms |= {"sheet": sheet, "quotes": quotes, "wide": {"ratings": wide}}
     named = [options.get(role) for role in ("user", "item", "rating", "timestamp")]
     named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
-    frames, notes = {"ratings": _table(ratings, "ratings", forms, named, pd.DataFrame())}, []
+    frames = {"ratings": _table(ratings, "ratings", forms, named, pd.DataFrame())}
+    notes: list[str] = []
     for table, path in {"items": items, "users": users}.items():
         if path is not None:
             frames[table] = _table(path, table, forms, named, frames["ratings"])
