@@ -115,6 +115,10 @@ def test_one_persons_export_has_no_user(read, text):
         read(text)
 
 
+def test_a_user_called_guest_is_no_header(read):
+    assert triples(read("guest,10\nann,20\n")) == [("guest", 10, 1), ("ann", 20, 1)]
+
+
 def test_two_films_of_one_title_are_two_films(read):
     text = "User,Const,Your Rating,Title,Year\na,tt1,8,Heat,1995\na,tt2,4,Heat,1986\n"
     assert triples(read(text)) == [("a", "tt1", 8), ("a", "tt2", 4)]

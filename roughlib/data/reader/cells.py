@@ -17,6 +17,7 @@ YES, NO = {"true", "yes", "y", "1", "1.0"}, {"false", "no", "n", "0", "0.0"}
 DATE = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+\d{1,4}([T ]\d\d?:.*)?"
 AMOUNT = r"[$€£¥]? ?[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?( [a-z]+|min|kg|cm| ?[%€]|/\d+)?"
 _NO_IDS = {"", "-", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
+_FLOAT = re.compile(r"\d{1,15}\.0+|\d(\.\d+)?[eE]\+\d+")  # 7, as pandas and NumPy may save it
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
 _UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
 _DAYS = ["%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %m %y", "%m %d %y", "%y %m %d"]
@@ -93,10 +94,8 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         refuse(column, column == column.name, "repeats the header. Delete or rename it.")
     is_footer = names.is_a(words[-1], "total") and codes.argmax() == len(codes) - 1
     refuse(column[-1:], is_footer, "is a footer, not an id. Delete the row.")
-    if all(
-        re.fullmatch(r"\d{1,15}\.0+|\d(\.\d+)?[eE]\+\d+", w) and float(w) % 1 == 0 for w in words
-    ):
-        words = [f"{float(word):.0f}" for word in words]  # 7, as pandas and NumPy may save it
+    if all(_FLOAT.fullmatch(word) and float(word) % 1 == 0 for word in words):
+        words = [f"{float(word):.0f}" for word in words]
     same, found = pd.factorize(pd.Index([fold(w) if w.isdecimal() else w for w in words]))
     return same[codes], found
 
@@ -129,24 +128,20 @@ def numbers(column: pd.Series) -> np.ndarray:
         return column.to_numpy(float, na_value=np.nan, copy=True)
     codes, words = distinct(column)
     decimal = column.attrs.get("decimal")
-    # A point is taken for the decimal mark, except between semicolons or beside the likes of 950.
-    doubts_point = column.attrs.get("separator") == ";" or any(
-        len(w) == 3 and w.isdigit() for w in words
-    )
-    if not decimal and not (doubts_point and any("." in word for word in words)):
+    # A point is the decimal mark, unless 1.200 stands between semicolons or beside a 950.
+    has_hundreds = any(len(word) == 3 and word.isdigit() for word in words)
+    in_doubt = has_hundreds or column.attrs.get("separator") == ";"
+    if not decimal and not (in_doubt and all(w[-4:-3] == "." for w in words if "." in w)):
         with suppress(ValueError):  # Python alone would read 1_0 as 10
             return np.array([word.replace("_", "?") or "nan" for word in words], float)[codes]
-    parts = [_UNIT.fullmatch(fold(word)) for word in words]
-    if (
-        len({part and part.group(1, 3) for part, w in zip(parts, words) if re.search(r"\d", w)})
-        == 1
-    ):
-        words = [part[2] if part else word for part, word in zip(parts, words)]
+    parts = {word: _UNIT.fullmatch(fold(word)) for word in words if re.search(r"\d", word)}
+    if len({part and part.group(1, 3) for part in parts.values()}) == 1:
+        words = [part[2] if (part := parts.get(word)) else word for word in words]
     point, comma = (np.array([number(word, mark) for word in words]) for mark in ".,")
     needs_point = ~np.isnan(point) & np.isnan(comma)  # as 1.5 does
     needs_comma = ~np.isnan(comma) & np.isnan(point)  # as 1,5 does
     if not decimal and needs_point.any() == needs_comma.any():
-        unsure = (comma < point) | (doubts_point & (point < comma))  # as 1,500 is
+        unsure = (comma < point) | (in_doubt & (point < comma))  # as 1,500 is
         problem = "is ambiguous: its mark may stand before decimals or between thousands."
         refuse(column, unsure[codes], problem, [{"decimal": "."}, {"decimal": ","}])
     by_comma = decimal == "," if decimal else needs_comma.any()
@@ -161,29 +156,30 @@ def times(column: pd.Series, time_format: str | None) -> np.ndarray:
             ways = {"": (found := column.to_numpy(float, copy=True))}
             width = _DATE_WIDTHS.get(len(f"{np.fmax.reduce(found):.0f}"))
     if not ways:
-        ways = _dates(text(column), [time_format] if time_format else _FORMATS)
+        ways = _dates(column, [time_format] if time_format else _FORMATS)
     elif width:
         formats = [form for form in _DIGITS_ONLY if len(form.replace("%Y", "YYYY")) == width]
-        ways = _dates(text(column).str.zfill(width), formats) or ways
+        ways = _dates(column, formats, width) or ways
     elif (found > 1e11).any() and ((found > 1e9) & (found < 1e10)).any():
         raise Refusal(f"column {column.name!r} mixes seconds with smaller units.")
-    if len(ways) != 1:
-        problem = (
-            "ambiguous times." if ways else 'unreadable times. Give a time_format, as "%d/%m/%Y".'
-        )
-        raise Refusal(f"column {column.name!r} has {problem}", [{"time_format": f} for f in ways])
+    if not ways:
+        raise Refusal(f"column {column.name!r} has unreadable times. Name their time_format=.")
+    if len(ways) > 1:
+        offers = [{"time_format": form} for form in ways]
+        raise Refusal(f"column {column.name!r} has ambiguous times.", offers)
     return ways.popitem()[1]
 
 
-def _dates(words: pd.Series, formats: list[str]) -> dict[str, np.ndarray]:
+def _dates(column: pd.Series, formats: list[str], width: int = 0) -> dict[str, np.ndarray]:
     """The seconds under each format that fits every cell, if they differ."""
-    codes, found = pd.factorize(words.mask(among(words, GAPS), ""))
-    found = found.str.replace(r" (UTC|GMT)$", "+00:00", regex=True)
+    codes, words = distinct(column)
+    zoned = [word.replace(" UTC", "Z").replace(" GMT", "Z").zfill(width) for word in words]
+    found = pd.Index(zoned, object).where([word.lower() not in GAPS for word in words])
     ways: dict[str, np.ndarray] = {}
     for form in formats:
         with suppress(ValueError):  # at the first cell that does not fit
-            since = pd.to_datetime(found, format=form, utc=True) - pd.Timestamp(0, tz="UTC")
-            seconds = since.total_seconds().to_numpy()[codes]
+            dates = pd.to_datetime(found, format=re.sub(" (UTC|GMT)$", "Z", form), utc=True)
+            seconds = (dates - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()[codes]
             if form == "ISO8601":
                 return {form: seconds}
             if not any(np.array_equal(seconds, old, equal_nan=True) for old in ways.values()):

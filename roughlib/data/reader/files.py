@@ -66,7 +66,9 @@ def _unpacked(path: Path) -> bytes:
         if data.startswith(magic):
             data = unpack(io.BytesIO(data)).read(MAX_BYTES + 1)
             _limit(len(data), MAX_BYTES, "bytes unpacked")
-    while data.startswith(_ZIP):
+    for _ in range(2):  # a workbook is a zip, and may be in one
+        if not data.startswith(_ZIP):
+            break
         archive = ZipFile(io.BytesIO(data))
         _limit(sum(m.file_size for m in archive.infolist()), MAX_BYTES, "bytes unpacked")
         found = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX|\.DS_Store", n)]
@@ -77,7 +79,7 @@ def _unpacked(path: Path) -> bytes:
                     width = sum(26**n * (letter - 64) for n, letter in enumerate(corner[1][::-1]))
                     _limit(width * int(corner[2]), MAX_GRID_CELLS, "cells, empty ones included")
             break
-        if len(found) != 1 or archive.getinfo(found[0]).flag_bits & 1 or found[0].endswith(".zip"):
+        if len(found) != 1 or archive.getinfo(found[0]).flag_bits & 1:
             raise Refusal(f"it holds {listed(found)}. Unpack it, and name one file.")
         data = archive.read(found[0])
     return data

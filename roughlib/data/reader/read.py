@@ -63,10 +63,9 @@ def read_dataset(
     for table, path in {"items": items, "users": users}.items():
         if path is not None:
             frames[table] = _table(path, table, forms, named, frames["ratings"])
+    ignore = [ignore] if isinstance(ignore, str) else ignore
     with about(ratings, frame := frames["ratings"]):
-        ignore = [
-            names.look_up(n, frame) for n in ([ignore] if isinstance(ignore, str) else ignore)
-        ]
+        ignore = [names.look_up(name, frame) for name in ignore]
         frames["ratings"] = frame.drop(columns=ignore)
         if wide:
             frames["ratings"], options, notes = melt(frames["ratings"], options, ignore)
@@ -137,7 +136,10 @@ def _start(
         raise Refusal("it is empty. Export it again.")
     for at in [at for at in full if len(rows[at]) > 2][:1] + full[:2]:  # a title may have two cells
         is_known = [names.key(w) in named or names.is_a(w, *KNOWN) for w in rows[at][:50]]
-        is_header = is_known[0] or (sum(is_known) > 1 and not any(map(is_number, rows[at])))
+        if any(map(is_number, rows[at])):  # as where numbers name the items
+            is_header = is_known[0] and (said["wide"] or table != "ratings")
+        else:
+            is_header = is_known[0] or sum(is_known) > 1
         if is_header and said["header"] is not False and (at == full[0] or len(rows[full[0]]) < 3):
             return at, True
     start = full[0]
@@ -150,9 +152,7 @@ def _start(
     if is_numbered and (said["wide"] or first[:3] == ["0", "1", "2"]):
         if pd.isna(top.loc[start].iloc[0]):  # the corner above the users' ids
             return start, True
-    elif any(is_number(word) or word in below for word in first) or rated.eq(first[0]).any(
-        axis=None
-    ):
+    elif any(is_number(w) or w in below for w in first) or rated.eq(first[0]).any(axis=None):
         return start, False
     elif any(map(is_number, below)):
         return start, True
