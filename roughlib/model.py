@@ -144,9 +144,6 @@ def default_hit(data: Dataset) -> float:
     return float(f"{sum(data.scale) / 2:.12g}")  # free of rounding residue
 
 
-middle = default_hit
-
-
 def user_blocks(data: Dataset, users: int) -> list[slice]:
     """Blocks of users: small enough for the cache, but with rows enough for quick products."""
     width = max(data.shape)

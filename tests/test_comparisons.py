@@ -276,3 +276,15 @@ def test_holm_by_hand():
 def test_an_interval_never_prints_a_negative_zero_or_nan():
     assert str(rl.Interval(-0.0001, -0.01, 0.01)) == "0.000 (−0.010 to +0.010)"
     assert str(rl.paired([np.nan])) == "undefined"
+
+
+def test_a_split_by_time_as_a_sorted_series_never_leaks(movielens):
+    frame = movielens.ratings.assign(timestamp=movielens.times)
+    by_time = frame.sort_values("timestamp")
+    late = by_time["timestamp"] > by_time["timestamp"].quantile(0.8)
+    expected = rl.evaluate_split(rl.Baseline(), movielens, rl.time_split(movielens))
+    found = rl.evaluate_split(rl.Baseline(), rl.Dataset(by_time), late)
+    pd.testing.assert_frame_equal(found, expected)
+    for data, mask in [(movielens, late), (rl.Dataset(by_time), late.sort_index())]:
+        with pytest.raises(ValueError, match="order"):
+            rl.evaluate_split(rl.Baseline(), data, mask)

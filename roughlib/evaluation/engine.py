@@ -38,19 +38,18 @@ def score(
     train, ratings = split.train, split.ratings
     model = fitted(model, train, n_jobs, goal)
     ks = ks or [contract.own_k(model)]
-    results = Sweep(*np.full((3, len(ks), len(ratings)), np.nan))
-    forfeit: np.ndarray | float = np.nan
+    results = Sweep(*np.full((3, 1, len(ratings)), np.nan))
+    scale = (np.nan, np.nan)  # so that a rating with no prediction is not counted
     if goal.errors and has(model, "predict"):
         results = contract.sweep(model, ratings, ks)
-        if not goal.omit_skipped:
-            forfeit = measures.worst_errors(ratings, split.data.scale)
+        scale = scale if goal.omit_skipped else split.data.scale
     if split.left_out:
         results = results._replace(predictions=contract.left_out(model, train, ratings, ks, n_jobs))
     if per_rating:
         tables = [ratings.assign(k=k, prediction=p) for k, p in zip(ks, results.predictions)]
         return pd.concat(tables)[["k", "user", "item", "rating", "prediction"]]
 
-    rows = measures.error_measures(ratings, ks, results, train.shape[0], forfeit)
+    rows = measures.error_measures(ratings, ks, results, train.shape[0], scale)
     if keeps(model) and hasattr(model, "best_"):
         rows["settings"] = [model.best_] * len(rows)
     if goal.n is None:

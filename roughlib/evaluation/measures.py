@@ -15,20 +15,23 @@ AVERAGED = ["mae", "rmse", "coverage", "candidates", "reduction_rate"]
 
 
 def error_measures(
-    ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int, forfeit: np.ndarray | float
+    ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int, scale: tuple[float, float]
 ) -> pd.DataFrame:
     """The CBCF paper's equations 8 to 11: a row per k and user, from `ratings` in user order.
 
-    A rating with no prediction has the error `forfeit`, and is not counted if that is NaN.
+    A rating with no prediction costs its distance from the farther end of the `scale`. With a
+    scale of NaN it is not counted.
     """
     first = np.flatnonzero(~ratings["user"].duplicated())
 
     def by_user(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, first, axis=1).ravel()
 
-    errors = results.predictions - ratings["rating"].to_numpy()
+    values = ratings["rating"].to_numpy()
+    worst = np.maximum(values - scale[0], scale[1] - values)
+    errors = results.predictions - values
     predicted = by_user(~np.isnan(errors))
-    errors = np.where(np.isnan(errors), forfeit, errors)
+    errors = np.where(np.isnan(errors), worst, errors)
     counted = by_user(~np.isnan(errors))
     errors = np.nan_to_num(errors)
     candidates = results.candidates[:, first].ravel()
@@ -46,12 +49,6 @@ def error_measures(
             "reduction_rate": 100 * (1 - _share(candidates, everyone - 1)),
         }
     )
-
-
-def worst_errors(ratings: pd.DataFrame, scale: tuple[float, float]) -> np.ndarray:
-    """How far each rating is from the farther end of the scale."""
-    values = ratings["rating"].to_numpy()
-    return np.maximum(values - scale[0], scale[1] - values)
 
 
 def list_measures(

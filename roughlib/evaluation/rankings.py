@@ -55,8 +55,10 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
     rows = np.arange(len(users))
     if has(model, "recommend") and not keeps(model, "recommend"):
         # Anyone else's top n need not be the start of a longer list, so it stands unless tied.
-        ranking = ask(rows, n)
-        rows = _still_tied(ask(rows, n + 1), n, n + 1) if n < items else rows[:0]
+        lists = model.recommend(users, n)
+        ranking = _read(model, lists, train, users)
+        may_tie = "score" in lists and n < items
+        rows = _still_tied(ask(rows, n + 1), n, n + 1) if may_tie else rows[:0]
         yield _without(ranking, rows)
     yield from with_ties(rows, n + SPARE)
 

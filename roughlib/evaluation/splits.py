@@ -180,9 +180,7 @@ def splits_of(data: Dataset, folds: Any, seed: int = 0, users: Ids = None) -> di
 
 def one_split(data: Dataset, test_mask: Any, users: Ids = None) -> Split:
     """The split that holds out the ratings under a mask, and judges those by `users`."""
-    judged, test = ratings_by(data, users), _per_rating(data, test_mask)
-    if test.dtype != bool or test.shape != judged.shape:
-        raise ValueError(f"test_mask must be True or False for each of {len(judged):,} ratings.")
+    judged, test = ratings_by(data, users), data.mask(test_mask, "test_mask")
     if test.all() or not (test & judged).any():
         raise ValueError("test_mask must leave some ratings to learn from, and some to judge.")
     return Split(data, test, test & judged)
@@ -200,21 +198,14 @@ def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
 
 
 def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
-    labels = rating_folds(data, folds, seed) if np.ndim(folds) == 0 else _per_rating(data, folds)
-    if labels.shape != data.values.shape or pd.isna(labels).any() or (labels == labels[0]).all():
+    if np.ndim(folds) == 0:
+        return rating_folds(data, folds, seed)
+    labels = data.aligned(folds, "folds")
+    if pd.isna(labels).any() or (labels == labels[0]).all():
         raise ValueError(
-            f"folds must be a number, or a label for each of the {len(data.values):,} ratings "
-            "with at least two different labels."
+            "folds must have a label for each rating, and at least two different ones."
         )
-    return labels
-
-
-def _per_rating(data: Dataset, values: Any) -> np.ndarray:
-    """A mask or labels as an array. A Series must be in the order of the ratings."""
-    if isinstance(values, pd.Series) and not values.index.is_monotonic_increasing:
-        raise ValueError("This Series is not in the order of the ratings: use sort_index().")
-    array = np.asarray(values)
-    return array.astype(bool) if infer_dtype(array.ravel(), skipna=False) == "boolean" else array
+    return labels.astype(bool) if infer_dtype(labels) == "boolean" else labels
 
 
 def _refuse_roles(labels: np.ndarray) -> None:
