@@ -40,7 +40,7 @@ def rows_of(matrix: csr_array) -> Rows:
 
 def compiled(loop: Callable) -> Any:
     """The loop, compiled at its first call and kept in the user's cache. Threads can share it."""
-    function: Any = numba.njit(loop, nogil=True, error_model="numpy")
+    function: Any = numba.njit(loop, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     function._cache = _Cache(loop)
     return function
 

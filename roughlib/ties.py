@@ -11,8 +11,12 @@ NOBODY = -1  # fills a row that has too few to choose from
 
 def best_first(scores: np.ndarray, n: int) -> np.ndarray:
     """The columns of each row's `n` highest finite scores, from the highest down."""
-    columns, keys = _highest_by_row(np.ascontiguousarray(scores, float), min(n, scores.shape[1]))
-    return _ties_in_order(columns, keys, np.argsort(-keys, axis=1))
+    columns = np.full((len(scores), min(n, scores.shape[1])), NOBODY)
+    keys = np.full(columns.shape, BARRED)
+    _fill_with_highest(columns, keys, np.ascontiguousarray(scores, float))
+    order = np.argsort(-keys, axis=1)
+    _put_ties_in_order(order, columns, keys)
+    return order
 
 
 @compiled
@@ -94,32 +98,29 @@ def _count_from(keys: np.ndarray, cut: float) -> int:
 
 
 @compiled
-def _highest_by_row(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `highest`, and their keys."""
-    columns = np.full((len(scores), n), NOBODY)
-    keys = np.full((len(scores), n), BARRED)
-    for row in range(len(scores) if n else 0):
-        for at, column in enumerate(highest(scores[row], n)):
-            columns[row, at] = column
-            keys[row, at] = key(scores[row, column])
-    return columns, keys
+def _fill_with_highest(columns: np.ndarray, keys: np.ndarray, scores: np.ndarray) -> None:
+    for row in range(len(columns) if columns.size else 0):
+        places = highest(scores[row], columns.shape[1])
+        for at in range(len(places)):
+            columns[row, at] = places[at]
+            keys[row, at] = key(scores[row, places[at]])
 
 
 @compiled
-def _ties_in_order(columns: np.ndarray, keys: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The columns in `order`, with ties as they came. A stable sort takes four times as long."""
-    result = np.empty_like(columns)
-    first = np.empty(columns.shape[1], np.uint32)  # for each column, the first rank of its tie
-    free = np.empty(columns.shape[1], np.uint32)  # for each tie, the next rank to give out
-    for row in range(len(columns)):
+def _put_ties_in_order(order: np.ndarray, columns: np.ndarray, keys: np.ndarray) -> None:
+    """Turn the keys' `order` into columns, with ties as they came. A stable sort is far slower."""
+    rows, n = order.shape
+    first = np.empty(n, np.uint32)  # for each column, the first rank of its tie
+    free = np.empty(n, np.uint32)  # for each tie, the next rank to give out
+    for row in range(rows):
         start = 0
         previous = np.inf
-        for rank, at in enumerate(order[row]):
+        for rank in range(n):
+            at = order[row, rank]
             start = start if keys[row, at] == previous else rank
             previous = keys[row, at]
             first[at] = start
             free[rank] = rank
-        for at, column in enumerate(columns[row]):
-            result[row, free[first[at]]] = column
+        for at in range(n):
+            order[row, free[first[at]]] = columns[row, at]
             free[first[at]] += 1
-    return result

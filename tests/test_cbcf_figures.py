@@ -1,7 +1,10 @@
-"""Figures from separate implementations of the book's readings, on the real data."""
+"""Figures from separate implementations of the book's interpretations, on the real data."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from literal_cbcf import refitted
 
 import roughlib as rl
 
@@ -43,7 +46,7 @@ def test_movielens_classes_and_candidates(movielens):
     assert len(models[1].reducts_) == 25
 
 
-def test_the_other_readings_on_movielens(movielens):
+def test_the_other_interpretations_on_movielens(movielens):
     def row(model):
         return rl.evaluate(model, movielens, "in_sample").iloc[0]
 
@@ -88,10 +91,12 @@ def test_jester_in_sample(jester):
     assert round(cbcf["candidates"][0], 2) == 235.36
 
 
-@pytest.mark.parametrize(
-    ("model", "expected"), [(UBCF, [3.2660, 4.0128]), (JESTER_CBCF, [3.3770, 4.1564])]
-)
-def test_jester_leave_one_out(jester, model, expected):
-    # CBCF's MAE is 3.37695 to five decimals, on the edge between two roundings to four.
-    row = rl.evaluate(model, jester, "leave_one_out").iloc[0]
-    assert row[["mae", "rmse"]].tolist() == pytest.approx(expected, abs=0.000051)
+def test_jester_leave_one_out(jester):
+    check(rl.evaluate(UBCF, jester, "leave_one_out"), [(60, 3.2660, 4.0128)])
+
+
+def test_jester_leave_one_out_for_cbcf_equals_refitting(jester):
+    """All of Jester would need a reduction for each of its 96,000 ratings."""
+    chosen = np.random.default_rng(0).choice(len(jester.values), 4)
+    fast = replace(JESTER_CBCF).fit(jester).predict_left_out(jester.ratings.iloc[chosen])
+    np.testing.assert_allclose(fast, [refitted(JESTER_CBCF, jester, each) for each in chosen])

@@ -65,12 +65,9 @@ def offsets_without(
         weights = as_weights(similarities, may_vote)
 
         nearest = best_first(weights, max(ks))
-        votes = (nearest != NOBODY) & (rated[places[:, None], nearest] > 0)
-        weight = np.where(votes, np.take_along_axis(weights, nearest, axis=1), 0)
-        divisor = weight if voting.signed else abs(weight)
+        sums = _running_votes(weights, nearest, places, y, rated, voting.signed)
         last = [min(k, nearest.shape[1]) - 1 for k in ks]
-        numerators[:, block] = (weight * y[places[:, None], nearest]).cumsum(axis=1)[:, last].T
-        denominators[:, block] = divisor.cumsum(axis=1)[:, last].T
+        numerators[:, block], denominators[:, block] = sums[:, :, last].mT
     return voting.offsets(numerators, denominators)
 
 
@@ -133,3 +130,25 @@ def _pearson_afresh(x: np.ndarray, y: np.ndarray, rated: np.ndarray, out: int) -
             xx += x[item] * x[item]
             yy += y[item] * y[item]
     return pearson(xy, xx, yy)
+
+
+@compiled
+def _running_votes(
+    weights: np.ndarray,
+    nearest: np.ndarray,
+    places: np.ndarray,
+    y: np.ndarray,
+    rated: np.ndarray,
+    signed: bool,
+) -> np.ndarray:
+    """Each row's numerator and denominator after its first neighbour, its second, and so on."""
+    sums = np.empty((2, *nearest.shape))
+    for row, item in enumerate(places):
+        numerator = denominator = 0.0
+        for rank, v in enumerate(nearest[row]):
+            weight = 0.0 if v == NOBODY else weights[row, v] * rated[item, v]
+            numerator += weight * y[item, v]
+            denominator += weight if signed else abs(weight)
+            sums[0, row, rank] = numerator
+            sums[1, row, rank] = denominator
+    return sums

@@ -173,15 +173,13 @@ class Neighbourhood(RatingModel):
         return self._sweep(rows, columns, [self.k], cover=False).predictions[0]
 
     def _sweep(self, rows: np.ndarray, columns: np.ndarray, ks: list[int], cover: bool) -> Sweep:
-        rising, place = np.unique(
-            [min(int(k), self.data_.shape[0]) for k in ks], return_inverse=True
-        )
+        users = self.data_.shape[0]
+        rising, place = np.unique([min(int(k), users) for k in ks], return_inverse=True)
+        voting = self._voting
 
         def work(pairs: Pairs) -> np.ndarray:
             weights = self._weights(pairs.users)
-            offsets, coverage = self._voting.for_pairs(
-                self.profiles_, weights, pairs, rising, cover
-            )
+            offsets, coverage = voting.for_pairs(self.profiles_, weights, pairs, rising, cover)
             candidates = np.count_nonzero(weights != BARRED, axis=1)
             per_user = np.broadcast_arrays(coverage, candidates)
             return np.stack([offsets, *np.take(per_user, pairs.rows, axis=-1)])
