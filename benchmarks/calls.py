@@ -1,13 +1,11 @@
 """roughlib on its own. `run.py` calls each function here in a fresh process."""
 
-import contextlib
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
 import inputs
-import libraries
 import numpy as np
 import pandas as pd
 
@@ -34,7 +32,7 @@ def public_calls(data, file):
     test, user, some = rl.rating_folds(data) == 0, users.index[0], users.index[:100]
     ubcf, cbcf, rules, ranker = rl.UBCF(), rl.CBCF(), rl.NRSTU(confidence=0.3), rl.KernelRanker()
     models = [rl.UserMean(), rl.Baseline(), rl.RandomCandidates(), rl.HeaviestRaters()]
-    models += [rl.ItemRatings()]
+    models += [rl.ItemRatings(), rl.SVDpp()]
     timed, saved = rl.Dataset(ratings.assign(timestamp=ratings.index)), file.with_suffix(".json")
     rivals = [rl.RandomItems(), rl.MostPopular(), rl.UserNeighbours(), rl.ItemNeighbours()]
     rivals += [rl.RP3beta(), rl.EASE(), rl.Votes(rl.CBCF())]
@@ -62,16 +60,8 @@ def public_calls(data, file):
         "CBCF.candidates": lambda: cbcf.candidates(user),
         "CBCF.class_of": lambda: cbcf.class_of(user),
         "CBCF.covering": lambda: cbcf.covering(user),
-        **{
-            f"{type(model).__name__}, fit and predict": lambda model=model: model.fit(data).predict(
-                ratings[test]
-            )
-            for model in models
-        },
-        **{
-            f"{type(model).__name__}, fit and top 10": partial(_fit_and_list, model, data)
-            for model in rivals
-        },
+        **{f"{name(m)}, fit and predict": partial(_fit_and_predict, m, data, test) for m in models},
+        **{f"{name(m)}, fit and top 10": partial(_fit_and_list, m, data) for m in rivals},
         "evaluate, five folds, nine k": lambda: rl.evaluate(ubcf, data, k=ks),
         "evaluate, leave one out, 100 users": lambda: rl.evaluate(
             cbcf, data, "leave_one_out", ks, some
@@ -100,6 +90,7 @@ def public_calls(data, file):
         "accuracy_gains": lambda: rl.accuracy_gains(result),
         "KernelCF.fit": lambda: kernel.fit(data),
         "KernelCF.predict, a fifth of the ratings": lambda: kernel.predict(ratings[test]),
+        "KernelCF, fit and top 10": partial(_fit_and_list, kernel, data),
         "KernelCF.recommend, everyone": lambda: kernel.recommend(users.index),
         "KernelCF.explain": lambda: kernel.explain(user, item),
         "RidgeRanker.fit": lambda: rl.RidgeRanker().fit(data),
@@ -108,6 +99,14 @@ def public_calls(data, file):
         "KernelRanker.explain, 100 users": lambda: ranker.explain(new, items),
         "evaluate_ranking, one fold": lambda: rl.evaluate_ranking(ranker, folds[:1]),
     }
+
+
+def name(model):
+    return type(model).__name__
+
+
+def _fit_and_predict(model, data, test):
+    return model.fit(data).predict(data.ratings[test])
 
 
 def _fit_and_list(model, data):
@@ -123,72 +122,39 @@ def every_call():
         for size, shape in {"Small (ms)": SMALL, "Large (ms)": LARGE}.items():
             calls = public_calls(inputs.attributed(*shape, seed=1), Path(folder, "ratings.csv"))
             table[size] = {name: 1000 * seconds(call) for name, call in calls.items()}
-    table["Small (ms)"]["load_toy"] = 1000 * seconds(rl.load_toy)
     for load in (rl.load_movielens, rl.load_jester):
-        with contextlib.suppress(rl.DataUnavailable):
-            table["Large (ms)"][load.__name__] = 1000 * seconds(load)
-    with contextlib.suppress(rl.DataUnavailable):
-        official = partial(rl.official_folds, rl.load_movielens())
-        table["Large (ms)"]["official_folds"] = 1000 * seconds(official)
+        table["Large (ms)"][load.__name__] = 1000 * seconds(load)
     return pd.DataFrame(table).rename_axis("Call").reset_index()
 
 
-def rule_grid(shape=None):
-    """Seconds for NRSTU's full grid on ten folds of MovieLens or synthetic data."""
-    data = inputs.attributed(*shape) if shape else rl.load_movielens()
+def waits():
+    """Seconds for the calls that people wait for."""
+    data, rows = rl.load_movielens(), {}
+    train = data.select(rl.official_folds(data) != 0)
+    models = {"UBCF": rl.UBCF(), "CBCF": rl.CBCF(), "UBCF per item": rl.UBCF(per_item=True)}
+    for method, model in models.items():
+        model.fit(train)
+        times = [seconds(partial(model.recommend, [user]), 0) for user in data.users.index[::19]]
+        rows[f"One user's top 10, {method}, 100K"] = np.median(times)
+    rl.evaluate(rl.UBCF(), rl.load_toy(), "leave_one_out")  # compiling is timed apart
+    leave_one_out = partial(rl.evaluate, rl.UBCF(), data, "leave_one_out")
+    rows["Leave one out, UBCF, 100K"] = seconds(leave_one_out, 3)
+
+    kernel = rl.KernelCF().fit(rl.load_movielens("1m"))
+    kernel.recommend([1])  # the first list chooses the lists' settings
+    ratings = dict.fromkeys(kernel.data_.items.index[:200:10], 4)
+    times = [seconds(lambda: kernel.with_user(0, ratings).recommend([0]), 0) for _ in range(21)]
+    rows["KernelCF's `with_user` and a top 10, 1M"] = np.median(times)
+    rl.KernelCF().fit(rl.load_toy()).explain("active", 7)
+    kernel = rl.KernelCF().fit(inputs.attributed(4700, 7000, 420_000))
+    rows["KernelCF's `explain`, 420,000 synthetic"] = seconds(partial(kernel.explain, 0, 0), 0)
+
+    rows["NRSTU's grid, 100K"] = seconds(partial(_rule_grid, data), 0)
+    crowd = inputs.attributed(100_000, 1700, 2 * 10**6)
+    rows["NRSTU's grid, 100,000 synthetic users"] = seconds(partial(_rule_grid, crowd), 0)
+    return rows
+
+
+def _rule_grid(data):
     supports, confidences = np.arange(1, 7) * 0.02, np.arange(1, 21) / 20
-
-    def grid():
-        rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(data), supports, confidences, n_jobs=-1)
-
-    return seconds(grid, 0)
-
-
-def one_list(split):
-    """The median seconds for one user's top 10, with each method fitted beforehand."""
-    train, test, items = libraries.load(split)
-    users, result = train["user"].drop_duplicates().sample(50, random_state=0), {}
-    for method in ("UBCF", "CBCF", "UBCF per item"):
-        library = libraries.Roughlib(method, items, 1)
-        library.fit(train, test)
-        result[method] = np.median([seconds(partial(library.recommend, [u]), 0) for u in users])
-    return result
-
-
-def against_cornac(split, theirs):
-    """How Cornac's predictions differ from those of `per_item=True`, by cause."""
-    train, test, items = libraries.load(split)
-    library = libraries.Roughlib("UBCF per item", items, 1)
-    library.fit(train, test)
-    model, gap = library.model, abs(library.predict(test) - theirs)
-    data, by_item = model.data_, model.profiles_.deviations_by_item
-    rows, columns = data.user_rows(test["user"]), data.item_columns(test["item"])
-    similarities = model.profiles_.similarities(np.arange(data.shape[0])).round(9)
-    at_mean = np.isin(np.arange(data.shape[0]), by_item.indices[by_item.data == 0])
-
-    def cause(row, column):
-        raters = by_item.indices[by_item.indptr[column] : by_item.indptr[column + 1]]
-        ranked = np.sort(similarities[row, raters])[::-1]
-        if not len(raters):
-            return "Nobody rated the item in training"
-        if len(raters) > model.k and ranked[model.k - 1] == ranked[model.k]:
-            return "A tie at the k-th neighbour"
-        if len(raters) > model.k and 0 in ranked[: model.k]:
-            return "A neighbour with similarity 0"
-        if at_mean[row] or at_mean[raters].any():
-            return "The user or a rater has a rating equal to their mean"
-        return "All other pairs"
-
-    groups = pd.Series(gap).groupby(np.array(list(map(cause, rows, columns))))
-    return pd.DataFrame(
-        {
-            "Pairs": groups.size(),
-            "Differ by over 0.0001": groups.agg(lambda gaps: (gaps > 1e-4).sum()),
-            "Largest difference": groups.max().map("{:.1e}".format),
-        }
-    ).reset_index(names="Case")
-
-
-def ratings_file(path, shape):
-    """Write synthetic ratings as someone's own file."""
-    inputs.synthetic(*shape, seed=3).to_csv(path, index=False)
+    rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(data), supports, confidences, n_jobs=-1)

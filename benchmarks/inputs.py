@@ -41,6 +41,11 @@ def attributed(users, items, ratings, seed=0):
     )
 
 
+def save_ratings(shape, path):
+    """Write synthetic ratings as someone's own file."""
+    synthetic(*shape, seed=3).to_csv(path, index=False)
+
+
 def save_split(source, path):
     """Write a training and a test set as plain arrays, which any environment can read.
 

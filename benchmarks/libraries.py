@@ -1,9 +1,11 @@
-"""One library on one job, in a process of its own: `libraries.py LIBRARY JOB SPLIT RESULT [JOBS]`.
+"""One library on one job, in a process of its own: `libraries.py LIBRARY JOB SPLIT JOBS`.
 
 It runs in the peers' environment too, so each library is imported only where it is used.
 Every job starts from a DataFrame of ratings and ends with predictions or top-10 lists.
+The last line that it prints has the figures.
 """
 
+import json
 import resource
 import sys
 import time
@@ -139,7 +141,7 @@ def load(split):
     return ratings[~arrays["test"]], ratings[arrays["test"]], items.add_prefix("genre ")
 
 
-def main(name, job, split, result, n_jobs="1"):
+def main(name, job, split, n_jobs):
     train, test, items = load(split)
     peers = {"Surprise": Surprise, "Cornac": Cornac, "LensKit": LensKit}
     library = peers[name]() if name in peers else Roughlib(name, items, int(n_jobs))
@@ -150,10 +152,11 @@ def main(name, job, split, result, n_jobs="1"):
     times, memory = [seconds], peak()
     while len(times) < 7 and sum(times) < 2:
         times.append(run(library, job, train, test)[0])
-    predictions = library.predict(test) if predictions is None else predictions
-    predictions = np.clip(predictions.astype(float), train["rating"].min(), train["rating"].max())
-    rmse = np.sqrt(np.mean((predictions - test["rating"].to_numpy()) ** 2))
-    np.savez(result, figures=[min(times), memory, memory - before, rmse], predictions=predictions)
+    figures = {"Seconds": min(times), "Peak MiB": memory, "Added MiB": memory - before}
+    if job == "predict":
+        errors = np.clip(predictions, train["rating"].min(), train["rating"].max()) - test["rating"]
+        figures["RMSE"] = f"{np.sqrt(np.mean(errors**2)):.3f}"
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

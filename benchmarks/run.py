@@ -1,6 +1,7 @@
 """Measure roughlib, alone and beside its peers, and write the tables of the speed page."""
 
 import argparse
+import json
 import os
 import platform
 import re
@@ -11,12 +12,12 @@ import sysconfig
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
-from importlib import import_module
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
+import calls
+import inputs
 import joblib
 import numpy as np
 import pandas as pd
@@ -43,73 +44,46 @@ LARGE = [  # the data's name, its source, and the method
 FIRST_CALL = "import roughlib as rl; rl.CBCF().fit(rl.load_toy()).recommend(['active'])"
 
 
-class Run(NamedTuple):
-    seconds: float
-    peak: float
-    added: float
-    rmse: float
-    predictions: np.ndarray
-
-
-def _call(name, *arguments):
-    module, function = name.split(".")
-    return getattr(import_module(module), function)(*arguments)
-
-
-def isolated(name, *arguments):
-    """`module.function` in a fresh process. This one stays small, as children inherit its peak."""
+def isolated(function, *arguments):
+    """The call, in a fresh process. This one stays small, as children inherit its peak."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        return pool.submit(_call, name, *arguments).result()
+        return pool.submit(function, *arguments).result()
 
 
 def measured(python, library, job, source, n_jobs=1):
-    result = Path(FOLDER.name, "result.npz")
-    script = HERE / "libraries.py"
-    subprocess.run([python, script, library, job, split(source), result, str(n_jobs)], check=True)
-    with np.load(result) as saved:
-        run = Run(*saved["figures"], saved["predictions"])
-    print(f"  {source}, {job}, {library}: {run.seconds:.2f} s, {run.peak:.0f} MiB", flush=True)
-    return run
+    """One library's figures on one job."""
+    command = [python, HERE / "libraries.py", library, job, split(source), str(n_jobs)]
+    figures = subprocess.check_output(command, text=True).splitlines()[-1]
+    print(f"  {source}, {job}, {library}: {figures}", flush=True)
+    return json.loads(figures)
 
 
 @cache
 def split(source):
     path = Path(FOLDER.name, f"{source}.npz")
-    isolated("inputs.save_split", source, path)
+    isolated(inputs.save_split, source, path)
     return path
 
 
 def peers(options):
-    speed_ups, details, runs = [], [], {}
+    speed_ups, details = [], []
     for work, source, job, rivals, methods in RACES:
         theirs = {name: measured(options.peers, name, job, source) for name in rivals}
         ours = {name: measured(sys.executable, name, job, source) for name in methods}
-        rival, best = min(theirs.items(), key=lambda each: each[1].seconds)
-        for name, run in ours.items():
-            ratio = f"{best.seconds / run.seconds:.0f}×"
+        rival = min(theirs, key=lambda name: theirs[name]["Seconds"])
+        for name, figures in ours.items():
+            ratio = f"{theirs[rival]['Seconds'] / figures['Seconds']:.0f}×"
             speed_ups.append({"Work": f"{work}, {name}", "Speed-up": ratio, "Fastest peer": rival})
-        for name, run in (ours | theirs).items():
-            runs[work, name] = run
-            details.append(
-                {
-                    "Work": f"{work}, {name}",
-                    "Seconds": run.seconds,
-                    "Peak MiB": round(run.peak),
-                    "Added MiB": round(run.added),
-                    "RMSE": f"{run.rmse:.3f}",
-                }
-            )
-    cornac = isolated("calls.against_cornac", split("u1"), runs[RACES[0][0], "Cornac"].predictions)
-    return {"speed_ups": speed_ups, "peers": details, "cornac": cornac}
+        details += [{"Work": f"{work}, {name}"} | each for name, each in (ours | theirs).items()]
+    return {"speed_ups": speed_ups, "peers": details}
 
 
 def large(options):
     rows = []
     for name, source, method in LARGE:
-        run = measured(sys.executable, method, "predict", source, -1)
-        work = f"{name}, {method.split()[0]}"
-        rows.append({"Work": work, "Seconds": run.seconds, "Peak MiB": round(run.peak)})
-    return {"large": rows}
+        figures = measured(sys.executable, method, "predict", source, -1)
+        rows.append({"Work": f"{name}, {method.split()[0]}"} | figures)
+    return {"large": pd.DataFrame(rows, columns=["Work", "Seconds", "Peak MiB"])}
 
 
 def wall(*command, **environment):
@@ -120,32 +94,27 @@ def wall(*command, **environment):
 
 
 def waits(options):
-    empty = {"NUMBA_CACHE_DIR": str(Path(FOLDER.name, "compiled"))}
+    first_call = partial(wall, sys.executable, "-c", FIRST_CALL, NUMBA_CACHE_DIR=FOLDER.name)
     seconds = {
         "`roughlib --help`": np.median([wall(COMMAND, "--help") for _ in range(9)]),
-        "Start Python, fit CBCF and list, the first time": wall(
-            sys.executable, "-c", FIRST_CALL, **empty
-        ),
-        "The same, once its loops are compiled": wall(sys.executable, "-c", FIRST_CALL, **empty),
+        "Start Python, fit CBCF and list, the first time": first_call(),
+        "The same, once its loops are compiled": first_call(),
     }
-    for method, median in isolated("calls.one_list", split("u1")).items():
-        seconds[f"One user's top 10, {method}"] = median
-    seconds["NRSTU's grid, MovieLens 100K"] = isolated("calls.rule_grid")
-    seconds["NRSTU's grid, 100,000 users"] = isolated("calls.rule_grid", (100_000, 1700, 2 * 10**6))
-    return {"waits": [{"Work": work, "Seconds": value} for work, value in seconds.items()]}
+    seconds |= isolated(calls.waits)
+    return {"waits": pd.DataFrame(seconds.items(), columns=["Work", "Seconds"])}
 
 
 def book(options):
     seconds = {"The whole book": wall(COMMAND, "build", "--strict", "--out", "book")}
     for shape in [(1000, 2000, 10**5), (6000, 4000, 10**6)]:
-        isolated("calls.ratings_file", Path(FOLDER.name, "ratings.csv"), shape)
+        isolated(inputs.save_ratings, shape, Path(FOLDER.name, "ratings.csv"))
         run = ["run", "your_own_data", "-p", "ratings", "ratings.csv", "-o", f"{shape[2]}.html"]
-        seconds[f"`your_own_data` on {shape[2]:,} ratings"] = wall(COMMAND, *run)
-    return {"book": [{"Work": work, "Seconds": value} for work, value in seconds.items()]}
+        seconds[f"`your_own_data` on {shape[2]:,} synthetic ratings"] = wall(COMMAND, *run)
+    return {"book": pd.DataFrame(seconds.items(), columns=["Work", "Seconds"])}
 
 
-def calls(options):
-    return {"calls": isolated("calls.every_call")}
+def every_call(options):
+    return {"calls": isolated(calls.every_call)}
 
 
 def machine():
@@ -161,15 +130,15 @@ def machine():
 
 
 def write(path, table):
-    def three_figures(x):
-        return np.format_float_positional(x, 3, fractional=False, trim="-")
+    def two_figures(x):
+        return np.format_float_positional(x, 2, fractional=False, trim="-")
 
-    pd.DataFrame(table).to_csv(path, index=False, float_format=three_figures)
+    pd.DataFrame(table).to_csv(path, index=False, float_format=two_figures)
     print(path.read_text(), flush=True)
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, large, waits, book, calls)}
+    parts = {"peers": peers, "large": large, "waits": waits, "book": book, "calls": every_call}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--peers", metavar="PYTHON", help="a Python that has requirements.txt")
