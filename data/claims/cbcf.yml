@@ -7,7 +7,7 @@ cbcf-unseen:
   claim: On MovieLens, CBCF beats UBCF with 20 to 60 neighbours (unseen ratings, absolute divisor).
   published: CBCF is more accurate, by 0.003 in MAE
   tolerance: the interval for MAE is below zero at every k, under leave one out and under five folds; a gap over ten times the published one confirms only the direction
-  why: This is the paper's main conclusion. We divide by the sum of absolute similarities, as is usual. The curve in the evidence shows which other readings disagree.
+  why: This is the paper's main conclusion. We divide by the sum of absolute similarities, as is usual. The curve in the evidence shows which other interpretations disagree.
   evidence: [gaps, cbcf_readings/unseen]
   when: &fair {threshold: 3, l: 2, share: 1, k_values: &sizes [20, 25, 30, 35, 40, 45, 50, 55, 60]}
 
@@ -16,8 +16,8 @@ cbcf-signed:
   section: "2.1 and 5.2"
   claim: CBCF also beats UBCF on unseen ratings with the signed divisor, as printed.
   published: CBCF is more accurate
-  tolerance: at k = 60, the interval for MAE is below zero in every reading with that divisor
-  why: If only some readings agree, the answer turns on choices that the text leaves open.
+  tolerance: at k = 60, the interval for MAE is below zero in every interpretation with that divisor
+  why: If only some interpretations agree, the answer turns on choices that the text leaves open.
   evidence: [divisors, unseen]
   when: {share: 1}
 
@@ -25,10 +25,10 @@ cbcf-coverage:
   headline: true
   chapter: cbcf_movielens
   section: "5.2"
-  claim: On MovieLens, CBCF's 20 to 60 neighbours cover more of the catalogue than UBCF's.
+  claim: On MovieLens, CBCF's 20 to 60 neighbours reach more films than UBCF's.
   published: higher at every k
   tolerance: CBCF is higher at all nine k, in sample and over five folds
-  why: The paper's figure is not available to us, so we test its description. The curve in the evidence shows which other readings disagree.
+  why: The paper's figure is not available to us, so we test its description. The curve in the evidence shows which other interpretations disagree.
   evidence: [coverage, cbcf_readings/coverage]
   when: &movielens {threshold: 3, l: 2, clip: false, k_values: *sizes}
 
@@ -57,9 +57,9 @@ cbcf-leave-one-out:
 cbcf-every-k:
   chapter: cbcf_movielens
   section: "5.2"
-  claim: In the paper's Figure 1, both of CBCF's errors are lower at every k.
-  published: lower MAE and RMSE at all nine k
-  tolerance: in sample, which comes nearest to that figure's numbers, each error is lower at all nine k
+  claim: Both of CBCF's errors are lower at every k.
+  published: its Figure 1
+  tolerance: in sample, which comes nearest to the figure's numbers, each error is lower at all nine k
   why: The claim is about every point, so one exception counts. It is inconclusive if "at least" and "above" disagree.
   evidence: [above, cbcf_readings/every-k]
   when: *movielens
@@ -67,21 +67,20 @@ cbcf-every-k:
 cbcf-trend:
   chapter: cbcf_movielens
   section: "5.2"
-  claim: From 20 to 60 neighbours, UBCF's errors fall and CBCF's barely move.
-  published: UBCF's errors fall; CBCF's are stable
+  claim: As k grows, UBCF's errors fall and CBCF's barely move.
+  published: its Figure 1
   tolerance: both UBCF errors fall at every step, and CBCF's span under a quarter of that fall
   why: The paper gives no number for "stable", so we measure it against UBCF's change. It is inconclusive if our two protocols disagree.
   evidence: [spans, accuracy]
   when: *movielens
 
 cbcf-candidates:
-  headline: true
   chapter: cbcf_movielens
   section: "5.2"
-  claim: Reduction leaves the published number of candidates on MovieLens.
+  claim: Reduction leaves 193 candidates on MovieLens.
   published: {candidates: 193}
   tolerance: 10
-  why: The count involves no chance; 5% allows for ties between genres and for counting the user.
+  why: The count involves no chance; 5% allows for ties between genres and for counting the user. It is inconclusive if all the ratings and five folds disagree, since the paper may have hidden some.
   evidence: [candidates, cbcf_readings/candidates]
   when: {threshold: 3, l: 2}
 
@@ -102,7 +101,7 @@ jester-worse:
   claim: On Jester, CBCF is worse than UBCF with 20 to 60 neighbours.
   published: higher MAE and RMSE, lower coverage
   tolerance: in sample, worse on each of the three measures at all nine k
-  why: The paper's figures are not available to us, so we test their description. The evidence also has hidden ratings, and every reading.
+  why: The paper's figures are not available to us, so we test their description. The evidence also has hidden ratings, and every interpretation.
   evidence: [accuracy, coverage, protocols, cbcf_readings/jester]
   when: &jester {sample_size: 2498, threshold: 5, class_size: 50, k_values: *sizes}
 
@@ -119,7 +118,7 @@ jester-trend:
 jester-candidates:
   chapter: cbcf_jester
   section: "5.2"
-  claim: Reduction leaves the published number of candidates on Jester.
+  claim: Reduction leaves 580 candidates on Jester.
   published: {candidates: 580}
   tolerance: 29
   why: That is 5%, as on MovieLens.
@@ -129,7 +128,7 @@ jester-candidates:
 jester-density:
   chapter: cbcf_jester
   section: "5.3"
-  claim: The users in the Jester sample rated most of the jokes.
+  claim: The Jester sample's users rated most jokes.
   published: more rated than unrated
   tolerance: most users rated over half of the jokes
   why: It is a count.
@@ -139,7 +138,7 @@ jester-density:
 cbcf-class-sizes:
   chapter: cbcf_movielens
   section: "5.1"
-  claim: The decision class has the sizes in the paper's Table 4.
+  claim: The decision class has the sizes in Table 4.
   published: not available to us
   why: We give our sizes for readers who have the table.
   evidence: classes
@@ -182,10 +181,10 @@ cbcf-errors:
   group: ours
   chapter: cbcf_movielens
   section: "5.2"
-  claim: The published MovieLens errors can be matched in sample, with the predicted rating visible.
+  claim: The published MovieLens errors are matched in sample.
   published: *errors
   tolerance: *rounding
-  why: The paper names another protocol, and we preferred our reading partly because it fits these numbers.
+  why: The paper names another protocol, and we preferred our interpretation partly because it fits these numbers.
   evidence: [errors, cbcf_readings/errors]
   when: {threshold: 3, l: 2, clip: false}
 

@@ -1,6 +1,7 @@
 from . import explorers as explorers
 from .chapter import Chapter as Chapter
 from .claims import published as published
+from .claims import tolerance as tolerance
 from .gains import gains_table as gains_table
 from .latex import to_latex as to_latex
 from .rerun import run as run

@@ -41,6 +41,11 @@ def published(id_: str) -> Any:
     return claims()[id_]["published"]
 
 
+def tolerance(id_: str) -> Any:
+    """How far a result may be from a claim's published numbers, and still match them."""
+    return claims()[id_]["tolerance"]
+
+
 def evidence(claim: Claim) -> list[tuple[str, str]]:
     """The chapter and the name of each result that a claim rests on."""
     names = [claim["evidence"]] if isinstance(claim["evidence"], str) else claim["evidence"]

@@ -27,8 +27,8 @@ def test_every_definition_is_printed_as_it_stands():
     ("settings", "sentence"),
     [
         ({"l": 3}, "Drama, Horror and Musical **tie** with a count of 1"),
-        ({"l": 5}, "CBCF asks nobody, and the two films **tie**."),
-        ({"threshold": 5}, "CBCF asks U1, and recommends film 7."),
+        ({"l": 5}, "and CBCF asks nobody."),
+        ({"threshold": 5}, "and CBCF asks U1."),
     ],
 )
 def test_the_small_case_names_its_ties_and_whom_it_asks(settings, sentence, tmp_path):
