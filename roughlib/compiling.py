@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -20,6 +20,7 @@ from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 
 FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("roughlib") / "compiled")
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 TOOLS = sys.version, numba.__version__, np.__version__, Path(__file__).read_bytes()
 
 
@@ -40,12 +41,12 @@ def rows_of(matrix: csr_array) -> Rows:
 
 def compiled(loop: Callable) -> Any:
     """The loop, compiled at its first call and kept in the user's cache. Threads can share it."""
-    function: Any = numba.njit(loop, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    function: Any = numba.njit(loop, **OPTIONS)
     function._cache = _Cache(loop)
     return function
 
 
-@intrinsic
+@cast(Any, intrinsic)  # callers do not pass the first argument
 def add_three(_: Any, table: Any, row: Any, a: Any, b: Any, c: Any) -> Any:
     """`table[row] += (a, b, c, 0)` in a compiled loop, for a table of floats with four columns.
 

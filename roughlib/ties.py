@@ -89,7 +89,7 @@ def _cut(keys: np.ndarray, n: int) -> float:
 
 
 @compiled
-def _count_from(keys: np.ndarray, cut: float) -> int:
+def _count_from(keys: np.ndarray, cut: float) -> np.int32:
     least = keys.dtype.type(cut)
     count = np.int32(0)  # narrow numbers are counted more at a time
     for place in range(len(keys)):
