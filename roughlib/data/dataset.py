@@ -98,8 +98,6 @@ class Dataset:
         *,
         titles: pd.Series | None = None,
         times: np.ndarray | None = None,
-        scale: tuple[float, float] | None = None,
-        counts: bool = False,
     ) -> Self:
         """A Dataset of ratings that are already numbered. Nothing is read, and nothing checked.
 
@@ -112,9 +110,9 @@ class Dataset:
         data.titles = items.index.to_series(name="title").astype(str) if titles is None else titles
         data.times = times
         data.clicks = bool(values.min() == values.max())
-        data.counts = counts
+        data.counts = False
         data.notes = []
-        data._scale = scale
+        data._scale = None
         data._read = []
         data._labels = None
         return data
