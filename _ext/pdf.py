@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 import matplotlib as mpl
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, SoupStrainer, Tag
 from playwright.sync_api import Browser, BrowserType, Error, Page, sync_playwright
 from pypdf import PdfReader
 
@@ -31,11 +31,7 @@ def print_pdfs(site: Path, folder: Path) -> None:
     """Print the whole book, and the article by itself."""
     with sync_playwright() as playwright, launch(playwright.chromium) as browser:
         page = browser.new_page()
-        show(page, site, "book", book(site))
-        _number_contents(page)
-        printed = {"book.pdf": _printed(page)}
-        show(page, site, "paper", article(site))
-        printed["article.pdf"] = _printed(page)
+        printed = {"book.pdf": book(page, site), "article.pdf": article(page, site)}
     for name, content in printed.items():
         with replacing(folder / name) as file:
             file.write_bytes(content)
@@ -52,37 +48,41 @@ def launch(launcher: BrowserType) -> Browser:
     raise OSError("No browser started. Install Chrome, or run `playwright install chromium`.")
 
 
-def book(site: Path) -> str:
+def book(page: Page, site: Path) -> bytes:
     """A title page, the contents, and the site's pages in the order of its menu."""
-    front = _read(site / "index.html")
+    front = BeautifulSoup((site / "index.html").read_bytes(), "html.parser")
     menu = front.select("nav.bd-links :is(p.caption, a.internal)")
-    pages = []
+    contents = []
     for link in (item for item in menu if item.name == "a"):
         path = site / str(link["href"]).replace("#", "index.html")
-        pages.append(_content(path))
+        contents.append(_content(path))
         link["href"] = f"#{path.stem}"
     title = menu[0].get_text(strip=True)
     facts = front.select(".bd-header-announcement__content")
-    facts += [copy(each) for page in pages for each in page.select(".own-citation")]
-    return f"""<title>{title}</title>
+    facts += [copy(each) for content in contents for each in content.select(".own-citation")]
+    body = f"""<title>{title}</title>
         <header id="title-page"><p>{title}</p>{"".join(map(str, facts))}</header>
         <nav id="contents"><h1>Contents</h1>{"".join(map(str, menu))}</nav>
-        {"".join(map(str, pages))}"""
+        {"".join(map(str, contents))}"""
+    _show(page, site, "book", body)
+    _number_contents(page)
+    return _printed(page)
 
 
-def article(site: Path) -> str:
+def article(page: Page, site: Path) -> bytes:
     """The article under the book's citation, without its links to the rest of the book."""
     content = _content(site / "chapters" / "article.html")
     for link in content.select("a[href^='#']:not([href^='#article--'])"):
         link.unwrap()
-    (byline,) = _read(site / "chapters" / "cite.html").select(".own-citation p")
+    (byline,) = _content(site / "chapters" / "cite.html").select(".own-citation p")
     byline["class"] = "byline"
     title = content.select("h1")[0]
     title.insert_after(byline)
-    return f"<title>{title.get_text()}</title>{content}"
+    _show(page, site, "paper", f"<title>{title.get_text()}</title>{content}")
+    return _printed(page)
 
 
-def show(page: Page, site: Path, kind: str, body: str) -> None:
+def _show(page: Page, site: Path, kind: str, body: str) -> None:
     """Open the "book" or the "paper" as it will be printed, with its maths typeset."""
     static = (site / "_static").as_uri()
     html = f"""<!DOCTYPE html><html lang="en" data-theme="light"><meta charset="utf-8">
@@ -133,7 +133,8 @@ def _printed(page: Page) -> bytes:
 
 def _content(path: Path) -> Tag:
     """What a page says. Its anchors begin with its name, so that no two pages share one."""
-    (content,) = _read(path).select("article.bd-article")
+    parsed = BeautifulSoup(path.read_bytes(), "html.parser", parse_only=SoupStrainer("article"))
+    (content,) = parsed.select("article.bd-article")
     for figure in content.select("figure:has(a.download[href$='.svg'])"):
         figure.select("img")[0]["src"] = figure.select("a.download[href$='.svg']")[0]["href"]
     for unwanted in content.select(NOT_PRINTED):
@@ -154,10 +155,6 @@ def _content(path: Path) -> Tag:
         details["open"] = ""
     content.name, content.attrs = "div", {"id": path.stem, "class": "book-page"}
     return content
-
-
-def _read(path: Path) -> BeautifulSoup:
-    return BeautifulSoup(path.read_bytes(), "html.parser")
 
 
 if __name__ == "__main__":

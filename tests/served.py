@@ -46,13 +46,22 @@ def browser():
             yield started
 
 
-@pytest.fixture
-def page(browser, address, request):
-    """A page that fails the test on an error, or if it asks for anything that the site lacks."""
-    size, faults = {"width": WIDTHS[getattr(request, "param", "wide")], "height": 800}, []
-    with browser.new_page(viewport=size, base_url=address) as page:
+@pytest.fixture(scope="module")
+def tab(browser, address):
+    """One tab for a module's tests, as a new one compiles the theme's scripts again."""
+    faults = []
+    with browser.new_page(base_url=address, reduced_motion="reduce") as page:
         page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
         page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
         page.on("pageerror", faults.append)
-        yield page
+        yield page, faults
+
+
+@pytest.fixture
+def page(tab, request):
+    """A page that fails the test on an error, or if it asks for anything that the site lacks."""
+    page, faults = tab
+    faults.clear()
+    page.set_viewport_size({"width": WIDTHS[getattr(request, "param", "wide")], "height": 800})
+    yield page
     assert faults == []

@@ -61,7 +61,7 @@ class Explorer:
         return {name["text"]: cells for name, *cells in rows}
 
     def reset(self):
-        self.box.get_by_role("button", name="Reset").click()
+        self.box.locator("button", has_text="Reset").dispatch_event("click")
         assert self.text() == self.first
 
 

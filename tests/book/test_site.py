@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import io
 import json
 import re
 from pathlib import Path
@@ -19,7 +20,7 @@ from test_latex import compiled
 
 import roughlib as rl
 from _ext import pdf
-from roughlib.book import build, contents, results
+from roughlib.book import contents, results
 from roughlib.book.claims import claims
 from roughlib.paths import ROOT
 
@@ -45,26 +46,51 @@ both_widths = pytest.mark.parametrize("page", WIDTHS, indirect=True)
 on_a_phone = pytest.mark.parametrize("page", ["phone"], indirect=True)
 
 
-def test_every_page_typesets_its_maths_and_fits(page):
+# Put another page's content in place of this one's, and do what loading it would.
+SHOW = """async html => {
+    const article = document.querySelector("article");
+    MathJax.typesetClear();
+    MathJax.texReset();
+    article.innerHTML = html;
+    article.querySelectorAll("details").forEach(fold => fold.open = true);
+    hangLines();
+    await MathJax.typesetPromise([article]);
+    markScrolling();
+}"""
+
+
+def test_every_page_typesets_its_maths_and_fits(page, parsed):
+    """One page stands in for all, as loading the theme takes longer than the checks."""
+    page.goto("chapters/glossary.html")
+    page.evaluate(SETTLED)
     formulas = 0
-    for name in PAGES:
-        page.goto(f"{name}.html")
+    for path, soup in parsed.items():
+        html = soup.select_one("article").decode_contents().replace('src="_', 'src="../_')
+        page.evaluate(SHOW, html)
         formulas += (count := page.locator("article .math").count())
-        expect(page.locator("article .math mjx-container")).to_have_count(count, timeout=20_000)
-        assert page.locator("mjx-merror").count() == 0, name
-        page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+        assert not count or soup.select("script[src*=mathjax]"), path.name
+        assert page.locator("article .math mjx-container").count() == count, path.name
+        assert page.locator("mjx-merror").count() == 0, path.name
         for width, may_scroll in [(1280, ".scrolls:not(pre)"), (390, ".scrolls")]:
             page.set_viewport_size({"width": width, "height": 800})
             page.evaluate(SETTLED)
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
-            assert page.evaluate(STICKING_OUT, may_scroll) == [], (name, width)
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path.name
+            assert page.evaluate(STICKING_OUT, may_scroll) == [], (path.name, width)
     assert formulas > 50
+
+
+def test_no_page_loads_what_the_site_lacks(parsed):
+    for path, soup in parsed.items():
+        for tag in soup.find_all(src=True) + soup.find_all("link", href=True):
+            url = urlsplit(tag.get("src") or tag["href"])
+            assert not url.netloc, (path.name, url)
+            assert not url.path or (path.parent / unquote(url.path)).is_file(), (path.name, url)
 
 
 @on_a_phone
 def test_a_wide_table_says_that_it_scrolls_and_keeps_its_row_names(page):
-    page.goto("chapters/toy_covering.html")
-    box = page.locator(".pst-scrollable-table-container").first
+    page.goto("chapters/cbcf_jester.html")
+    box = page.locator(".pst-scrollable-table-container:visible").first
     box.locator("table").evaluate("table => table.style.minWidth = '900px'")
     page.set_viewport_size({"width": 380, "height": 800})
     expect(box).to_have_class(re.compile("more"))
@@ -84,7 +110,7 @@ def found(page, query):
 
 @both_widths
 def test_search_leads_to_the_sections_that_define_a_term(page):
-    page.goto("index.html")
+    page.goto("chapters/cite.html")
     page.locator("button.search-button__button:visible").first.click()
     page.locator("input[type=search]:visible").fill("reduct")
     page.keyboard.press("Enter")
@@ -106,7 +132,7 @@ def test_search_takes_either_spelling_and_quotes_only_prose(page):
 
 @on_a_phone
 def test_the_contents_drawer_closes_after_a_tap(page):
-    page.goto("chapters/toy_covering.html")
+    page.goto("chapters/cbcf_jester.html")
     page.locator(".secondary-toggle:visible").click()
     page.locator("dialog[open] a", has_text="Parameters").click()
     expect(page.locator("dialog[open]")).to_have_count(0)
@@ -114,7 +140,7 @@ def test_the_contents_drawer_closes_after_a_tap(page):
 
 
 def test_the_menu_button_shows_the_focus(page):
-    page.goto("index.html")
+    page.goto("chapters/cite.html")
     page.keyboard.press("Tab")
     (button := page.locator(".primary-toggle:visible")).focus()
     expect(button).to_have_css("outline-style", "solid")
@@ -123,9 +149,8 @@ def test_the_menu_button_shows_the_focus(page):
 def test_the_reference_lists_every_call_and_copies_code_that_runs(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto("chapters/api.html")
-    assert {name for name in rl.__all__ if callable(getattr(rl, name))} <= set(
-        page.locator("nav.page-toc a:visible").all_inner_texts()
-    )
+    calls = {name for name in rl.__all__ if callable(getattr(rl, name))}
+    assert calls <= set(page.locator("nav.page-toc a:visible").all_inner_texts())
     assert not re.search(
         "get_params|_request|metadata_routing", " ".join(page.locator("dt").all_inner_texts())
     )
@@ -138,7 +163,7 @@ def test_the_reference_lists_every_call_and_copies_code_that_runs(page):
 
 @both_widths
 def test_the_menu_opens_and_leads_to_a_chapter(page):
-    page.goto("index.html")
+    page.goto("chapters/cite.html")
     link = page.locator(".bd-sidebar-primary a[href*=cbcf_jester]")
     if page.viewport_size["width"] == WIDTHS["phone"]:
         expect(link).not_to_be_in_viewport()
@@ -169,9 +194,9 @@ def parsed(site):
 
 
 def test_no_link_inside_the_site_is_broken(parsed):
-    ids = {path: {tag["id"] for tag in soup.select("[id]")} for path, soup in parsed.items()}
+    ids = {path: {tag["id"] for tag in soup.find_all(id=True)} for path, soup in parsed.items()}
     for path, soup in parsed.items():
-        for link in soup.select("a[href]"):
+        for link in soup.find_all("a", href=True):
             if not (url := urlsplit(link["href"])).scheme:
                 target = (path.parent / unquote(url.path)).resolve() if url.path else path
                 assert target.is_file(), (path.name, link["href"])
@@ -250,29 +275,31 @@ def test_the_scorecard_has_a_verdict_for_every_claim(parsed, site):
     ) == len(claims())
 
 
-def test_print_clips_nothing_and_each_link_has_one_target(browser, site):
+@pytest.fixture(scope="module")
+def printed(browser, site):
+    """The page from which the book was printed, and the PDF."""
     with browser.new_page() as page:
-        pdf.show(page, site, "book", pdf.book(site))
-        formulas = page.locator("article .math").count()
-        assert page.locator("article .math mjx-container").count() == formulas > 50
-        assert page.evaluate(STICKING_OUT, "nothing") == []
-        ids = page.locator("[id]").evaluate_all("all => all.map(each => '#' + each.id)")
-        links = page.locator("a[href^='#']").evaluate_all("all => all.map(a => a.hash)")
+        yield page, pdf.book(page, site)
+
+
+def test_print_clips_nothing_and_each_link_has_one_target(printed):
+    page, _ = printed
+    formulas = page.locator("article .math").count()
+    assert page.locator("article .math mjx-container").count() == formulas > 50
+    assert page.evaluate(STICKING_OUT, "nothing") == []
+    ids = page.locator("[id]").evaluate_all("all => all.map(each => '#' + each.id)")
+    links = page.locator("a[href^='#']").evaluate_all("all => all.map(a => a.hash)")
     assert "#data" in links
     assert [link for link in set(links) if ids.count(link) != 1] == []
 
 
-@pytest.fixture(scope="module")
-def printed(site, tmp_path_factory):
-    build.print_pdfs(site.parents[1], folder := tmp_path_factory.mktemp("printed"))
-    return folder
-
-
-def test_the_article_prints_as_a_paper_with_only_its_own_references(printed):
-    paper = PdfReader(printed / "article.pdf")
+def test_the_article_prints_as_a_paper_with_only_its_own_references(browser, site):
+    with browser.new_page() as page:
+        content = pdf.article(page, site)
+    paper = PdfReader(io.BytesIO(content))
     text = " ".join(" ".join(page.extract_text() for page in paper.pages).split())
     assert re.search(r"Version .* Abstract .* 1 ?[A-Z].* Figure 1 .* References", text)
-    assert b"file://" not in (printed / "article.pdf").read_bytes()
+    assert b"file://" not in content
     source = (ROOT / "chapters/article.md").read_text("utf-8")
     cited = set(",".join(re.findall(r"\{cite:\w+\}`(.+?)`", source)).replace(" ", "").split(","))
     listed = text.rpartition("References")[2].replace(" ", "")
@@ -282,8 +309,9 @@ def test_the_article_prints_as_a_paper_with_only_its_own_references(printed):
 
 
 def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(parsed, printed):
-    assert b"file://" not in (printed / "book.pdf").read_bytes()
-    book = PdfReader(printed / "book.pdf")
+    _, content = printed
+    assert b"file://" not in content
+    book = PdfReader(io.BytesIO(content))
     pages = ["".join(page.extract_text().split()) for page in book.pages]
     pages[1:] = [text.removeprefix(str(number)) for number, text in enumerate(pages[1:], 2)]
     assert pages[0].startswith("Rough-SetRecommenders")
