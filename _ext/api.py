@@ -53,9 +53,20 @@ def _public(package: Any) -> list[Any]:
 
 
 def _entry(thing: Any, prefix: str) -> str:
+    """The call and its summary, over a fold with the rest."""
     call = f"{prefix}{thing.__name__}{_signature(thing)}"
-    parts = [f"### {thing.__name__}", f"{{.signature}}\n```python\n{call}\n```", _text(thing)]
-    shared = defaultdict(list)
+    summary, _, rest = _text(thing).partition("\n\n")
+    if "outside" in thing.__module__:
+        summary += " **It needs the `rivals` extra, as does its example.**"
+    parts = [f"### {thing.__name__}", f"{{.signature}}\n```python\n{call}\n```", summary]
+    if details := "\n\n".join([rest, *_methods(thing)]).strip():
+        parts += ['<details class="entry"><summary>Details</summary>', details, "</details>"]
+    return "\n\n".join(parts)
+
+
+def _methods(thing: Any) -> list[str]:
+    """A class's own methods, and links to those that it shares."""
+    parts, shared = [], defaultdict(list)
     for name, member in _members(thing).items():
         home = _homes().get((name, member.__doc__), thing)
         if home is thing:
@@ -65,13 +76,14 @@ def _entry(thing: Any, prefix: str) -> str:
     for home, names in shared.items():
         which = "the methods" if issubclass(thing, home) else f"`{'`, `'.join(names)}`"
         parts.append(f"It has {which} of [{home.__name__}](#{home.__name__.lower()}).")
-    return "\n\n".join(parts)
+    return parts
 
 
 @cache
 def _homes() -> dict[tuple[str, str | None], type]:
     """The class under which each method is described: the most basic one that has it."""
-    classes = sorted(filter(inspect.isclass, _public(roughlib)), key=lambda cls: len(cls.__mro__))
+    classes = list(filter(inspect.isclass, _public(roughlib)))
+    classes.sort(key=lambda cls: (len(cls.__mro__), len(_members(cls))))
     homes: dict[tuple[str, str | None], type] = {}
     for cls in [RatingModel, *classes]:
         for name, member in _members(cls).items():
@@ -106,13 +118,10 @@ def _signature(thing: Any) -> str:
 
 
 def _text(thing: Any) -> str:
-    needs_extra = "outside" in getattr(thing, "__module__", "")
-    title = "Example, which needs the <code>rivals</code> extra" if needs_extra else "Example"
-    return EXAMPLE.sub(lambda found: _example(title, found[0]), inspect.getdoc(thing) or "")
+    return EXAMPLE.sub(lambda found: _example(found[0]), inspect.getdoc(thing) or "")
 
 
-def _example(title: str, session: str) -> str:
-    """A folded example with the imports that it needs, so that it runs as it is pasted."""
+def _example(session: str) -> str:
+    """An example with the imports that it needs, so that it runs as it is pasted."""
     needed = [f">>> {line}" for name, line in IMPORTS.items() if re.search(rf"\b{name}\.", session)]
-    code = "\n".join(["```pycon", *needed, session, "```"])
-    return f'<details class="folded example"><summary>{title}</summary>\n\n{code}\n\n</details>'
+    return "\n".join(["```pycon", *needed, session, "```"])

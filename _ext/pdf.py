@@ -23,7 +23,7 @@ CHANNELS = ["chrome", "msedge", None]
 WIDTHS = {"book": 665, "paper": 589}  # pixels between the margins that print.css sets
 # What the site folds is left out. So is an emptied cell, or a page could break before it.
 NOT_PRINTED = """script, .headerlink, .toctree-wrapper, .table-download, details.hide,
-    details.example, details.folded :is(summary, thead, tbody),
+    details.entry :is(summary, .highlight-pycon), details.folded :is(summary, thead, tbody),
     :is(caption, figcaption) a.download, div.cell.tag_hide-input:not(:has(.cell_output))"""
 
 

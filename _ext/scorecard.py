@@ -79,7 +79,7 @@ def _folded(row: Claim) -> str:
 
 def _tally(rows: list[Claim]) -> str:
     counts = Counter(row["verdict"] for row in rows)
-    return ", ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
+    return "; ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
 
 
 def _tolerance(claim: Claim) -> str:

@@ -37,11 +37,11 @@ function fitToPage() {
   }
 }
 
-// A link to a folded table opens it.
+// A link to a folded table, or to an entry of the API, opens it.
 function unfoldTarget() {
   const target = document.getElementById(location.hash.slice(1));
-  const fold = target?.closest("details:not([open])");
-  if (!fold) return;
+  const fold = target?.closest("details") ?? target?.querySelector(":scope > details.entry");
+  if (!fold || fold.open) return;
   fold.open = true;
   target.scrollIntoView();
 }

@@ -148,13 +148,12 @@ def test_the_menu_button_shows_the_focus(page):
 
 def test_the_reference_lists_every_call_and_copies_code_that_runs(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.goto("chapters/api.html")
+    page.goto("chapters/api.html#ubcf")  # the link opens the entry's fold
     calls = {name for name in rl.__all__ if callable(getattr(rl, name))}
     assert calls <= set(page.locator("nav.page-toc a:visible").all_inner_texts())
     assert not re.search(
         "get_params|_request|metadata_routing", " ".join(page.locator("dt").all_inner_texts())
     )
-    page.locator("#ubcf summary").first.click()
     page.locator("#ubcf .copybtn").first.click(force=True)
     pasted = page.evaluate("navigator.clipboard.readText()")
     assert doctest.DocTestParser().get_examples(inspect.getdoc(rl.UBCF))[0].source.strip() in pasted
@@ -257,7 +256,7 @@ def test_the_reference_has_every_name_that_a_chapter_imports_and_no_method_twice
                 assert set(re.findall(r"\w+", names)) <= documented, name
     methods = [term.text + term.find_next("dd").text for term in page.select("article dt")]
     assert len(methods) == len(set(methods))
-    assert "rivals extra" in page.select_one("#bayesianfm summary").text
+    assert "rivals extra" in page.select_one("#bayesianfm > p").text
 
 
 def test_solutions_are_folded(parsed):
