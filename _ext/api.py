@@ -82,7 +82,7 @@ def _methods(thing: Any) -> list[str]:
 @cache
 def _homes() -> dict[tuple[str, str | None], type]:
     """The class under which each method is described: the most basic one that has it."""
-    classes = list(filter(inspect.isclass, _public(roughlib)))
+    classes: list[type] = list(filter(inspect.isclass, _public(roughlib)))
     classes.sort(key=lambda cls: (len(cls.__mro__), len(_members(cls))))
     homes: dict[tuple[str, str | None], type] = {}
     for cls in [RatingModel, *classes]:

@@ -23,7 +23,7 @@ _NAME_PARTS = ["given-names", "name-particle", "family-names", "name-suffix"]
 def register_style() -> None:
     """Let sphinxcontrib-bibtex cite as the chapters do: Steck (2019), in round brackets."""
     brackets = BracketStyle(left="(", right=")", sep="; ")
-    style = partial(
+    style: Any = partial(
         AuthorYearReferenceStyle, bracket_textual=brackets, bracket_parenthetical=brackets
     )
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", style)

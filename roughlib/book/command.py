@@ -136,7 +136,7 @@ def _parser() -> argparse.ArgumentParser:
         help="build a variant with the settings in a YAML file (default DIR: _build/variant)",
     )
     add("--strict", action="store_true", help="fail if a chapter's data cannot be had")
-    add("--pdf", action="store_true", help="also write DIR/book.pdf (needs the pdf extra)")
+    add("--pdf", action="store_true", help="also write book.pdf and article.pdf (pdf extra)")
     add("--save", action="store_true", help="store the new outputs in the checkout's chapters")
 
     run = commands.add_parser(
