@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from copy import copy, deepcopy
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,6 @@ class Model(BaseEstimator):
 
     data_: Dataset
     _repr_html_ = _repr_mimebundle_ = None  # a notebook shows the words of `__repr__`
-    _stock: ClassVar[type]  # the library's class that this one is, or extends
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if cls.__module__.startswith("roughlib."):
-            cls._stock = cls
 
     def fit(self, data: Dataset) -> Self:
         """Check the settings, learn from `data` and return the model."""
@@ -53,7 +47,7 @@ class Model(BaseEstimator):
 
     def _keeps(self, *names: str) -> bool:
         """Whether these methods are still the library's, so that its shortcuts for them hold."""
-        stock = getattr(type(self), "_stock", Model)
+        stock = next(each for each in type(self).__mro__ if each.__module__.startswith("roughlib."))
         return all(
             name not in vars(self) and getattr(type(self), name, None) is getattr(stock, name, None)
             for name in names
@@ -92,9 +86,7 @@ class RatingModel(Model):
         Only the items `among` are considered, if given. The score is the prediction before any
         clipping. Ties go to the lower item id.
         """
-        scores: Callable = self._scores
-        if overrides(self, "predict", RatingModel):
-            scores = partial(predict_all, self, self.data_)
+        scores = self._scores if self._keeps("predict") else partial(predict_all, self, self.data_)
         return best_unrated(scores, self.data_, user_ids, n, self.n_jobs, unit(self.data_), among)
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -102,7 +94,7 @@ class RatingModel(Model):
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         """These users' unclipped predictions for every item."""
-        raise NotImplementedError
+        return predict_all(self, self.data_, rows)
 
 
 class Sweep(NamedTuple):
@@ -111,11 +103,6 @@ class Sweep(NamedTuple):
     predictions: np.ndarray
     coverage: np.ndarray
     candidates: np.ndarray
-
-
-def overrides(model: Any, name: str, base: type) -> bool:
-    """Whether the model's method is another than the one that `base` has."""
-    return getattr(getattr(model, name), "__func__", None) is not getattr(base, name)
 
 
 def locate(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

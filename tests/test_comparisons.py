@@ -217,12 +217,22 @@ def test_models_that_only_make_lists_are_paired_by_ndcg(data, test):
         (rl.Votes(rl.UBCF(k=0)), {}, "k must be"),
         (rl.UBCF(), {"seed": -1}, "seed must be"),
         (rl.UBCF(), {"measure": "ndcg", "n": None}, "measure"),
+        (rl.UBCF(), {"threshold": 9}, "No rating reaches"),
+        (rl.Tuned(rl.EASE()), {"n": None}, "Last has no method predict"),
+        (rl.Tuned(rl.KernelRanker()), {}, "Last recommends from attributes"),
     ],
 )
 def test_everything_is_checked_before_any_work(last, options, message):
     data = rl.load_toy()
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((TypeError, ValueError), match=message):
         rl.compare({"First": NeverFitted(), "Last": last}, data, data.rows == 0, **options)
+
+
+def test_a_comparison_that_could_judge_nothing_is_refused(data):
+    with pytest.raises(ValueError, match="nothing to judge"):
+        rl.compare(models(), data.as_clicks(), n=None)
+    with pytest.raises(TypeError, match="evaluate_ranking"):
+        rl.compare(models(), data, rl.cold_start_folds(data, folds=2))
 
 
 def test_cold_models_are_checked_before_any_work(data):
@@ -269,8 +279,8 @@ def test_holm_by_hand():
     table = rl.holm(gaps)
     assert table["p"].tolist() == pytest.approx([0.06, 0.03, 0.06], abs=1e-6)
     assert table["verdict"].tolist() == ["unclear", "lower", "unclear"]
-    table = rl.holm(gaps, {"a": 4.1, "b": 0, "c": 10})  # a is inside, but not once corrected
-    assert table["verdict"].tolist() == ["unclear", "lower", "equal"]
+    table = rl.holm(gaps | {"d": gap(0)}, margin=4.1)  # a is inside, but not once corrected
+    assert table["verdict"].tolist() == ["unclear", "lower", "unclear", "equal"]
 
 
 def test_an_interval_never_prints_a_negative_zero_or_nan():

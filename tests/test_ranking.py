@@ -13,7 +13,7 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 
 import roughlib as rl
 from roughlib import parallel
-from roughlib.evaluation import engine
+from roughlib.evaluation import rankings
 from roughlib.evaluation.splits import Fold
 from roughlib.kernels import granules as kernels
 from roughlib.kernels import ranking, ridge
@@ -254,7 +254,7 @@ def test_blocks_do_not_change_lists_or_measures(monkeypatch):
 
     data = made_up()
     whole = run()
-    for module in (kernels, ranking, engine):
+    for module in (kernels, ranking, rankings):
         monkeypatch.setattr(module, "blocks", lambda count, *_: parallel.blocks(count, 1, 4))
     for a, b in zip(whole, run()):
         pd.testing.assert_frame_equal(a, b)
@@ -430,7 +430,7 @@ class Given:
 @pytest.mark.parametrize("n", [1, 3, 9])
 def test_measures_are_the_mean_over_every_order_of_ties(n):
     data, rng = made_up(users=12, items=5), np.random.default_rng(n)
-    fold = Fold(data, rl.mapping(data), np.arange(12) > 0, np.zeros(5, bool))
+    fold = Fold(data, rl.mapping(data), np.arange(12) > 0, np.zeros(5, bool), "user")
     scores = rng.choice([-np.inf, 0.1, 0.2, 0.3], (11, 5))
     scores[0] = -np.inf  # gets nothing, and still counts
     result = rl.evaluate_ranking(lambda _: {"given": Given(scores)}, [fold], n)

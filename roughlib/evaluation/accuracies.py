@@ -9,19 +9,10 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.evaluation.contract import (
-    BY_IDS,
-    BY_TABLES,
-    Goal,
-    fresh,
-    has,
-    is_ranked,
-    keeps,
-    require,
-)
+from roughlib.evaluation.contract import Goal, fresh, has, is_ranked, keeps, require
 from roughlib.evaluation.intervals import Interval, paired
 from roughlib.evaluation.measures import places
-from roughlib.evaluation.rankings import best_of, score_table
+from roughlib.evaluation.rankings import best_of, score_tables
 from roughlib.evaluation.splits import Fold, check_folds
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks, parallel_map
@@ -64,7 +55,7 @@ def evaluate_rules(
     >>> result[["liked / rated", "chance liked / rated"]].mean().round(2).tolist()
     [0.53, 0.53]
     """
-    require(model, *BY_IDS, *BY_TABLES)
+    require(model)
     check_folds(folds)
     checks.whole("n", n)
     own = {name: getattr(model, name, np.nan) for name in THRESHOLDS}
@@ -168,14 +159,14 @@ def _grid(name: str, values: Iterable[float] | None, own: float) -> list[float]:
 
 def _count_lists(model: Any, fold: Fold, n: int) -> np.ndarray:
     """The `RULES` and `COUNTS` of any fitted model."""
-    users, items, rated, liked = fold.users, fold.items, fold.rated, fold.liked
-    length = n if is_ranked(model) else len(items)
+    items = fold.rated.shape[1]
+    length = min(n, items) if is_ranked(model) else items
     counts = np.zeros(len(COUNTS))
-    for block in blocks(len(users), fold.data.shape[1]):
-        ranking = best_of(score_table(model, fold.data, users.iloc[block], items), length)
-        given = np.zeros(rated[block].shape)  # each item's chance of being recommended
-        given[ranking.row, ranking.column], _ = places(ranking, min(length, len(items)))
-        parts = given, rated[block] * given, liked[block] * given, given.any(axis=1)
+    for block, table in score_tables(model, fold):
+        ranking = best_of(table, length)
+        given = np.zeros(table.shape)  # each item's chance of being recommended
+        given[ranking.row, ranking.column], _ = places(ranking, length)
+        parts = given, fold.rated[block] * given, fold.liked[block] * given, given.any(axis=1)
         counts += [part.sum() for part in parts]
     rules = np.full(len(RULES), np.nan)
     if has(model, "confidences"):

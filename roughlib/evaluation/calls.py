@@ -8,8 +8,8 @@ import pandas as pd
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import BY_IDS, BY_TABLES, Goal, has, require, takes_tables
-from roughlib.evaluation.engine import check_detail, list_goal, score, score_cold, stacked
+from roughlib.evaluation.contract import Goal, has, require, takes_tables
+from roughlib.evaluation.engine import check_detail, list_goal, score, score_all, score_cold
 from roughlib.evaluation.measures import summarise
 from roughlib.evaluation.splits import (
     Fold,
@@ -20,6 +20,7 @@ from roughlib.evaluation.splits import (
     ratings_by,
     splits_of,
 )
+from roughlib.parallel import parallel_map
 
 Sizes = int | Iterable[int] | None
 
@@ -82,11 +83,8 @@ def evaluate(
         raise ValueError("Leave-one-out needs at least two ratings.")
 
     goal = Goal(omit_skipped=getattr(model, "fallback", None) == "skip")
-
-    def judge(fold: Any) -> pd.DataFrame:
-        return score(model, splits[fold], goal, ks, n_jobs, per_rating)
-
-    rows = stacked(judge, list(splits), ["fold"], n_jobs).drop(columns="settings", errors="ignore")
+    rows = score_all({"": model}, splits, goal, ks, n_jobs, per_rating)
+    rows = rows.drop(columns=["model", "settings"], errors="ignore")
     return rows if per_user or per_rating else summarise(rows)
 
 
@@ -142,8 +140,8 @@ def evaluate_lists(
     checks.whole("n", n)
     checks.flag("per_user", per_user)
     split = one_split(data, test_mask, users)
-    goal = list_goal([model], data, n, threshold)._replace(measure="precision", errors=False)
-    rows = score(model, split, goal, n_jobs=n_jobs)
+    goal = list_goal({type(model).__name__: model}, data, n, threshold)
+    rows = score(model, split, goal._replace(measure="precision", errors=False), n_jobs=n_jobs)
     measures, counts = ["precision", "popularity", "catalogue"], ["ratings", "hits"]
     if per_user:
         return rows[["user", *measures, *counts]]
@@ -191,18 +189,18 @@ def evaluate_ranking(
     check_folds(folds)
     if isinstance(model, Mapping):
         for each in model.values():
-            require(each, *BY_IDS, *BY_TABLES)
+            require(each)
 
-    def judge(at: int) -> pd.DataFrame:
-        fold = folds[at]
+    def judge(fold: Fold) -> pd.DataFrame:
         rankers = _rankers(model, fold, Goal("ndcg", n, errors=False, new=fold.new))
         if "Random" in rankers:
             raise ValueError('"Random" names the chance level here. Give your model another name.')
         rankers["Random"] = _Chance()
         tables = {name: score_cold(ranker, fold, n) for name, ranker in rankers.items()}
-        return pd.concat(tables, names=["ranker"]).reset_index("ranker")
+        return pd.concat(tables, names=["ranker"])
 
-    rows = stacked(judge, list(range(len(folds))), ["fold"], n_jobs)
+    tables = parallel_map(judge, folds, n_jobs, "Judging")
+    rows = pd.concat(dict(enumerate(tables)), names=["fold"]).reset_index()
     return rows[["fold", "ranker", "user", "precision", "ndcg", "auc", "catalogue", "ratings"]]
 
 

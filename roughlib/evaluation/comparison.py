@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from html import escape
-from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.engine import check_detail, list_goal, score, stacked
+from roughlib.evaluation.engine import check_detail, list_goal, score_all
 from roughlib.evaluation.intervals import Interval, paired, plot_gaps
 from roughlib.evaluation.measures import ERRORS, LISTS, summarise
 from roughlib.evaluation.splits import Ids, splits_of
@@ -68,16 +67,11 @@ def compare(
     check_detail(per_user, per_rating)
     checks.whole("seed", seed, 0)
     splits = splits_of(data, folds, seed, users)
-    goal = list_goal(models.values(), data, n, threshold)._replace(measure=measure)
+    goal = list_goal(models, data, n, threshold)._replace(measure=measure)
     if measure is not None:
         judged = (ERRORS if goal.errors else ()) + (LISTS if n else ())
         checks.choice("measure, among those judged here,", measure, judged)
-
-    def judge(task: tuple) -> pd.DataFrame:
-        name, fold = task
-        return score(models[name], splits[fold], goal, n_jobs=n_jobs, per_rating=per_rating)
-
-    rows = stacked(judge, list(product(models, splits)), ["model", "fold"], n_jobs)
+    rows = score_all(models, splits, goal, None, n_jobs, per_rating)
     if per_user or per_rating:
         return rows.drop(columns="settings", errors="ignore")
     return standings(rows, against, seed)

@@ -73,15 +73,12 @@ def _recommend_parameters(model: Any) -> list[str]:
 
 
 def require(model: Any, *names: str) -> None:
-    """Refuse a model that lacks `fit`, has none of these methods, or has a bad setting."""
+    """Refuse a model with a bad setting, no `fit`, or none of these methods: by default, of all."""
     if isinstance(model, type):
         raise TypeError(f"Give a model, not its class: {model.__name__}().")
-    for choices in (["fit"], names):
-        if choices and not any(has(model, name) for name in choices):
-            raise TypeError(
-                f"{type(model).__name__} has no method {' or '.join(choices)}. "
-                f"This evaluation calls fit(data){' and ' if names else ''}{' or '.join(names)}."
-            )
+    for choices in (["fit"], names or BY_IDS + BY_TABLES):
+        if not any(has(model, name) for name in choices):
+            raise TypeError(f"{type(model).__name__} has no method {' or '.join(choices)}.")
     if isinstance(model, Model):
         model._check()
 
@@ -136,12 +133,11 @@ def sweeps(model: Any) -> bool:
 
 def sweep(model: Any, pairs: pd.DataFrame, ks: list) -> Sweep:
     """The predictions for each k, with coverage and candidates if the model has neighbours."""
+    results = Sweep(*np.full((3, 1, len(pairs)), np.nan))
     if isinstance(model, Model) and has(model, "sweep"):
         results = model.sweep(pairs[["user", "item"]], ks)
         if keeps(model, "predict"):
             return results
-    else:
-        results = Sweep(*np.full((3, 1, len(pairs)), np.nan))
     return results._replace(predictions=predictions_of(model, pairs)[None])
 
 

@@ -4,7 +4,8 @@
 documented call is a view of the rows that `score` gives.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,31 @@ from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation import contract, measures
 from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps, require, takes_tables
-from roughlib.evaluation.rankings import Ranking, best_of, score_table, top_rankings
+from roughlib.evaluation.rankings import Ranking, best_of, score_tables, top_rankings
 from roughlib.evaluation.splits import Fold, Split
 from roughlib.model import Sweep, default_hit
-from roughlib.parallel import blocks, parallel_map
+from roughlib.parallel import parallel_map
+
+
+def score_all(
+    models: Mapping[str, Any],
+    splits: Mapping[Any, Split],
+    goal: Goal,
+    ks: list[int] | None,
+    n_jobs: int | None,
+    per_rating: bool,
+) -> pd.DataFrame:
+    """Every model's `score` on every split, in one table that begins with `model` and `fold`."""
+
+    def judge(task: tuple) -> pd.DataFrame:
+        name, fold = task
+        rows = score(models[name], splits[fold], goal, ks, n_jobs, per_rating)
+        rows.insert(0, "model", name)
+        rows.insert(1, "fold", fold)
+        return rows
+
+    tables = parallel_map(judge, list(product(models, splits)), n_jobs, "Judging")
+    return pd.concat(tables, ignore_index=True)
 
 
 def score(
@@ -62,19 +84,18 @@ def score(
 
 def score_cold(model: Any, fold: Fold, n: int) -> pd.DataFrame:
     """Judge a fitted model on a cold fold: a row per user. AUC needs every item's score."""
-    users, items = fold.users, fold.items
-    auc = np.empty(len(users))
+    users, items = fold.rated.shape
+    auc = np.empty(users)
 
     def rankings() -> Iterator[Ranking]:
-        for block in blocks(len(users), fold.data.shape[1]):
-            table = score_table(model, fold.data, users.iloc[block], items)
+        for block, table in score_tables(model, fold):
             auc[block] = measures.auc(table, fold.liked[block], fold.rated[block])
             ranking = best_of(table, n)
             yield ranking._replace(row=ranking.row + block.start)
 
-    rows = measures.list_measures(rankings(), n, fold.liked, np.zeros(len(items)))
+    rows = measures.list_measures(rankings(), n, fold.liked, np.zeros(items))
     rows = rows.drop(columns="popularity").fillna(0)  # here every test user counts
-    return rows.assign(user=users.index, auc=auc, ratings=fold.rated.sum(axis=1))
+    return rows.assign(user=fold.users.index, auc=auc, ratings=fold.rated.sum(axis=1))
 
 
 def trial(model: Any, split: Split | Fold, goal: Goal, ks: list[int] | None = None) -> pd.Series:
@@ -86,29 +107,26 @@ def trial(model: Any, split: Split | Fold, goal: Goal, ks: list[int] | None = No
     return pd.Series([rows[goal.measure].mean()])
 
 
-def stacked(
-    judge: Callable[[Any], pd.DataFrame], tasks: list, names: list[str], n_jobs: int | None
-) -> pd.DataFrame:
-    """Every task's rows in one table, whose first columns, `names`, say which task it was."""
-    tables = parallel_map(judge, tasks, n_jobs, "Judging")
-    for task, table in zip(tasks, tables):
-        for place, label in enumerate(task if len(names) > 1 else [task]):
-            table.insert(place, names[place], label)
-    return pd.concat(tables, ignore_index=True)
-
-
-def list_goal(models: Iterable[Any], data: Dataset, n: int | None, threshold: float | None) -> Goal:
+def list_goal(
+    models: Mapping[str, Any], data: Dataset, n: int | None, threshold: float | None
+) -> Goal:
     """The goal of a call on known users, once its arguments and all its models are checked."""
+    errors = not (data.clicks or data.counts)
     hit = default_hit(data) if threshold is None else threshold
     checks.number("threshold", hit)
     if n is not None:
         checks.whole("n", n)
-    for model in models:
-        if has(model, "recommend") and n is not None and takes_tables(model):
-            name = type(model).__name__
+        if threshold is not None and threshold > data.values.max():
+            raise ValueError(f"No rating reaches threshold={threshold}. Lower it, or leave it out.")
+    elif not errors:
+        raise ValueError("Clicks and counts have no errors, so n=None leaves nothing to judge.")
+    for name, model in models.items():
+        require(model, "predict", "recommend")
+        if n is None and not has(model, "predict"):
+            raise TypeError(f"{name} has no method predict, so n=None leaves nothing to judge.")
+        if n is not None and has(model, "recommend") and takes_tables(model):
             raise TypeError(f"{name} recommends from attributes: judge it by rl.evaluate_ranking.")
-        require(model, "predict", *([] if n is None else ["recommend"]))
-    return Goal(n=n, hit=hit, errors=not (data.clicks or data.counts))
+    return Goal(n=n, hit=hit, errors=errors)
 
 
 def check_detail(per_user: bool, per_rating: bool) -> None:

@@ -74,19 +74,19 @@ def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Int
     rng = np.random.default_rng(seed)
     means = [
         differences[rng.integers(n, size=(block.stop - block.start, n))].mean(axis=1)
-        for block in blocks(RESAMPLES, n)
+        for block in blocks(RESAMPLES, n, 2**16)  # small blocks stay in the cache
     ]
     mean, stretch = differences.mean(), stdtrit(n - 1, 0.975) / ndtri(0.975) * np.sqrt(n / (n - 1))
     low, high = mean + stretch * (np.quantile(np.concatenate(means), [0.025, 0.975]) - mean)
     return Interval(float(mean), float(low), float(high))
 
 
-def holm(gaps: Mapping[Any, Interval], margin: float | Mapping[Any, float] = 0) -> pd.DataFrame:
+def holm(gaps: Mapping[Any, Interval], margin: float = 0) -> pd.DataFrame:
     """Judge a few gaps together, at 5% for all of them by Holm's method: a row per gap.
 
     `p` is the corrected p-value of "no difference", and `p_equal` that of "a difference of at least
-    `margin`", which is one number or one for each gap. The `verdict` is "equal" if the gap is
-    clearly inside the margin, else "higher" or "lower" if it is clearly not zero, else "unclear".
+    `margin`". The `verdict` is "equal" if the gap is clearly inside the margin, else "higher" or
+    "lower" if it is clearly not zero, else "unclear".
     Each interval is read as a normal one, which suits gaps over users but not over a few folds.
 
     >>> gaps = {"A": rl.Interval(0.1, 0.08, 0.12), "B": rl.Interval(0.001, -0.002, 0.004)}
@@ -94,13 +94,11 @@ def holm(gaps: Mapping[Any, Interval], margin: float | Mapping[Any, float] = 0) 
     ['higher', 'equal']
     """
     gaps = dict(gaps)
-    margins = [margin[name] if isinstance(margin, Mapping) else margin for name in gaps]
-    for each in margins:
-        checks.number("margin", each, 0)
+    checks.number("margin", margin, 0)
     mean, low, high = np.reshape(list(gaps.values()), (-1, 3)).T
     error = np.maximum((high - low) / (2 * ndtri(0.975)), 1e-100)  # the standard error
     p = _corrected(2 * ndtr(-abs(mean) / error))
-    p_equal = _corrected(2 * ndtr((abs(mean) - margins) / error))
+    p_equal = _corrected(2 * ndtr((abs(mean) - margin) / error))
     verdict = np.select(
         [p_equal < 0.05, p >= 0.05, mean > 0], ["equal", "unclear", "higher"], "lower"
     )

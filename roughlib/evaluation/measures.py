@@ -91,13 +91,9 @@ def list_measures(
 def places(ranking: Ranking, n: int) -> tuple[np.ndarray, np.ndarray]:
     """Each entry's chance of being in the list, and its mean discount. Ties share their places."""
     worth = _worth(n)
-    starts = np.flatnonzero(~ranking.tied)  # of each group of tied entries
-    sizes = np.diff(starts, append=len(ranking.row))
-    above = starts - np.searchsorted(ranking.row, ranking.row[starts])
-    first, last = np.minimum(above, n), np.minimum(above + sizes, n)
-    chance = (last - first) / sizes
-    discount = (worth[last] - worth[first]) / sizes
-    return np.repeat(chance, sizes), np.repeat(discount, sizes)
+    first = np.minimum(ranking.above, n)
+    last = np.minimum(ranking.above + ranking.size, n)
+    return (last - first) / ranking.size, (worth[last] - worth[first]) / ranking.size
 
 
 def _worth(n: int) -> np.ndarray:

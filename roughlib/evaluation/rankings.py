@@ -9,6 +9,7 @@ import pandas as pd
 
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import has, is_ranked, keeps, takes_tables
+from roughlib.evaluation.splits import Fold
 from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
 from roughlib.parallel import blocks
@@ -20,11 +21,23 @@ LONGER = 20
 
 
 class Ranking(NamedTuple):
-    """Users' lists, one after another and best first. `tied` says "with the entry before"."""
+    """Users' lists, one after another and best first, with an entry for each listed item.
+
+    An entry and its ties share `size` places, which follow the places of those `above` them.
+    """
 
     row: np.ndarray
     column: np.ndarray
-    tied: np.ndarray
+    above: np.ndarray
+    size: np.ndarray
+
+    def tied_rows(self, first: int, last: int) -> np.ndarray:
+        """The rows in which one tie takes up every place from `first` to `last`."""
+        return np.unique(self.row[(self.above < first) & (self.above + self.size >= last)])
+
+    def without(self, rows: np.ndarray) -> "Ranking":
+        kept = ~np.isin(self.row, rows)
+        return Ranking(*(part[kept] for part in self))
 
 
 def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterator[Ranking]:
@@ -48,8 +61,8 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
         length = min(length, items)
         for block in blocks(len(rows), length):
             ranking = ask(rows[block], length)
-            unsettled = _still_tied(ranking, n, length) if length < items else rows[:0]
-            yield _without(ranking, unsettled)
+            unsettled = ranking.tied_rows(n, length) if length < items else rows[:0]
+            yield ranking.without(unsettled)
             yield from with_ties(unsettled, LONGER * length)
 
     rows = np.arange(len(users))
@@ -58,40 +71,40 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
         lists = model.recommend(users, n)
         ranking = _read(model, lists, train, users)
         may_tie = "score" in lists and n < items
-        rows = _still_tied(ask(rows, n + 1), n, n + 1) if may_tie else rows[:0]
-        yield _without(ranking, rows)
+        rows = ask(rows, n + 1).tied_rows(n, n + 1) if may_tie else rows[:0]
+        yield ranking.without(rows)
     yield from with_ties(rows, n + SPARE)
 
 
-def _still_tied(ranking: Ranking, n: int, length: int) -> np.ndarray:
-    """The rows whose lists have one score from place `n` to place `length`."""
-    row, group = ranking.row, np.cumsum(~ranking.tied)
-    place = np.arange(len(row)) - np.searchsorted(row, row) + 1
-    last = np.flatnonzero(place == length)
-    return row[last[group[last] == group[last - (length - n)]]]
+def score_tables(model: Any, fold: Fold) -> Iterator[tuple[slice, np.ndarray]]:
+    """Blocks of a cold fold's users, each with a score for every one of the fold's items.
+
+    Scores are equal where items tie, and -inf where an item is not listed.
+    """
+    users, items = fold.users, fold.items
+    for block in blocks(len(users), fold.data.shape[1]):
+        table = _score_table(model, fold.data, users.iloc[block], items)
+        yield block, np.where(np.isnan(table), BARRED, table.round(DECIMALS))
 
 
-def _without(ranking: Ranking, rows: np.ndarray) -> Ranking:
-    kept = ~np.isin(ranking.row, rows)
-    return Ranking(*(part[kept] for part in ranking))
-
-
-def score_table(model: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-    """A score for each user and item, equal where they tie and -inf where an item is not listed."""
+def _score_table(model: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
     if not takes_tables(model):
-        if has(model, "recommend"):
-            lists = model.recommend(users.index.tolist(), data.shape[1])
-            return _as_table(model, lists, data, users, items)
-        pairs = pd.MultiIndex.from_product([users.index, items.index], names=["user", "item"])
-        table = predictions_of(model, pairs.to_frame()).reshape(len(users), -1) / unit(data)
+        if not has(model, "recommend"):
+            pairs = pd.MultiIndex.from_product([users.index, items.index], names=["user", "item"])
+            return predictions_of(model, pairs.to_frame()).reshape(len(users), -1) / unit(data)
+        lists = model.recommend(users.index.tolist(), data.shape[1])
     elif has(model, "recommend") and not keeps(model, "recommend"):
         every = {"n": len(items)} if is_ranked(model) else {}
-        return _as_table(model, model.recommend(users, items, **every), data, users, items)
+        lists = model.recommend(users, items, **every)
     elif has(model, "scores"):
-        table = _checked_table(model, "scores", users, items)
+        return _checked_table(model, "scores", users, items)
     else:
-        table = np.where(_checked_table(model, "strength", users, items) == NO_RULE, BARRED, 0)
-    return np.where(np.isnan(table), BARRED, table.round(DECIMALS))
+        return np.where(_checked_table(model, "strength", users, items) == NO_RULE, BARRED, 0)
+
+    ranking = _read(model, lists, data, users.index)
+    table = np.full((len(users), data.shape[1]), BARRED)
+    table[ranking.row, ranking.column] = -ranking.above if is_ranked(model) else 0
+    return table[:, data.item_columns(items.index)]
 
 
 def best_of(table: np.ndarray, n: int) -> Ranking:
@@ -101,7 +114,7 @@ def best_of(table: np.ndarray, n: int) -> Ranking:
     row, column = np.nonzero((table >= cut) & (table > BARRED))
     order = np.lexsort((-table[row, column], row))
     row, column = row[order], column[order]
-    return Ranking(row, column, _repeats(row) & _repeats(table[row, column]))
+    return _ranking(row, column, _repeats(table[row, column]))
 
 
 def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
@@ -122,17 +135,15 @@ def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
         tied[1:] = np.isclose(score[1:], score[:-1], rtol=TOLERANCE, atol=0)
         if keeps(model, "recommend") or not has(model, "recommend"):  # as the library sorted them
             tied |= _repeats((score / min(unit(data), 1)).round(DECIMALS))
-    return Ranking(row[order], column[order], tied & _repeats(row[order]))
+    return _ranking(row[order], column[order], tied)
 
 
-def _as_table(
-    model: Any, lists: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame
-) -> np.ndarray:
-    """Lists as scores, which fall by one at each entry that is not tied."""
-    row, column, tied = _read(model, lists, data, users.index)
-    table = np.full((len(users), data.shape[1]), BARRED)
-    table[row, column] = -np.cumsum(~tied) if is_ranked(model) else 0
-    return table[:, data.item_columns(items.index)]
+def _ranking(row: np.ndarray, column: np.ndarray, tied: np.ndarray) -> Ranking:
+    """From entries in order, and whether each has the score of the one before."""
+    starts = np.flatnonzero(~(tied & _repeats(row)))  # of each tie, or lone entry
+    sizes = np.diff(starts, append=len(row))
+    above = starts - np.searchsorted(row, row[starts])
+    return Ranking(row, column, np.repeat(above, sizes), np.repeat(sizes, sizes))
 
 
 def _checked_table(model: Any, name: str, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import BY_IDS, BY_TABLES, Goal, fitted, require, takes_tables
+from roughlib.evaluation.contract import Goal, fitted, require, takes_tables
 from roughlib.nrstu.baseline import mapping
 from roughlib.paths import replacing
 
@@ -200,6 +200,8 @@ def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
 def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
     if np.ndim(folds) == 0:
         return rating_folds(data, folds, seed)
+    if _are_cold(folds):
+        raise TypeError("These are cold-start folds: judge them by rl.evaluate_ranking.")
     labels = data.aligned(folds, "folds")
     if pd.isna(labels).any() or (labels == labels[0]).all():
         raise ValueError(
@@ -244,12 +246,7 @@ class Fold:
     likes: csr_array
     new_users: np.ndarray
     new_items: np.ndarray
-
-    @property
-    def new(self) -> str:
-        if self.new_users.any() and self.new_items.any():
-            return "both"
-        return "user" if self.new_users.any() else "item"
+    new: str
 
     @property
     def train(self) -> Dataset:
@@ -281,7 +278,7 @@ class Fold:
 
     def fit(self, model: Any, goal: Goal | None = None) -> Any:
         """A fitted copy of the model. One that is asked about ids has to know the new ones."""
-        require(model, *BY_IDS, *BY_TABLES)
+        require(model)
         return fitted(model, self.train if takes_tables(model) else self.declared, goal=goal)
 
 
@@ -303,15 +300,19 @@ def cold_start_folds(
     rng, likes = np.random.default_rng(seed), mapping(data, "like", regularization)
     user_fold, item_fold = (rng.permutation(n) % folds for n in data.shape)
     return [
-        Fold(data, likes, (user_fold == fold) & split[0], (item_fold == fold) & split[1])
+        Fold(data, likes, (user_fold == fold) & split[0], (item_fold == fold) & split[1], new)
         for fold in range(folds)
     ]
 
 
 def check_folds(folds: Any) -> None:
     """Refuse anything but a list of cold-start folds."""
-    if not isinstance(folds, list | tuple) or not folds or not isinstance(folds[0], Fold):
+    if not _are_cold(folds):
         raise TypeError("folds must be a list from rl.cold_start_folds(data).")
+
+
+def _are_cold(folds: Any) -> bool:
+    return isinstance(folds, list | tuple) and len(folds) > 0 and isinstance(folds[0], Fold)
 
 
 def _tested(new: np.ndarray) -> np.ndarray:
