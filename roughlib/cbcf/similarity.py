@@ -11,7 +11,7 @@ from roughlib.compiling import Rows, add_three, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
 
-POPULAR = 0.45  # for an item that this share of the users rated, a dense product is the quicker
+POPULAR = 0.35  # for an item that this share of the users rated, a dense product is the quicker
 TILE = 3072  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
