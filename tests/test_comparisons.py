@@ -125,6 +125,19 @@ def test_no_interval_depends_on_the_order_of_a_series():
     assert rl.paired(a[::-1], b[::-1]) == rl.paired(a[::-1], b) == rl.paired(a, b)
 
 
+def test_a_newcomer_with_a_name_is_compared_among_numbered_users(data):
+    mixed = data.with_user("Ann", dict.fromkeys(data.items.index[:4], 5))
+    table = rl.compare(models(), mixed, 2)
+    assert table.at["UBCF", "users"] == data.ratings["user"].nunique() + 1
+    assert table.at["UBCF", "mae_gap"].low < table.at["UBCF", "mae_gap"].high
+
+
+def test_users_may_be_an_iterator(data, test):
+    some, model = data.ratings["user"][test].unique()[:3], rl.UserMean()
+    assert rl.evaluate_split(model, data, test, users=iter(some))["users"].item() == 3
+    assert rl.compare({"": model}, data, test, users=iter(some))["users"].item() == 3
+
+
 def test_a_series_in_another_order_is_never_taken_as_it_stands(data, test):
     mask, model = pd.Series(test), rl.UserMean()
     assert rl.evaluate_split(model, data, mask).equals(rl.evaluate_split(model, data, test))

@@ -72,20 +72,13 @@ def evaluate(
     [2, 3]
     """
     checks.choice("protocol", protocol, ("kfold", "leave_one_out", "in_sample"))
-    check_detail(per_user, per_rating)
-    require(model, "predict")
-    ks = _sizes(model, k)
     if protocol == "kfold":
         splits = splits_of(data, folds, seed, users)
     else:
         splits = {0: Split(data, None, ratings_by(data, users), protocol == "leave_one_out")}
     if protocol == "leave_one_out" and len(data.values) < 2:
         raise ValueError("Leave-one-out needs at least two ratings.")
-
-    goal = Goal(omit_skipped=getattr(model, "fallback", None) == "skip")
-    rows = score_all({"": model}, splits, goal, ks, n_jobs, per_rating)
-    rows = rows.drop(columns=["model", "settings"], errors="ignore")
-    return rows if per_user or per_rating else summarise(rows)
+    return _errors(model, splits, k, per_user, per_rating, n_jobs)
 
 
 def evaluate_split(
@@ -104,10 +97,7 @@ def evaluate_split(
     >>> rl.evaluate_split(rl.UBCF(), data, rl.rating_folds(data) == 0)["k"].tolist()
     [60]
     """
-    checks.flag("per_user", per_user)
-    held_out = one_split(data, test_mask, users).held_out
-    rows = evaluate(model, data, "kfold", k, users, folds=held_out, per_user=True, n_jobs=n_jobs)
-    return rows.assign(fold=0) if per_user else summarise(rows)
+    return _errors(model, {0: one_split(data, test_mask, users)}, k, per_user, False, n_jobs)
 
 
 def evaluate_lists(
@@ -225,6 +215,18 @@ def _rankers(model: Any, fold: Fold, goal: Goal) -> dict[str, Any]:
     if has(model, "ignoring_the_user"):
         return {"Kernel granules": model, "Ignoring the user": model.ignoring_the_user()}
     return {type(model).__name__: model}
+
+
+def _errors(
+    model: Any, splits: dict, k: Sizes, per_user: bool, per_rating: bool, n_jobs: int | None
+) -> pd.DataFrame:
+    """The table of `evaluate` on these splits."""
+    check_detail(per_user, per_rating)
+    require(model, "predict")
+    goal = Goal(omit_skipped=getattr(model, "fallback", None) == "skip")
+    rows = score_all({"": model}, splits, goal, _sizes(model, k), n_jobs, per_rating)
+    rows = rows.drop(columns=["model", "settings"], errors="ignore")
+    return rows if per_user or per_rating else summarise(rows)
 
 
 def _sizes(model: Any, k: Sizes) -> list[int] | None:

@@ -149,7 +149,9 @@ def _differences(a: Any, b: Any, measure: str | None) -> np.ndarray:
         if a.index.has_duplicates or b.index.has_duplicates:
             raise ValueError("An index repeats a label, so the pairs are unclear. Average by it.")
         a, b = a.align(b)
-    order = a.index.argsort() if isinstance(a, pd.Series) and a.index.is_unique else slice(None)
+    order = slice(None)
+    if isinstance(a, pd.Series) and a.index.is_unique:
+        order = a.index.factorize(sort=True)[0].argsort()  # this sorts numbers beside text too
     a, b = np.atleast_1d(np.asarray(a, float)), np.asarray(b, float)
     if a.ndim > 1 or b.shape not in [(), a.shape]:
         raise ValueError(f"Give one number a pair on each side, not {a.shape} and {b.shape}.")

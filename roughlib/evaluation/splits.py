@@ -171,16 +171,20 @@ def splits_of(data: Dataset, folds: Any, seed: int = 0, users: Ids = None) -> di
     """A split for each fold that has ratings by `users`. A mask is one fold."""
     judged, labels = ratings_by(data, users), _labels(data, folds, seed)
     if labels.dtype == bool:
-        return {True: one_split(data, labels, users)}
+        return {True: _holding_out(data, labels, judged)}
     if np.ndim(folds) > 0:
         _refuse_roles(labels)
     names = np.unique(labels[judged]).tolist()
-    return {name: Split(data, labels == name, (labels == name) & judged) for name in names}
+    return {name: _holding_out(data, labels == name, judged) for name in names}
 
 
 def one_split(data: Dataset, test_mask: Any, users: Ids = None) -> Split:
     """The split that holds out the ratings under a mask, and judges those by `users`."""
-    judged, test = ratings_by(data, users), data.mask(test_mask, "test_mask")
+    judged = ratings_by(data, users)
+    return _holding_out(data, data.mask(test_mask, "test_mask"), judged)
+
+
+def _holding_out(data: Dataset, test: np.ndarray, judged: np.ndarray) -> Split:
     if test.all() or not (test & judged).any():
         raise ValueError("test_mask must leave some ratings to learn from, and some to judge.")
     return Split(data, test, test & judged)
