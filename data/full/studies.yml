@@ -6,57 +6,18 @@
 #   parameters: {name: value}, as for `roughlib run`
 #   tolerance: how far a rerun's decimals may be from the stored ones (optional)
 #   unchecked: [results that no rerun repeats, such as timings] (optional)
-standing-jester:
+standing-100k:
   chapter: standing
-  parameters: {sets: [jester], run: [rough, simple, svd, fm, als], record: true}
+  parameters: {all_folds: true, run: [core, controls, fm, als]}
   tolerance: 0.002
-  unchecked: [record-users]
-standing-1m-svd:
+standing-1m:
   chapter: standing
-  parameters: {sets: [1m], run: [svd], sample: 2000, record: true}
+  parameters: {sets: [1m], sample: 2000, run: [core, controls, fm, als]}
   tolerance: 0.002
-  unchecked: [record-users]
-standing-100k-fm:
+standing-others:
   chapter: standing
-  parameters: {sets: [100k, time], run: [fm], record: true}
+  parameters: {sets: [time, small, jester], run: [core, controls, fm, als]}
   tolerance: 0.002
-  unchecked: [record-users]
-standing-small-outside:
-  chapter: standing
-  parameters: {sets: [small], run: [svd, fm, als], record: true}
-  tolerance: 0.002
-  unchecked: [record-users]
-standing-1m-fm:
-  chapter: standing
-  parameters: {sets: [1m], run: [fm], sample: 2000, record: true}
-  tolerance: 0.002
-  unchecked: [record-users]
-standing-1m-rough:
-  chapter: standing
-  parameters: {sets: [1m], run: [rough], sample: 2000, record: true}
-standing-100k-svd:
-  chapter: standing
-  parameters: {sets: [100k, time], run: [svd, als], record: true}
-  tolerance: 0.002
-  unchecked: [record-users]
-standing-1m-simple:
-  chapter: standing
-  parameters: {sets: [1m], run: [simple, als], sample: 2000, record: true}
-  tolerance: 0.002
-  unchecked: [record-users]
-standing-small:
-  chapter: standing
-  parameters: {sets: [small], run: [rough, simple], record: true}
-standing-1m-kernel:
-  chapter: standing
-  parameters: {sets: [1m], run: [kernel], sample: 2000, record: true}
-  tolerance: 0.002
-  unchecked: [record-users]
-standing-kernel:
-  chapter: standing
-  parameters: {sets: [small, jester], run: [kernel], record: true}
-  tolerance: 0.002
-  unchecked: [record-users]
 nrstu-1m: {chapter: nrstu_readings, parameters: {dataset: 1m}}
 nrstu-item: {chapter: nrstu_readings, parameters: {new: item}}
 nrstu-both: {chapter: nrstu_readings, parameters: {new: both}}
