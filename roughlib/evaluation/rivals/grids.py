@@ -3,7 +3,6 @@
 A subclass has the grids of its base. The settings are searched in the order given here.
 """
 
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -22,108 +21,72 @@ WHOLE = [digit * 10**power for power in range(6) for digit in (1, 2, 5)]  # 1, 2
 PENALTIES = [value / 1000 for value in WHOLE[:9]] + WHOLE
 SHRINKAGES = [0, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000]
 POWERS = [step / 5 for step in range(16)]
-RANKS = [1, 2, 4, 8, 16, 32, 64, 128, 256]
 
 
-@singledispatch
 def grids(model: Any, data: Dataset) -> Grids:
     """The values to try for each setting. A model with nothing to tune has none."""
+    users, items = data.shape
+    likes: Grids = {} if data.clicks or data.counts else {"likes": [0, 0.5, 0.75, 1]}
+    match model:
+        case UBCF():
+            return _neighbourhood(model, users)
+        case CBCF():
+            return _reduction(model, data) | _neighbourhood(model, users)
+        case Baseline():
+            return {"regularization": PENALTIES}
+        case ratings.ItemRatings():
+            return {"k": _sizes(items), "shrink": SHRINKAGES, "damping": PENALTIES}
+        case ratings.SVDpp():
+            return {
+                "regularization": [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1],
+                "epochs": [5, 10, 20, 30, 40, 60, 90, 140, 200],
+                "factors": [2, 5, 10, 20, 50, 100],
+            }
+        case outside.BayesianFM():
+            has_few_values = 2 <= len(np.unique(data.values)) <= outside.MAX_LEVELS
+            kinds: Grids = {"ordinal": [False, True]} if has_few_values else {}
+            return kinds | {"rank": [1, 3, 6, 12, 24, 48, 96]}
+        case lists.MostPopular():
+            return likes
+        case lists.UserNeighbours():
+            return likes | {"k": _sizes(users), "shrink": SHRINKAGES}
+        case lists.ItemNeighbours():
+            return likes | {"k": _sizes(items), "shrink": SHRINKAGES}
+        case lists.RP3beta():
+            return likes | {"beta": POWERS, "alpha": POWERS, "k": _sizes(items)}
+        case lists.EASE():
+            return likes | {"penalty": WHOLE}
+        case outside.IALS():
+            factors = [2**power for power in range(9)]
+            return {"regularization": PENALTIES, "factors": factors, "alpha": PENALTIES} | likes
+        case lists.Votes():
+            return _nested("model", grids(model.model, data) | {"k": _sizes(users)}) | likes
+        case lists.Hybrid():
+            inner = grids(model.lists, data)
+            inner.pop("likes", None)  # the rating model sees to that
+            return {"power": [0, 0.25, 0.5, 1, 2, 4, 8]} | _nested("lists", inner)
+        case NRSTU() | RSTU():
+            supports = [0.01, 0.02, 0.04, 0.06, 0.08, 0.1]
+            confidences = [step / 10 for step in range(1, 10)]
+            return {"confidence": confidences, "user_support": supports, "item_support": supports}
     return {}
 
 
-@grids.register(UBCF)
-def _neighbourhood(model: UBCF | CBCF, data: Dataset) -> Grids:
+def _neighbourhood(model: UBCF | CBCF, users: int) -> Grids:
     # The error keeps falling until k is a large share of the users, so the grid ends in tenths.
-    tenths = [round(data.shape[0] * share / 10) for share in range(2, 11)]
-    sizes = {k for k in (1, 5, 20, 50, 100, 200) if k < tenths[0]} | set(tenths) - {0}
+    tenths = [round(users * share / 10) for share in range(2, 11)]
+    sizes = {k for k in (1, 5, 20, 50, 100, 200) if k < tenths[0]} | set(tenths)
     weighting = {"significance": WHOLE} if model.significance else {}
-    return weighting | {"k": sorted(sizes)}
+    return weighting | {"k": sorted(sizes - {0})}
 
 
-@grids.register
-def _cbcf(model: CBCF, data: Dataset) -> Grids:
+def _reduction(model: CBCF, data: Dataset) -> Grids:
     flags = attributes.flags(data.items).shape[1]
     classes = [TopAttributes(l) for l in (2, 1) if l <= flags] + [TopRated(n) for n in (50, 20, 10)]
-    reduction: Grids = {} if callable(model.decision_class) else {"decision_class": classes}
-    reduction["threshold"] = np.unique(np.linspace(*data.scale, 5)).tolist()
-    reduction["reduct"] = [3, 4, 5]
-    return reduction | _neighbourhood(model, data)
-
-
-@grids.register
-def _baseline(model: Baseline, data: Dataset) -> Grids:
-    return {"regularization": PENALTIES}
-
-
-@grids.register
-def _item_ratings(model: ratings.ItemRatings, data: Dataset) -> Grids:
-    return {"k": _sizes(data.shape[1]), "shrink": SHRINKAGES, "damping": PENALTIES}
-
-
-@grids.register
-def _svdpp(model: ratings.SVDpp, data: Dataset) -> Grids:
-    return {
-        "regularization": [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1],
-        "epochs": [5, 10, 20, 30, 40, 60, 90, 140, 200],
-        "factors": [2, 5, 10, 20, 50, 100],
-    }
-
-
-@grids.register
-def _bayesian_fm(model: outside.BayesianFM, data: Dataset) -> Grids:
-    has_few_values = 2 <= len(np.unique(data.values)) <= outside.MAX_LEVELS
-    kinds: Grids = {"ordinal": [False, True]} if has_few_values else {}
-    return kinds | {"rank": [1, 3, 6, 12, 24, 48, 96]}
-
-
-@grids.register
-def _aim(model: lists.ListModel, data: Dataset) -> Grids:
-    return {} if data.clicks or data.counts else {"likes": [0, 0.5, 0.75, 1]}
-
-
-@grids.register
-def _user_neighbours(model: lists.UserNeighbours, data: Dataset) -> Grids:
-    return _aim(model, data) | {"k": _sizes(data.shape[0]), "shrink": SHRINKAGES}
-
-
-@grids.register
-def _item_neighbours(model: lists.ItemNeighbours, data: Dataset) -> Grids:
-    return _aim(model, data) | {"k": _sizes(data.shape[1]), "shrink": SHRINKAGES}
-
-
-@grids.register
-def _rp3beta(model: lists.RP3beta, data: Dataset) -> Grids:
-    return _aim(model, data) | {"beta": POWERS, "alpha": POWERS, "k": _sizes(data.shape[1])}
-
-
-@grids.register
-def _ease(model: lists.EASE, data: Dataset) -> Grids:
-    return _aim(model, data) | {"penalty": WHOLE}
-
-
-@grids.register
-def _ials(model: outside.IALS, data: Dataset) -> Grids:
-    return {"regularization": PENALTIES, "factors": RANKS, "alpha": PENALTIES} | _aim(model, data)
-
-
-@grids.register
-def _votes(model: lists.Votes, data: Dataset) -> Grids:
-    inner = grids(model.model, data) | {"k": _sizes(data.shape[0])}
-    return _nested("model", inner) | _aim(model, data)
-
-
-@grids.register
-def _hybrid(model: lists.Hybrid, data: Dataset) -> Grids:
-    inner = grids(model.lists, data)
-    inner.pop("likes", None)  # the rating model sees to that
-    return {"power": [0, 0.25, 0.5, 1, 2, 4, 8]} | _nested("lists", inner)
-
-
-@grids.register
-def _rules(model: NRSTU | RSTU, data: Dataset) -> Grids:
-    supports = [0.01, 0.02, 0.04, 0.06, 0.08, 0.1]
-    confidences = [step / 10 for step in range(1, 10)]
-    return {"confidence": confidences, "user_support": supports, "item_support": supports}
+    # A decision class that is the user's own function is their idea, and stays.
+    choices: Grids = {} if callable(model.decision_class) else {"decision_class": classes}
+    thresholds = np.unique(np.linspace(*data.scale, 5)).tolist()
+    return choices | {"threshold": thresholds, "reduct": [3, 4, 5]}
 
 
 def _sizes(count: int) -> list[int]:
