@@ -220,6 +220,12 @@ def test_item_ratings_correct_the_baseline():
     assert_scores(rl.ItemRatings(2, 2, 0.1), ratings, expected)
 
 
+def test_the_users_mean_leaves_out_only_a_rating_that_it_has():
+    model = rl.UserMean().fit(rl.load_toy())
+    with pytest.raises(ValueError, match="in the training data"):
+        model.predict_left_out(pd.DataFrame({"user": ["active"], "item": [7]}))
+
+
 def test_random_lists_follow_the_seed_and_the_user_alone():
     data = dataset(table(12, 40))
     model = rl.RandomItems().fit(data)

@@ -101,7 +101,7 @@ class Tuned(Model):
         return contract.sweep(self.model_, pairs, [contract.own_k(self.model_)])
 
     def _check(self) -> None:
-        require(self.model, *contract.BY_IDS, *contract.BY_TABLES)
+        require(self.model)
         checks.whole("seed", self.seed, 0)
         checks.whole("search_rounds", self.search_rounds, 0)
         if self.hit is not None:

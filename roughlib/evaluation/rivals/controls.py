@@ -9,7 +9,7 @@ from roughlib import checks
 from roughlib.cbcf.leave_one_out import means_without
 from roughlib.cbcf.models import CBCF
 from roughlib.cbcf.reduction import Reduct
-from roughlib.cbcf.similarity import user_means
+from roughlib.cbcf.similarity import marks, user_means
 from roughlib.data.dataset import Dataset
 from roughlib.model import RatingModel, locate
 
@@ -34,7 +34,10 @@ class UserMean(RatingModel):
 
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray:
         """Each of these training ratings' prediction without itself."""
-        return means_without(self.data_, *locate(self.data_, pairs))
+        rows, columns = locate(self.data_, pairs)
+        if not marks(self.data_.matrix)[rows, columns].all():
+            raise ValueError("Only a rating that is in the training data can be left out.")
+        return means_without(self.data_, rows, columns)
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """The book's rivals, by name. A new rival goes here, and its search in `grids`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from roughlib.cbcf.models import CBCF, UBCF
@@ -11,12 +12,14 @@ from roughlib.kernels.kernel_cf import KernelCF
 from roughlib.nrstu.baseline import Baseline
 
 
-def tuned_rivals(data: Dataset, **options: Any) -> dict[str, Any]:
+def tuned_rivals(
+    data: Dataset, *, split: Callable | None = None, seed: int = 0, search_rounds: int = 1
+) -> dict[str, Any]:
     """The book's rivals that suit the data and need no extra, by name, each with its search.
 
-    Each is a `Tuned` with these `options`, such as `seed` or `split`. Clicks and counts get only
-    the rivals that need no ratings, and EASE is left out where it would not fit. A search fits its
-    model about ten times, so on large data pick a few by name.
+    Each is a `Tuned` with these options, and learns its measure and hit from `compare`. Clicks and
+    counts get only the rivals that need no ratings, and EASE is left out where it would not fit.
+    A search fits its model about ten times, so on large data pick a few by name.
 
     >>> data = rl.load_toy()
     >>> rivals = rl.tuned_rivals(data)
@@ -49,4 +52,7 @@ def tuned_rivals(data: Dataset, **options: Any) -> dict[str, Any]:
     if ease_fits and is_graded:
         models["EASE × ItemKNN"] = lists.Hybrid(lists.EASE(), ItemRatings())
     models["KernelCF"] = KernelCF()
-    return {name: Tuned(model, **options) for name, model in models.items()}
+    return {
+        name: Tuned(model, split=split, seed=seed, search_rounds=search_rounds)
+        for name, model in models.items()
+    }
