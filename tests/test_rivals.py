@@ -41,8 +41,8 @@ def cosine(x, y, shrink):
 
 
 def strongest(weights, own, k):
-    others = [at for at in range(len(weights)) if at != own]
-    return sorted(others, key=lambda at: -round(weights[at], 12))[:k]
+    others = {at: round(weight, 12) for at, weight in enumerate(weights) if at != own}
+    return [at for at in others if others[at] >= sorted(others.values())[-k]]
 
 
 def assert_scores(model, ratings, expected):
@@ -240,6 +240,16 @@ def test_a_user_with_no_ratings_gets_the_most_popular(model, shape):
     data = dataset(table(*shape))
     data = data.select(data.rows != 3)
     assert model.fit(data).recommend([3]).equals(rl.MostPopular().fit(data).recommend([3]))
+
+
+@pytest.mark.parametrize("model", [rl.UserNeighbours(3), rl.ItemNeighbours(3), rl.RP3beta(3)])
+def test_no_score_depends_on_how_users_and_items_are_numbered(model):
+    clicks = (table(30, 40) > 4) * 1.0  # so sparse that many links tie
+    clicks = clicks[clicks.any(axis=1)][:, clicks.any(axis=0)]
+    found = model.fit(dataset(clicks[::-1, ::-1])).recommend(range(len(clicks)), 40)
+    scores = np.zeros(clicks.shape)
+    scores[found["user"], found["item"]] = found["score"]
+    assert_scores(model, clicks, scores[::-1, ::-1])
 
 
 def test_aiming_at_likes_changes_nothing_on_clicks():

@@ -126,7 +126,8 @@ class Neighbours(ListModel):
 class UserNeighbours(Neighbours):
     """The `k` most similar users vote for what they rated, each with their similarity.
 
-    The similarity is the cosine of who rated what, with `shrink` added to its divisor.
+    The similarity is the cosine of who rated what, with `shrink` added to its divisor. All who tie
+    with the k-th count too.
 
     >>> rl.UserNeighbours(k=2).fit(rl.load_toy()).recommend(["active"])["item"].tolist()
     [7, 8]
@@ -144,7 +145,7 @@ class UserNeighbours(Neighbours):
 class ItemNeighbours(Neighbours):
     """An item scores its similarities to those of its `k` most similar items that the user rated.
 
-    The similarity is the cosine of who rated what, with `shrink` added to its divisor.
+    The similarity and its ties are as in `UserNeighbours`.
 
     >>> rl.ItemNeighbours(k=3).fit(rl.load_toy()).recommend(["active"])["item"].tolist()
     [7, 8]

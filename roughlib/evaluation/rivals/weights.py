@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from roughlib.compiling import Rows, compiled, rows_of
+from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks
-from roughlib.ties import BARRED, highest
+from roughlib.ties import highest
 
 
 def product(a: csr_array, b: csr_array) -> np.ndarray:
@@ -49,23 +50,13 @@ def unit_rows(marked: csr_array) -> csr_array:
 
 
 def strongest(weights: np.ndarray, own: np.ndarray, k: int) -> csr_array:
-    """The `k` highest positive weights of each row, other than in its `own` column."""
-    return csr_array(_strongest(weights, own, min(k, weights.shape[1])), weights.shape)
-
-
-@compiled
-def _strongest(weights: np.ndarray, own: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
-    values, columns = np.empty(len(own) * k), np.empty(len(own) * k, np.int64)
-    starts = np.zeros(len(own) + 1, np.int64)
-    for row in range(len(own)):
-        positive = np.flatnonzero(weights[row] > 0)
-        shares = weights[row][positive] / weights[row].max()  # or small weights would all tie
-        shares[positive == own[row]] = BARRED
-        chosen = positive[highest(shares, k)]
-        starts[row + 1] = starts[row] + len(chosen)
-        columns[starts[row] : starts[row + 1]] = chosen
-        values[starts[row] : starts[row + 1]] = weights[row][chosen]
-    return values[: starts[-1]], columns[: starts[-1]], starts
+    """Each row's `k` highest positive weights, other than in its `own` column, which it clears."""
+    weights[np.arange(len(own)), own] = 0
+    height, width = weights.shape
+    cuts = _cuts(weights.ravel(), np.arange(height + 1) * width, k)
+    cells = np.flatnonzero(weights >= cuts[:, None])
+    starts = np.searchsorted(cells, np.arange(height + 1) * width)
+    return csr_array((weights.ravel()[cells], cells % width, starts), weights.shape)
 
 
 def links(weights_of: Callable[[np.ndarray], np.ndarray], items: int, k: int) -> csr_array:
@@ -75,18 +66,26 @@ def links(weights_of: Callable[[np.ndarray], np.ndarray], items: int, k: int) ->
 
 
 def pruned(weights: csr_array, k: int) -> csr_array:
-    """The `k` highest of each row of sparse, positive weights."""
-    kept = weights.sorted_indices()
-    kept.data *= _is_strong(kept.indptr, kept.data, min(k, kept.shape[1]))
+    """The `k` highest of each row of sparse weights."""
+    cuts = _cuts(weights.data, weights.indptr.astype(np.int64), k)
+    kept = weights.copy()
+    kept.data[kept.data < np.repeat(cuts, np.diff(kept.indptr))] = 0
     kept.eliminate_zeros()
     return kept
 
 
 @compiled
-def _is_strong(starts: np.ndarray, values: np.ndarray, k: int) -> np.ndarray:
-    is_strong = np.zeros(len(values), np.bool_)
-    for row in range(len(starts) - 1):
-        own = values[starts[row] : starts[row + 1]]
-        if len(own):
-            is_strong[starts[row] + highest(own / own.max(), k)] = True
-    return is_strong
+def _cuts(weights: np.ndarray, starts: np.ndarray, k: int) -> np.ndarray:
+    """For each row, what its `k` highest positive weights reach.
+
+    All that tie with the last of them reach it too. Ids often follow popularity, so a model would
+    gain by giving such ties to the lower id.
+    """
+    cuts = np.full(len(starts) - 1, np.inf)
+    for row in range(len(cuts)):
+        own = weights[starts[row] : starts[row + 1]]
+        positive = own[own > 0]
+        if len(positive):
+            shares = positive / positive.max()  # or small weights would all tie
+            cuts[row] = positive[highest(shares, min(k, len(shares)))].min() * (1 - TOLERANCE)
+    return cuts
