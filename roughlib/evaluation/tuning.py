@@ -14,7 +14,7 @@ from roughlib.data.dataset import Dataset
 from roughlib.evaluation import contract, measures
 from roughlib.evaluation.contract import Goal, fitted, fresh, has, require
 from roughlib.evaluation.engine import trial
-from roughlib.evaluation.rivals.grids import Grids, grids
+from roughlib.evaluation.rivals.grids import STARTS, Grids, grids
 from roughlib.evaluation.rivals.lists import Hybrid, ListModel
 from roughlib.evaluation.splits import Fold, Split, cold_start_folds, one_split, rating_folds
 from roughlib.model import Model, Sweep, default_hit
@@ -36,9 +36,9 @@ class Tuned(Model):
 
     With a `grid`, such as `k=[20, 60]`, every combination is tried. With none, any of the library's
     models, or a subclass, gets the book's search, whose values `grids` gives. It takes the settings
-    in turn, `search_rounds` times. A number starts at the model's own, and moves along its grid
-    while a step gains 0.1%. Other settings try every value, as does the `k` of `UBCF` and `CBCF`
-    for errors. At most 1,000 users judge, and with nothing to judge the model stays as it is.
+    in turn, `search_rounds` times. A number starts at the model's own (`likes` at 0.5), and moves
+    along its grid while a step gains 0.1%. Other settings try every value, as does the `k` of
+    `UBCF` and `CBCF` for errors. At most 1,000 users judge; with none, the model stays as it is.
 
     - `measure`: "mae", "rmse", "pooled_mae", "pooled_rmse", "precision", "recall", "ndcg" or, for
       cold start, "auc". The default is that of the evaluation that fits it: "mae" if its predicted
@@ -175,7 +175,7 @@ class Tuned(Model):
         if self.grid:
             done = parallel_map(run, list(ParameterGrid(grid)), self.n_jobs, "Tuning")
         else:
-            done = stepwise(run, grid, model.get_params(), self.search_rounds)
+            done = stepwise(run, grid, model.get_params() | STARTS, self.search_rounds)
         return [each for trials in done for each in trials]
 
     def _split(self, data: Dataset, goal: Goal) -> Split | Fold | None:

@@ -21,6 +21,7 @@ WHOLE = [digit * 10**power for power in range(6) for digit in (1, 2, 5)]  # 1, 2
 PENALTIES = [value / 1000 for value in WHOLE[:9]] + WHOLE
 SHRINKAGES = [0, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000]
 POWERS = [step / 5 for step in range(16)]
+STARTS = {"likes": 0.5}  # in place of the model's own: at 0, the others would suit the wrong aim
 
 
 def grids(model: Any, data: Dataset) -> Grids:
@@ -49,13 +50,13 @@ def grids(model: Any, data: Dataset) -> Grids:
         case lists.MostPopular():
             return likes
         case lists.UserNeighbours():
-            return likes | {"k": _sizes(users), "shrink": SHRINKAGES}
+            return {"k": _sizes(users), "shrink": SHRINKAGES} | likes
         case lists.ItemNeighbours():
-            return likes | {"k": _sizes(items), "shrink": SHRINKAGES}
+            return {"k": _sizes(items), "shrink": SHRINKAGES} | likes
         case lists.RP3beta():
-            return likes | {"beta": POWERS, "alpha": POWERS, "k": _sizes(items)}
+            return {"beta": POWERS, "alpha": POWERS, "k": _sizes(items)} | likes
         case lists.EASE():
-            return likes | {"penalty": WHOLE}
+            return {"penalty": WHOLE} | likes
         case outside.IALS():
             factors = [2**power for power in range(9)]
             return {"regularization": PENALTIES, "factors": factors, "alpha": PENALTIES} | likes
