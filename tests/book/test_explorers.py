@@ -253,13 +253,13 @@ def test_granules_and_rules_follow_the_library(page, movielens):
 
 
 @pytest.mark.parametrize(
-    ("chapter", "name", "shown"),
+    ("chapter", "name", "shown", "place"),
     [
-        ("cbcf_readings", "unseen", "MAE, CBCF − UBCF"),
-        ("nrstu_readings", "gain-curve", "Gain over RSTU (%)"),
+        ("cbcf_readings", "unseen", "MAE, CBCF − UBCF", 0),
+        ("nrstu_readings", "gain-curve", "Gain over RSTU (%)", -1),
     ],
 )
-def test_a_reading_shows_the_chapters_number_and_verdict(page, chapter, name, shown):
+def test_a_reading_shows_the_chapters_number_and_verdict(page, chapter, name, shown, place):
     page.goto(f"chapters/{chapter}.html")
     explorer, table = Explorer(page, "readings"), table_of(contents.locate(chapter), name)
     choices = explorer.box.locator("input:checked").evaluate_all("all => all.map(e => e.name)")
@@ -269,7 +269,7 @@ def test_a_reading_shows_the_chapters_number_and_verdict(page, chapter, name, sh
         value = explorer.box.locator(".value", has_text=shown).locator("b").text_content()
         digits = value.split()[0].replace("−", "-")
         assert float(digits) == round(row[shown], len(digits.partition(".")[2]))
-        assert explorer.box.locator(".chip").last.text_content() == (
+        assert explorer.box.locator(".chip").nth(place).text_content() == (
             "holds" if row[verdict] else "fails"
         )
     explorer.box.get_by_role("button", name="Ours").click()
