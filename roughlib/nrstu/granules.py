@@ -41,7 +41,6 @@ class Granules:
                 f"{MAX_CENTRES:,} allowed. Round the numeric attributes, or drop a column."
             )
         self.counts = np.bincount(self.centre_of)
-        self.pool = pooling(self.centre_of)
 
     def members(self, id_: Any) -> list[Any]:
         """The ids in the granule of `id_`."""
@@ -60,7 +59,7 @@ class Granules:
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many rows each centre's granule holds."""
-        return self.sizes_around(self.centres)
+        return np.concatenate([near @ self.counts for _, near in self.walk()])
 
     @property
     def uncertainty(self) -> float:
@@ -73,10 +72,18 @@ class Granules:
         return self.space.distances(a, b) <= reach
 
     def locate(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct points of a table whose rows may be new, and which of them each row is."""
+        """The distinct points of any table, and which of them each row is."""
         return self.space.points(self._banded(table))
 
-    def walk(
+    def pooled(self, matrix: Any) -> Any:
+        """The rows of `matrix`, added up by centre."""
+        return pooling(self.centre_of) @ matrix
+
+    def walk(self, chosen: np.ndarray | None = None, width: int = 0) -> Iterator[tuple[slice, Any]]:
+        """`around` for the chosen centres, or all."""
+        return self.around(self.centres if chosen is None else self.centres[chosen], width)
+
+    def around(
         self, points: np.ndarray, width: int = 0, exact: bool = False
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Blocks of `points`, each with the centres that are near them, or exactly there.
@@ -88,13 +95,6 @@ class Granules:
                 yield block, self.space.distances(points[block], self.centres) == 0
             else:
                 yield block, self.near(points[block], self.centres)
-
-    def sizes_around(self, points: np.ndarray) -> np.ndarray:
-        """How many rows are within the radius of each point."""
-        sizes = np.zeros(len(points), int)
-        for block, near in self.walk(points):
-            sizes[block] = near @ self.counts
-        return sizes
 
     def _banded(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.copy()
@@ -185,10 +185,10 @@ def approximations(
         raise ValueError(
             f"mapping needs {len(granules.table)} rows, and target one True or False per column."
         )
-    by_centre = granules.pool @ mapping
+    by_centre = granules.pooled(mapping)
     sides = np.column_stack([target, ~target]).astype(int)
     counts = np.empty((len(granules.centres), 2))
-    for block, near in granules.walk(granules.centres, len(target)):
+    for block, near in granules.walk(width=len(target)):
         image = csr_array(near) @ by_centre > 0
         counts[block] = image @ sides
     inside, outside = counts[granules.centre_of].T

@@ -9,7 +9,7 @@ import pandas as pd
 from roughlib.data import attributes
 from roughlib.model import TOLERANCE
 from roughlib.nrstu.granules import MAX_CENTRES, Granules, in_common
-from roughlib.nrstu.space import ANY, GAP
+from roughlib.nrstu.space import ANY, GAP, pooling
 from roughlib.parallel import blocks
 
 NO_RULE = -1.0
@@ -30,7 +30,7 @@ class LargeGranules:
             self.centres = self._partial_centres()
         else:
             self.centres = self._large(granules.centres)
-        self.sizes = granules.sizes_around(self.centres)
+        self.sizes = self._sizes(self.centres)
         self.supports = self.sizes / len(granules.table)
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class LargeGranules:
         granules = self.granules
         _, first_rows = np.unique(granules.centre_of, return_index=True)
         rows = np.zeros(len(self), int)
-        for block, there in granules.walk(self.centres, exact=True):
+        for block, there in granules.around(self.centres, exact=True):
             rows[block] = first_rows[there.argmax(axis=1)]
         names = pd.DataFrame({self.side: granules.table.index[rows]})
         if self.subsets:
@@ -71,15 +71,21 @@ class LargeGranules:
                 raise ValueError(f"No rule of this model is about the {self.side} {name[0]!r}.")
         centres = self.centres[[places[name] for name in distinct]]
         said = {}
-        for block, near in granules.walk(centres, len(granules.table)):
+        for block, near in granules.around(centres, len(granules.table)):
             members = near[:, granules.centre_of]
             words = in_common(granules.table, members)
             for name, inside, shared in zip(distinct[block], members, words):
                 said[name] = np.flatnonzero(inside), shared
         return [said[name] for name in named]
 
+    def _sizes(self, centres: np.ndarray) -> np.ndarray:
+        sizes = np.zeros(len(centres), int)
+        for block, near in self.granules.around(centres):
+            sizes[block] = near @ self.granules.counts
+        return sizes
+
     def _large(self, centres: np.ndarray) -> np.ndarray:
-        supports = self.granules.sizes_around(centres) / len(self.granules.table)
+        supports = self._sizes(centres) / len(self.granules.table)
         return centres[supports >= self.support - TOLERANCE]
 
     def _partial_centres(self) -> np.ndarray:
@@ -87,44 +93,24 @@ class LargeGranules:
 
         One more attribute can only shrink a granule, so only large ones are given another.
         """
-        granules = self.granules
-        singles = self._large(self._singles())
-        has_single = granules.space.distances(singles, granules.centres) == 0
-        found = [singles]
-        centres = singles
-        while len(centres):
-            longer = []
-            for block, there in granules.walk(centres, len(singles), exact=True):
-                occurs = there.astype(float) @ has_single.T > 0  # some row has both
-                later = _last(centres[block])[:, None] < _last(singles)  # each subset once
-                old, new = (occurs & later).nonzero()
-                joined = np.minimum(centres[block][old], singles[new])  # ANY is the largest
-                longer.append(self._large(joined))
-                if sum(map(len, found + longer)) > MAX_CENTRES:
+        space, points = self.granules.space, self.granules.centres
+        flags = attributes.flags(space.table).columns
+        centres = np.full((1, len(space.names)), ANY)
+        for column, name in enumerate(space.names):
+            # A centre states no gap, and no absent flag.
+            values, value_of = np.unique(points[:, column], return_inverse=True)
+            stated = values == space.levels[name].get(True) if name in flags else values != GAP
+            found = [centres]
+            for block, there in self.granules.around(centres, exact=True):
+                occurs = pooling(value_of)[stated] @ there.T  # some row at the centre has the value
+                value, centre = occurs.nonzero()
+                longer = centres[block][centre]
+                longer[:, column] = values[stated][value]
+                found.append(self._large(longer))
+                if sum(map(len, found)) > MAX_CENTRES:
                     raise ValueError(
                         f"The {self.side}s' attributes describe more than {MAX_CENTRES:,} "
                         f"granules. Raise {self.side}_support, or drop a column."
                     )
-            centres = np.vstack(longer)
-            found.append(centres)
-        return np.vstack(found)
-
-    def _singles(self) -> np.ndarray:
-        """The centres that state one attribute. None states a gap, or that a flag is absent."""
-        space = self.granules.space
-        flags = attributes.flags(space.table).columns
-        singles = []
-        for column, name in enumerate(space.names):
-            values = np.unique(self.granules.centres[:, column])
-            if name in flags:
-                values = values[values == space.levels[name].get(True)]
-            for value in values[values != GAP]:
-                single = np.full(len(space.names), ANY)
-                single[column] = value
-                singles.append(single)
-        return np.reshape(singles, (-1, len(space.names)))
-
-
-def _last(centres: np.ndarray) -> np.ndarray:
-    """The last column that each centre states."""
-    return np.where(centres == ANY, 0, np.arange(centres.shape[1])).max(axis=1)
+            centres = np.vstack(found)
+        return centres[1:]  # the first states nothing

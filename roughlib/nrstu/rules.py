@@ -93,17 +93,17 @@ class _Miner(Model):
     def _shares(self, mapped: csr_array) -> np.ndarray:
         """The share of n(y) that n(x) is mapped to, with a row per n(x) and a column per n(y)."""
         users, items = self.user_granules_, self.item_granules_
-        by_centre = users.pool @ mapped
+        by_centre = users.pooled(mapped)
         only_centre = self.reading == "centre"
         shared = np.empty((len(self.large_users_), len(self.large_items_)))
-        for xs, members in users.walk(self.large_users_.centres, mapped.shape[1], only_centre):
+        for xs, members in users.around(self.large_users_.centres, mapped.shape[1], only_centre):
             # How far each item counts as part of R(n(x)), from 0 to 1.
             sizes = members @ users.counts
             image = csr_array(members / sizes[:, None]) @ by_centre
             if self.reading == "union":
                 image.data[:] = 1  # one member is enough
-            image = (items.pool @ image.T).toarray()
-            for ys, inside in items.walk(self.large_items_.centres):
+            image = items.pooled(image.T).toarray()
+            for ys, inside in items.around(self.large_items_.centres):
                 shared[xs, ys] = (inside @ image).T
         return shared / self.large_items_.sizes
 
