@@ -49,8 +49,15 @@ def test_the_small_case():
     assert paper.accuracy(given, {("near", "A"), ("near", "D")}) == 1 / 3
 
 
+def test_the_like_rate_counts_ratings_and_not_films():
+    rated = {"Ann": {"A", "B", "D"}, "Bo": {"A", "B"}}
+    assert paper.like_rate({"Ann", "Bo"}, set("ABC"), R, rated) == 2 / 4
+    assert paper.like_rate({"Ann", "Bo"}, {"E"}, R, rated) == 0
+
+
 def test_the_chapters_print_every_definition_as_it_stands():
-    notebooks = [contents.read(contents.locate(c)) for c in ("baseline_estimation", "nrstu_rules")]
+    chapters = ["baseline_estimation", "nrstu_rules", "nrstu_readings"]
+    notebooks = [contents.read(contents.locate(chapter)) for chapter in chapters]
     outputs = [output for notebook in notebooks for output in results.outputs(notebook)]
     shown = "".join(results.content(o) for o in outputs if results.record(o)["kind"] == "source")
     functions = dict(inspect.getmembers(paper, inspect.isfunction))

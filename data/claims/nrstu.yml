@@ -9,8 +9,8 @@ nrstu-beats-rstu:
   claim: Neighbourhood rules (NRSTU) are about 19% more accurate than the earlier RSTU.
   published: {gain: 19}
   unit: "%"
-  tolerance: in every reading at a confidence of 0.45 or 0.55, the paired interval is above zero and the relative gain is at least half the published one
-  why: The gain could be relative or in points, and relative is the easier to reach. The paper's thresholds and bands here are not available to us, so a mix of readings is inconclusive.
+  tolerance: in every interpretation at a confidence of 0.45 or 0.55, the paired interval is above zero and the relative gain is at least half the published one
+  why: The gain could be relative or in points, and relative is the easier to reach. The paper's thresholds and bins here are not available to us, so we may not have its method.
   evidence: [tally, gain-curve, elsewhere, nrstu_vs_rstu/gains, nrstu_vs_rstu/best-case]
   when: {dataset: 100k, radius: 0.15, support: 0.02}
 
@@ -20,9 +20,9 @@ nrstu-beats-random:
   section: "7.3"
   claim: Neighbourhood rules are more accurate than a random recommender.
   published: clearly better
-  tolerance: in every reading at a confidence of 0.45 or 0.55, the paired interval of the gap to chance is above zero
-  why: The paper gives no size in its text, so any gain that can be told from noise counts. Its curves have rules at those confidences, which rules out the readings that have none there.
-  evidence: [tally, chance-curve, elsewhere, nrstu_vs_rstu/gains]
+  tolerance: in every interpretation at a confidence of 0.45 or 0.55, the paired interval of the gap to chance is above zero
+  why: The paper gives no size in its text, so any gain that can be told from noise counts. Its curves have rules at those confidences, which rules out the interpretations that have none there.
+  evidence: [tally, chance-curve, gains, elsewhere-gaps, nrstu_vs_rstu/gains]
   when: {dataset: 100k, radius: 0.15, support: 0.02}
 
 nrstu-accuracy:
@@ -32,16 +32,16 @@ nrstu-accuracy:
   claim: At their best, the rules recommend with an accuracy of 45% to 50%.
   published: {lowest: 45, highest: 50}
   unit: "%"
-  tolerance: in every reading at a confidence of 0.45 or 0.55, the accuracy is in that range
-  why: The paper gives this range for those confidences, whatever the support. Its measure can be read in three ways, and the readings include each.
-  evidence: [tally, accuracy-curve, nrstu_rules/grid-accuracy]
+  tolerance: in every interpretation at a confidence of 0.45 or 0.55, the accuracy is in that range
+  why: The paper gives this range for those confidences, whatever the support. Its measure can be read in three ways, and the interpretations include each.
+  evidence: [tally, nrstu_rules/grid-accuracy]
   when: {dataset: 100k, radius: 0.15, folds: 10}
 
 nrstu-cold-start:
   headline: true
   chapter: nrstu_vs_rstu
   section: "6.2, 7.1"
-  claim: The rules give recommendations when the user, the item or both are new.
+  claim: Rules over attributes can recommend when the user, the item or both are new.
   published: all three cases
   tolerance: in each case, every fold gets recommendations
   why: This asks only whether the method gives an answer. Other claims judge how good the answer is.
@@ -49,7 +49,6 @@ nrstu-cold-start:
   when: {radius: 0.15, support: 0.02, confidence: 0.45}
 
 nrstu-support-limit:
-  headline: true
   chapter: nrstu_rules
   section: "7.2"
   claim: On MovieLens 100K the rules run out just above a support of 0.12.
@@ -75,7 +74,7 @@ nrstu-support-accuracy:
   claim: The support threshold has no effect on accuracy.
   published: no effect
   tolerance: for each measure, the paired interval between supports 0.02 and 0.12 includes zero at a confidence of 0.45
-  why: The ends of the grid would show an effect most clearly. Which measure the paper uses is an open reading, so measures that disagree are inconclusive.
+  why: The ends of the grid would show an effect most clearly. Which measure the paper uses is open, so measures that disagree are inconclusive.
   evidence: thresholds
   when: {radius: 0.15, folds: 10}
 
@@ -85,7 +84,7 @@ nrstu-redundant:
   claim: Raising the confidence from 0.45 to 0.55 removes rules but hardly any recommendations.
   published: no significant fall
   tolerance: for each of the six supports, rules fall and recommendations fall by less than a fifth
-  why: The paper gives no figure, and a fifth is a generous reading of a fall that is not significant.
+  why: The paper gives no figure, and a fifth is a generous bound for a fall that is not significant. The result depends on the definition of confidence, which we had to rebuild.
   evidence: redundancy
   when: {radius: 0.15, folds: 10}
 
@@ -95,7 +94,7 @@ nrstu-baselines:
   claim: The baselines of the paper's two worked ratings follow from its model.
   published: {educator: 2.3, student: 2.8}
   tolerance: 0.1
-  why: The paper gives one decimal, so this allows twice its rounding.
+  why: The paper gives one decimal, so this allows twice its rounding. Its formulas are not available to us.
   evidence: worked
 
 nrstu-labels:

@@ -7,23 +7,31 @@ import pandas as pd
 
 from roughlib.book.chapter import Chapter
 from roughlib.book.text import listed
-from roughlib.evaluation.accuracies import ACCURACIES, Gains
 
 
 def gains_table(
     chapter: Chapter,
     name: str,
-    rows: Mapping[Any, Gains],
+    rows: Mapping[Any, Any],
     header: str,
     what: str,
     beside: Mapping[str, Sequence[float]] | None = None,
-) -> None:
-    """Show three intervals a row, and then the columns `beside` them. `what` opens the caption."""
-    beside = beside or {}
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name=header)).assign(**beside)
-    caption = f"{what}, in percentage points, with paired 95% intervals over folds."
-    fewer = [f"“{row}” on {g.folds} of {g.of}" for row, g in rows.items() if 0 < g.folds < g.of]
+    folded: bool = False,
+) -> dict[Any, list[int | None]]:
+    """Show a row for each result of `rl.accuracy_gains`, and then the columns `beside` them.
+
+    `what` opens the caption. It returns each row's three signs, for a sentence's condition: 1 or
+    -1 for an interval above or below zero, 0 for one that includes zero, and None for no interval.
+    """
+    gains = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name=header))
+    caption = f"{what}, in percentage points, with 95% intervals."
+    fewer = [f"“{row}” ({each.folds})" for row, each in rows.items() if 0 < each.folds < each.of]
     if fewer:
-        caption += f" Folds with no accuracy are left out, so these rest on fewer: {listed(fewer)}."
-    formats = {column: ".0%" if column == "Users served" else ",.0f" for column in beside}
-    chapter.table(name, table, caption, formats | dict.fromkeys(ACCURACIES, ".1f") | {header: "g"})
+        caption += f" Fewer folds have an accuracy for {listed(fewer)}."
+    formats = dict.fromkeys(gains, ".1f") | {header: "g"}
+    formats |= {column: ".0%" if column == "Users served" else ",.0f" for column in beside or {}}
+    chapter.table(name, gains.assign(**beside or {}), caption, formats, folded=folded)
+    return {
+        row: [None if pd.isna(gain.low) else gain.sign for gain in each.values()]
+        for row, each in rows.items()
+    }
