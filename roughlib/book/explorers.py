@@ -8,7 +8,7 @@ Each call packs the data for the view of its name in `_ext/explorers/views`, whi
 import json
 import re
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -190,15 +190,6 @@ def _as_text(chosen: Mapping[str, Any]) -> dict[str, str]:
     return {choice: str(option) for choice, option in chosen.items()}
 
 
-def top_ten(model: NRSTU, user: Mapping[str, Any]) -> pd.DataFrame:
-    """A new user's films, by the confidence of their best rule, then by their number of ratings."""
-    data = model.data_
-    (strength,) = model.strength(pd.DataFrame([user], ["new user"]), data.items)
-    films = _top(strength, _most_rated(model))
-    table = {"Film": data.titles.to_numpy()[films], "Confidence": strength[films]}
-    return pd.DataFrame(table)
-
-
 def rules(model: NRSTU, user: Mapping[str, Any]) -> str:
     """The rules that fire for a new user of any age, gender and occupation, starting at `user`.
 
@@ -242,7 +233,10 @@ class _Rules:
     """A model's positive rules, the most confident first, and what each of them gives."""
 
     def __init__(self, model: NRSTU) -> None:
-        self.model, self.most_rated, items = model, _most_rated(model), model.data_.items
+        self.model = model
+        items = model.data_.items
+        ratings = np.bincount(model.data_.columns, minlength=len(items))
+        self.most_rated = np.argsort(-ratings, kind="stable")
         self.table = model.rules_.query("positive").reset_index(drop=True)
         # Rule r is n(x) => n(y), for the centres numbered x[r] and y[r].
         self.x, self.centres = pd.factorize(self.table["user"])
@@ -268,29 +262,16 @@ class _Rules:
         for rule, confidence in fired.drop_duplicates("item")["confidence"][::-1].items():
             inside = self.members[self.y[rule]]
             strength[inside], reason[inside] = confidence, rule
-        top: list[tuple[int, list[int]]] = []
-        for film in _top(strength, self.most_rated).tolist():
-            if not top or top[-1][0] != reason[film]:
-                top.append((int(reason[film]), []))
-            top[-1][1].append(film)
+        given = self.most_rated[strength[self.most_rated] != NO_RULE]
+        top = given[np.argsort(-strength[given], kind="stable")[:LENGTH]].tolist()
         kind = fired["kind"].where(fired["kind"].isin(fired["kind"].unique()[:KINDS]), "Others")
         kinds = fired.groupby(kind, sort=False)["confidence"].agg(["size", "max"]).round(4)
         return {
             "fired": len(fired),
-            "films": int((strength != NO_RULE).sum()),
+            "films": len(given),
             "kinds": list(kinds.itertuples(name=None)),
-            "top": top,
+            "top": [(int(rule), list(films)) for rule, films in groupby(top, reason.take)],
         }
-
-
-def _most_rated(model: NRSTU) -> np.ndarray:
-    data = model.data_
-    return np.argsort(-np.bincount(data.columns, minlength=data.shape[1]), kind="stable")
-
-
-def _top(strength: np.ndarray, most_rated: np.ndarray) -> np.ndarray:
-    given = most_rated[strength[most_rated] != NO_RULE]
-    return given[np.argsort(-strength[given], kind="stable")[:LENGTH]]
 
 
 def _pack(view: str, data: dict, start: dict, folds_still: bool = True) -> str:
