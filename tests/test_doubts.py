@@ -402,3 +402,35 @@ def test_zeros_and_ones_are_flags_unless_declared_numbers():
     items = pd.DataFrame({"a": [0, 1], "b": pd.array([1, None]), "c": [0, 1]}, [1, 2])
     table = rl.Dataset(ratings, items, item_columns={"c": "number"}).items
     assert attributes.flags(table).columns.tolist() == ["a", "b"]
+
+
+def _grid(**columns):
+    """Eight users by six items, with these functions of both as further columns."""
+    pairs = [(user, item) for user in range(8) for item in range(6)]
+    table = pd.DataFrame(pairs, columns=["customer_id", "film"])
+    return table.assign(**{name: [f(*pair) for pair in pairs] for name, f in columns.items()})
+
+
+@pytest.mark.parametrize(
+    ("columns", "doubt"),
+    [
+        ({"metascore": lambda u, i: 70 + i}, "never differs for one item"),
+        ({"weight": lambda u, i: 60 + u}, "never differs for one user"),
+        ({"review": lambda u, i: "★" * (1 + (u + i) % 5)}, "whether a rating"),
+        ({"driver": lambda u, i: f"d{(u + i) % 3}"}, "is the user"),
+    ],
+)
+def test_a_column_that_belies_its_role_is_refused_with_options_that_work(columns, doubt):
+    with pytest.raises(rl.Refusal, match=doubt) as refusal:
+        rl.Dataset(_grid(**columns))
+    assert rl.Dataset(_grid(**columns), **refusal.value.readings[-1] | {"clicks": True}).clicks
+
+
+@pytest.mark.parametrize("margin", ["first column", "last row", "both"])
+def test_a_wide_tables_means_are_refused_under_any_name(tmp_path, margin):
+    long = _grid(rating=lambda u, i: 1 + (u * i + u // 2) % 5)
+    wide = long.pivot_table("rating", "customer_id", "film", margins=True, margins_name="Media")
+    parts = {"first column": wide.iloc[:-1, ::-1], "last row": wide.iloc[:, :-1], "both": wide}
+    parts[margin].round(1).to_csv(tmp_path / "wide.csv")
+    with pytest.raises(rl.Refusal, match=r"means or sums|something other"):
+        rl.read_dataset(tmp_path / "wide.csv", wide=True)

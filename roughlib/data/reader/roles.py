@@ -10,6 +10,7 @@ from roughlib.data.reader.refusals import LAYOUTS, Options, Refusal, listed
 
 _NOT_RATINGS = ("user", "item", "qualifier", "label", "number", "category", "list", "everyone")
 _NOT_IDS = ("label", "number", "rating", "rating_if_alone", "count", "remark", "several")
+_REPEATS = 20  # so many rows that repeat a value are no chance
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
 _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds or a finer unit
@@ -45,23 +46,48 @@ def _by_name(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: bool
             raise Refusal(problem, [{role: name} for name in left])
         chosen[role] = only(role, found)
         free.remove(chosen[role])
-        if role == "item":
-            only(role, [*_rival_items(table, chosen[role], free), chosen[role]])
+        rivals = _rival_items if role == "item" else _rival_users
+        only(role, [*rivals(table, chosen[role], free), chosen[role]])
     if clicks or "rating" in chosen:
         return chosen
     rest = [name for name in free if not (names.is_id(name) or names.is_a(name, *_NOT_RATINGS))]
     numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
     if sure := names.find("rating", rest):
-        return chosen | {"rating": only("rating", names.find("rival_rating", numeric) + sure)}
+        name = only("rating", names.find("rival_rating", numeric) + sure)
+        return _with_rating(table, chosen, name, numeric)
     belied = [name for name in free if _belies_its_name(table[name])]
     if len(numeric) == 1 and not belied and names.is_a(numeric[0], "rating_if_alone", "count"):
-        return chosen | {"rating": numeric[0]}
-    worded = [name for name in rest if table[name].count() and not names.is_a(name, "remark")]
+        return _with_rating(table, chosen, numeric[0], numeric)
+    worded = [name for name in rest if table[name].count() and not _is_remark(table[name])]
     if unsure := numeric + belied or worded:
         problem = f"cannot tell whether a rating, which must be a number, is in {listed(unsure)}."
         offers = [{"rating": name} for name in numeric + belied]
         raise Refusal(problem, [*offers[:11], {"clicks": True}])
     return chosen
+
+
+def _with_rating(table: pd.DataFrame, chosen: Options, name: Any, numeric: list[Any]) -> Options:
+    """The roles with this rating, unless it follows from the user or the item, as a mean would."""
+    is_plain = numeric == ["rating"]  # the library's own name, with no rival
+    for role, key in () if is_plain else chosen.items():
+        # The first rows settle nearly every table, which saves grouping all of it.
+        is_fixed = not (_splits(table[:2000], key, name) or _splits(table, key, name))
+        if is_fixed and table[key].duplicated().sum() >= _REPEATS and table[name].nunique() > 1:
+            problem = f"{name!r} never differs for one {role}, so it may not be a rating."
+            offers = [{"rating": each} for each in dict.fromkeys([*numeric[:10], name])]
+            raise Refusal(problem, [*offers, {"clicks": True}])
+    return chosen | {"rating": name}
+
+
+def _splits(table: pd.DataFrame, key: Any, name: Any) -> bool:
+    """Whether some rows with one `key` differ in the column `name`."""
+    return table.groupby([key, name]).ngroups > table[key][table[name].notna()].nunique()
+
+
+def _is_remark(column: pd.Series) -> bool:
+    """Whether a column is free text. A review that has only a few wordings is a rating in words."""
+    is_graded = names.is_a(column.name, "rating_if_alone") and 1 < column.nunique() <= 11
+    return names.is_a(column.name, "remark") and not (is_graded and column.count() > _REPEATS)
 
 
 def _belies_its_name(column: pd.Series) -> bool:
@@ -98,6 +124,13 @@ def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: 
     raise Refusal(problem, offers)
 
 
+def _rival_users(table: pd.DataFrame, user: Any, others: list[Any]) -> list[Any]:
+    """The columns of other people who could be the user, as a passenger is beside a driver."""
+    if names.key(user).startswith(("user", "review")):
+        return []
+    return [name for name in others if names.find("user", [name], 4) and _splits(table, user, name)]
+
+
 def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]:
     """The columns that could be the item too, or that tell apart two items of one title."""
     is_id = names.is_id(item) or names.find("item", [item], 2) or names.key(item) == "item"
@@ -106,7 +139,7 @@ def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]
     for name in others:
         qualifies = not is_id and names.is_a(name, "qualifier")
         if qualifies or names.find("item", [name], 3 if is_id else 4):
-            if table.groupby([item, name]).ngroups > table[item].nunique():
+            if _splits(table, item, name):
                 rivals.append([item, name] if qualifies else name)
         elif names.is_id(name) and is_title and not names.is_a(name, *_NOT_RATINGS):
             rivals.append(name)

@@ -65,10 +65,23 @@ def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None
         problem = f"the commonest cell is {commonest[0]:g}, which may mean not rated."
         raise Refusal(problem, [*ratings.skipping(markers, ratings.plain(commonest)), scale])
     is_odd = values.min() > 2 * max(5, values.max().quantile(0.5, "lower"))
-    last, rest = values.iloc[:, -1], values.iloc[:, :-1]
-    for margin in (rest.mean(axis=1), rest.sum(axis=1)) if min(rest.shape) > 2 else ():
-        is_odd.iloc[-1] |= np.allclose(last, margin, atol=0.051)
+    for edge in (0, -1):
+        if _is_margin(values.T, edge):
+            where = "last" if edge else "first"
+            problem = f"the {where} row holds the others' means or sums. Delete it, or keep it."
+            raise Refusal(problem, [scale])
+        is_odd.iloc[edge] |= _is_margin(values, edge)
     is_odd |= np.array([names.is_a(name, "number", "category", "label") for name in values])
     if odd := list(values.columns[is_odd]):
         problem = f"{listed(odd)} may hold something other than ratings of an item."
         raise Refusal(problem, [{"ignore": ignored + odd}, scale])
+
+
+def _is_margin(values: pd.DataFrame, edge: int) -> bool:
+    """Whether the column at this edge is the mean or the sum of the others."""
+    rows = np.clip(len(values) - 1, 3, 200)  # not the last, where a mean of means need not agree
+    table = values[:rows].to_numpy(float)
+    own, rest = table[:, edge], pd.DataFrame(np.delete(table, edge, axis=1))
+    margins = rest.mean(axis=1), rest.sum(axis=1)
+    is_telling = min(rest.shape) > 2 and len(np.unique(own)) > 1
+    return is_telling and any(np.allclose(own, margin, atol=0.051) for margin in margins)
