@@ -241,6 +241,7 @@ def test_a_new_zero_is_no_click_and_new_counts_have_no_top():
         (("Z", {30: 4}), "Unknown item 30"),
         (("Z", {}, {"age": 3}), "no attribute 'age'"),
         ((None,), "not an id"),
+        (("1", {10: 4}), "known id"),
     ],
 )
 def test_a_bad_new_user_is_refused(arguments, message):

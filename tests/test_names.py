@@ -115,6 +115,10 @@ def test_one_persons_export_has_no_user(read, text):
         read(text)
 
 
+def test_returns_among_quantities_can_be_skipped(read):
+    assert readings(read, long([1, 3, -1], "user,item,quantity"))["not_rated=-1"].counts
+
+
 def test_a_user_called_guest_is_no_header(read):
     assert triples(read("guest,10\nann,20\n")) == [("guest", 10, 1), ("ann", 20, 1)]
 

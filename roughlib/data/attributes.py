@@ -46,6 +46,8 @@ def with_row(table: pd.DataFrame, id_: Any, given: Mapping[str, Any]) -> pd.Data
     if not is_hashable(id_) or pd.isna(id_) is True:
         raise ValueError(f"{id_!r} is not an id.")
     if id_ not in table.index:
+        if str(id_) in map(str, table.index.tolist()):
+            raise ValueError(f"{id_!r} is a known id, written as another type. Write it alike.")
         table = extend(table, table.index.insert(len(table), id_))
     if not given:
         return table

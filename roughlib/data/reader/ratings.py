@@ -23,7 +23,8 @@ def read(column: pd.Series, said: Options) -> tuple[np.ndarray, bool]:
     scale = [] if said["scale"] is None else list(said["scale"])
     is_named = said["counts"] or names.is_a(column.name, "count")
     if not scale and (is_named or _has_tail(levels, sizes)):
-        refuse(column, found < 0, "is no count.", [{"scale": plain(levels[[0, -1]])}])
+        skip = skipping(said["not_rated"], plain(levels[levels < 0]))
+        refuse(column, found < 0, "is no count.", [*skip, {"scale": plain(levels[[0, -1]])}])
         return found, True
     low, high = plain([min([levels[0], *scale]), max([levels[-1], *scale])])
     if max(-low, high) > MAX_MAGNITUDE or 0 < high - low < 1 / MAX_MAGNITUDE:
