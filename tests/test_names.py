@@ -119,6 +119,10 @@ def test_returns_among_quantities_can_be_skipped(read):
     assert readings(read, long([1, 3, -1], "user,item,quantity"))["not_rated=-1"].counts
 
 
+def test_a_users_name_for_the_id_beats_a_first_column_of_row_numbers(read):
+    assert read(users="No,Member,age\n1,2,30\n2,1,40\n").users["age"].to_dict() == {1: 40, 2: 30}
+
+
 def test_a_user_called_guest_is_no_header(read):
     assert triples(read("guest,10\nann,20\n")) == [("guest", 10, 1), ("ann", 20, 1)]
 

@@ -60,7 +60,8 @@ def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple
     """The id column, or None for a DataFrame's index, and each row's id."""
     free = [name for name in table if name not in asked and table[name].dtype != bool]
     named = [n for n in free if names.key(n) == names.key(rated.name) and not names.is_unnamed(n)]
-    named += names.find(side, free, 3) + [name for name in free if names.key(name) == "id"]
+    named += names.find(side, free, 4 if side == "user" else 3)  # but no title
+    named += [name for name in free if names.key(name) == "id"]
     is_numbered = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
     if "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all() or not free):
         named = [None] if table.index.name == side else named or [None]
