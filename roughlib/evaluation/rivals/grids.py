@@ -50,16 +50,16 @@ def grids(model: Any, data: Dataset) -> Grids:
         case lists.MostPopular():
             return likes
         case lists.UserNeighbours():
-            return {"k": _sizes(users), "shrink": SHRINKAGES} | likes
+            return {"k": _sizes(users), "shrink": SHRINKAGES, **likes}
         case lists.ItemNeighbours():
-            return {"k": _sizes(items), "shrink": SHRINKAGES} | likes
+            return {"k": _sizes(items), "shrink": SHRINKAGES, **likes}
         case lists.RP3beta():
-            return {"beta": POWERS, "alpha": POWERS, "k": _sizes(items)} | likes
+            return {"beta": POWERS, "alpha": POWERS, "k": _sizes(items), **likes}
         case lists.EASE():
-            return {"penalty": WHOLE} | likes
+            return {"penalty": WHOLE, **likes}
         case outside.IALS():
             factors = [2**power for power in range(9)]
-            return {"regularization": PENALTIES, "factors": factors, "alpha": PENALTIES} | likes
+            return {"regularization": PENALTIES, "factors": factors, "alpha": PENALTIES, **likes}
         case lists.Votes():
             return _nested("model", grids(model.model, data) | {"k": _sizes(users)}) | likes
         case lists.Hybrid():

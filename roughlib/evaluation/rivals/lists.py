@@ -255,7 +255,7 @@ class EASE(ListModel):
         X, T = self.rated_, self.target_
         self.inverse_ = _ridge_inverse(X, self.penalty)
         on_target, on_rated = np.zeros((2, X.shape[1]))
-        for part in blocks(*X.shape, 2**19):
+        for part in blocks(X.shape[0], X.shape[1], 2**19):
             QX = self.inverse_[part] @ X
             on_target += (T[part] * QX).sum(axis=0)
             on_rated += (X[part] * QX).sum(axis=0)
