@@ -26,7 +26,8 @@ nrstu-seed-2: {chapter: nrstu_readings, parameters: {seed: 2}}
 nrstu-seed-3: {chapter: nrstu_readings, parameters: {seed: 3}}
 nrstu-seed-4: {chapter: nrstu_readings, parameters: {seed: 4}}
 cbcf-readings: {chapter: cbcf_readings, parameters: {leave_one_out: true, jester: true}}
-kernel-myfm: {chapter: kernel_cf, parameters: {study: myfm, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
+kernel-large: {chapter: kernel_cf, parameters: {study: large, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
+kernel-times: {chapter: kernel_cf, parameters: {study: times, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
 kernel-few: {chapter: kernel_cf, parameters: {study: few, discounts: [1], neighbours: 1}, tolerance: 0.003}
-kernel-large: {chapter: kernel_cf, parameters: {study: large, known: [1], users: 100}, tolerance: 0.003, unchecked: [times]}
 kernel-newcomers: {chapter: kernel_cf, parameters: {study: newcomers, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003}
+kernel-myfm: {chapter: kernel_cf, parameters: {study: myfm, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
