@@ -1,4 +1,5 @@
 import pickle
+import re
 import tracemalloc
 
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 from scipy.optimize import minimize
 
 import roughlib as rl
-from roughlib.kernels import features, item_ridge, kernel_cf, pairs, rating, watching
+from roughlib.kernels import features, item_ridge, kernel_cf, pairs, rating, votes, watching
+from roughlib.paths import ROOT
 
 
 def made_up(users=60, items=40, seed=0):
@@ -72,9 +74,9 @@ def test_a_low_rank_leaves_no_user_out():
 def test_the_corrections_are_learnt_on_the_scores_that_are_served(model, data):
     found = model.watching_
     clicks, users = clicks_of(data), found.users.points
-    columns, votes = found.votes.shortlists(clicks, users)
+    columns, each_vote = found.votes.shortlists(clicks, users)
     weights, boosts = found.votes.weights_and_boosts(clicks)
-    learnt = np.take_along_axis(boosts, columns, 1) * np.einsum("uiv,uv->ui", votes, weights)
+    learnt = np.take_along_axis(boosts, columns, 1) * np.einsum("uiv,uv->ui", each_vote, weights)
     served = np.take_along_axis(found(data, np.arange(60)), columns, 1)
     assert abs(found.votes.weight_corrections).max() > 0.01
     assert np.allclose(learnt, served, atol=1e-4)
@@ -318,3 +320,14 @@ def test_the_corrections_beat_ease_on_clicks(movielens):
     models = {"KernelCF": rl.KernelCF(), "EASE": rl.EASE(300)}
     table = rl.compare(models, clicks, rl.rating_folds(clicks) == 0)
     assert table.at["EASE", "ndcg_gap"].sign == -1
+
+
+def test_the_chapter_states_the_constants_that_the_model_has():
+    text = (ROOT / "chapters" / "kernel_cf.ipynb").read_text("utf-8")
+    modules = rating, item_ridge, votes, watching, kernel_cf
+    held = {each for module in modules for each in vars(module).items() if np.isscalar(each[1])}
+    stated = {(name, float(x)) for name, x in re.findall(r"`([A-Z_]+)` = (\d+(?:\.\d+)?)", text)}
+    assert len(stated) > 10
+    assert stated <= held
+    for term, weight in rating.USER_TERMS.items():
+        assert re.search(rf"\| {term} \|[^|]*\| {weight:g} \| {rating.ITEM_TERMS[term]:g} \|", text)
