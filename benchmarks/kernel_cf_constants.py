@@ -7,7 +7,8 @@ training ratings of MovieLens 100K's split u1 and a sample of Jester, and never 
 """
 
 import argparse
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ LIST_CONSTANTS = {
     kernel_cf: ["LIKING"],
 }
 
-Constants = dict[str, tuple[MutableMapping[str, float], str]]  # where each one is kept
+Constants = dict[str, tuple[dict[str, Any], str]]  # where each one is kept
 
 
 def search(
@@ -85,7 +86,7 @@ def rating_constants(files: list[str], rounds: int) -> None:
     masks = [held_out(data, rng) for data in sets.values()]
     splits = [(data.select(~mask), data.select(mask)) for data, mask in zip(sets.values(), masks)]
 
-    def errors(**settings: object) -> np.ndarray:
+    def errors(**settings: Any) -> np.ndarray:
         found = []
         for train, test in splits:
             predictions = rating.Rating(train, **settings).predict(test.rows, test.columns)
@@ -102,7 +103,7 @@ def rating_constants(files: list[str], rounds: int) -> None:
 
     whole = errors()
     print(f"RMSE on {', '.join(sets)}: {whole.round(4)}. Its rise in percent with")
-    changes = [{side: {term: 0} for side in sides} for term in rating.USER_TERMS]
+    changes: list[dict] = [{side: {term: 0} for side in sides} for term in rating.USER_TERMS]
     for settings in [*changes, {"passes": 1}, {"passes": 2}, {"passes": 4}]:
         print(settings, (100 * (errors(**settings) / whole - 1)).round(2), flush=True)
 

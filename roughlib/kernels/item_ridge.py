@@ -67,7 +67,8 @@ class ItemRidge:
 
     def blend(self, views: list[csr_array], weights: list[np.ndarray]) -> np.ndarray:
         """The sum of `weights[p][user, f] * views[p][user] @ filter f`, for every item."""
-        on_axes, on_kernel = 0, 0
+        on_axes = np.zeros((views[0].shape[0], self.axes.shape[1]), "f")
+        on_kernel = csr_array(views[0].shape, dtype="f")
         for view, w in zip(views, weights):
             on_axes += (view @ self.axes) * (w @ self.gains.T)
             on_kernel += diags_array(w @ self.slopes) @ view
