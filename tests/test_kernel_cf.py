@@ -331,3 +331,12 @@ def test_the_chapter_states_the_constants_that_the_model_has():
     assert stated <= held
     for term, weight in rating.USER_TERMS.items():
         assert re.search(rf"\| {term} \|[^|]*\| {weight:g} \| {rating.ITEM_TERMS[term]:g} \|", text)
+
+
+def test_a_newcomers_bias_is_among_the_effects(precise, data):
+    model = rl.KernelCF(passes=1).fit(data).with_user("Sam")
+    why = model.explain("Sam", 1, n=10_000).groupby("kind")["effect"].sum()
+    (predicted,) = model.predict(pd.DataFrame({"user": ["Sam"], "item": [1]}))
+    assert abs(why["no ratings"]) > 0.01
+    total = why["rating"] + why["no ratings"]
+    assert total == pytest.approx(predicted - data.values.mean(), abs=1e-3)

@@ -148,9 +148,10 @@ class KernelCF(RatingModel):
         The columns are kind, user, item, name, value and effect. `about` is one of:
 
         - "rating", the default. A rating's effect is its joint weight times its distance from the
-          mean. Together they make up about the prediction's distance from the mean.
-        - "watching", the default on clicks: what the user's own ratings add to that factor of the
-          score in `recommend`.
+          mean. Together they make up about the prediction's distance from the mean. A user who has
+          rated nothing also gets a bias, of the kind "no ratings".
+        - "watching", the default on clicks and counts: what the user's own ratings add to that
+          factor of the score in `recommend`.
 
         An attribute's effect is what it adds, as against an average value.
 
@@ -159,7 +160,7 @@ class KernelCF(RatingModel):
         """
         checks.whole("n", n)
         if about is None:
-            about = "watching" if self.rating_ is None else "rating"
+            about = "watching" if self.rating_ is None or self.data_.counts else "rating"
         checks.choice("about", about, ("rating", "watching"))
         if not self._keeps("predict" if about == "rating" else "recommend"):
             raise TypeError(f"{type(self).__name__} has results of its own: override explain too.")

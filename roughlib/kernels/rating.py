@@ -238,7 +238,8 @@ class Rating:
         item = self.items.effects(
             data.items.iloc[[column]], np.sum(data.columns == column), by_item[row]
         )
-        return Effects(*(self.deviation * each for each in (weights * ratings.data, user, item)))
+        parts = weights * ratings.data, user, item, self.biases[row]
+        return Effects(*(self.deviation * each for each in parts))
 
 
 def check(rank: object, noise: object, passes: object, *terms: object) -> None:

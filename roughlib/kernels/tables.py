@@ -14,6 +14,7 @@ class Effects(NamedTuple):
     ratings: np.ndarray
     user: pd.Series
     item: pd.Series
+    newcomer: float = 0  # the bias of a user who has no ratings
 
 
 def largest(data: Dataset, row: int, column: int, n: int, effects: Effects) -> pd.DataFrame:
@@ -32,6 +33,7 @@ def largest(data: Dataset, row: int, column: int, n: int, effects: Effects) -> p
         ("item attribute", None, items.index[column], name, items[name].iloc[column], effect)
         for name, effect in effects.item.items()
     ]
+    ratings.append(("no ratings", users.index[row], None, None, None, effects.newcomer))
     rows = sorted(ratings + sorted(facts, key=_size, reverse=True)[:n], key=_size, reverse=True)
     columns = ["kind", "user", "item", "name", "value", "effect"]
     table = pd.DataFrame([each for each in rows if _size(each)], columns=columns, dtype=object)
