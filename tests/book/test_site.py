@@ -217,7 +217,10 @@ def test_every_table_downloads_as_latex_that_compiles(parsed, site, tmp_path):
     tables = []
     for path, soup in parsed.items():
         links = soup.select("a.download[href$='.tex']")
-        assert len(links) == len(soup.select("article table")) or path.name == "index.html"
+        assert (
+            len(links) == len(soup.select("article table:not(.dataframe)"))
+            or path.name == "index.html"
+        )
         tables += [(path.parent / link["href"]).read_text("utf-8") for link in links]
     assert len(tables) > 50
     assert "Leave one out" in compiled("\n\\clearpage\n".join(tables), tmp_path)
