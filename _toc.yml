@@ -3,6 +3,7 @@ root: index
 parts:
   - caption: Results
     chapters:
+      - file: chapters/article
       - file: chapters/scorecard
   - caption: Covering reduction
     numbered: true
@@ -35,7 +36,6 @@ parts:
     chapters:
       - file: chapters/readings
       - file: chapters/glossary
-      - file: chapters/related
       - file: chapters/data
       - file: chapters/file_formats
       - file: chapters/api

@@ -59,6 +59,7 @@ def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
         return explorers.around(result(chapter, name, **changes), note)
 
     return {
+        "partial": partial,
         "value": site.value,
         "number": number,
         "holds": _holds,
@@ -67,7 +68,7 @@ def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
         "table": result,
         "explorer": explorer,
         "parameters": partial(_parameters, site),
-        "findings": partial(scorecard.brief, site),
+        "verdict": partial(scorecard.verdict, site),
         "scorecard": partial(scorecard.full, site),
         "build": provenance.build,
         "runs": partial(provenance.runs, site),

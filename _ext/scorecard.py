@@ -15,34 +15,19 @@ GROUPS = {
     claims.CONSTRUCTION: "True by construction",
     claims.OURS: "Our own questions",
 }
-ADVICE = {
-    claims.REPLICATED: "Cite it for this",
-    claims.DIRECTION_ONLY: "Cite it for the direction alone",
-    claims.PARTLY: "Cite this with care",
-    claims.INCONCLUSIVE: "Our evidence does not settle this",
-    claims.NOT_REPLICATED: "We could not confirm this",
-    claims.NOT_RECONSTRUCTED: "We may not have the author's method",
-    claims.NOT_CHECKABLE: "Our copy lacks the numbers",
-    claims.DOES_NOT_APPLY: "This build used other parameters",
-}
 
 
-def brief(site: Site, paper: str) -> str:
-    """A paper's main empirical claims by verdict, each a link to its evidence, and their tally."""
-    rows, parts = _judged(site, paper, claims.EMPIRICAL), []
-    for verdict, advice in ADVICE.items():
-        shown = [row for row in rows if row.get("headline") and row["verdict"] == verdict]
-        if lines := [f"- [{plain(row['claim'])}](#{_labels(row)[0]})" for row in shown]:
-            parts += [f"{_badge(verdict)} **{advice}**", "{.claims}\n" + "\n".join(lines)]
-    footer = f"[All {len(rows)} empirical claims](#claims-of-{paper}) ({_tally(rows)})."
-    return "\n\n".join([*parts, footer])
+def verdict(site: Site, id_: str) -> str:
+    """The verdict on one claim."""
+    return _judged(site, id_)["verdict"]
 
 
 def full(site: Site, paper: str) -> str:
     """A paper's claims in their groups, each group with its own tally."""
+    own = [_judged(site, id_) for id_, claim in claims.claims().items() if claim["paper"] == paper]
     parts = []
     for group, heading in GROUPS.items():
-        if rows := _judged(site, paper, group):
+        if rows := [row for row in own if row["group"] == group]:
             parts += [
                 f"### {heading}",
                 f"{len(rows)} in all ({_tally(rows)}).",
@@ -51,15 +36,13 @@ def full(site: Site, paper: str) -> str:
     return "\n\n".join(parts)
 
 
-def _judged(site: Site, paper: str, group: str) -> list[Claim]:
-    rows = []
-    for id_, claim in claims.claims().items():
-        if (claim["paper"], claim["group"]) == (paper, group):
-            verdicts = results.record(site.output(claim["chapter"], "verdicts"))
-            if id_ not in verdicts["judged"]:
-                raise ValueError(f"{claim['chapter']} gives no result for the claim {id_}.")
-            rows.append(claim | verdicts["judged"][id_] | {"stored": verdicts.get("stored")})
-    return rows
+def _judged(site: Site, id_: str) -> Claim:
+    """A claim, with what its chapter found."""
+    claim = claims.claims()[id_]
+    verdicts = results.record(site.output(claim["chapter"], "verdicts"))
+    if id_ not in verdicts["judged"]:
+        raise ValueError(f"{claim['chapter']} gives no result for the claim {id_}.")
+    return claim | verdicts["judged"][id_] | {"stored": verdicts.get("stored")}
 
 
 def _folded(row: Claim) -> str:

@@ -32,7 +32,7 @@ def test_imports_point_one_way(path):
     layer = path.relative_to(ROOT).parts[1]
     for name in imports(path):
         package, *inner = name.split(".")
-        assert layer != "definitions", "the definitions run in a browser, with no library"
+        assert layer != "definitions" or name == "math.log2", "all that a page supplies"
         assert package not in ("papermill", "jupyter_book", "IPython")
         assert package != "matplotlib" or path.stem == "intervals"  # inside plot_gaps
         assert package != "roughlib" or inner[0] in MAY_IMPORT.get(layer, BELOW_METHODS).split()

@@ -1,7 +1,6 @@
 # The claims of Zhang, Kudo and Murai (2017), in our words. `roughlib.book.claims` explains the fields.
 
 cbcf-unseen:
-  headline: true
   chapter: cbcf_fair_test
   section: "5.2 and 6"
   claim: On MovieLens, CBCF beats UBCF with 20 to 60 neighbours (unseen ratings, absolute divisor).
@@ -22,7 +21,6 @@ cbcf-signed:
   when: {share: 1}
 
 cbcf-coverage:
-  headline: true
   chapter: cbcf_movielens
   section: "5.2"
   claim: On MovieLens, CBCF's 20 to 60 neighbours reach more films than UBCF's.
@@ -33,7 +31,6 @@ cbcf-coverage:
   when: &movielens {threshold: 3, l: 2, clip: false, k_values: *sizes}
 
 cbcf-light-raters:
-  headline: true
   chapter: cbcf_fair_test
   section: "5.3"
   claim: CBCF helps by dropping light raters, whose high similarity misleads.
@@ -44,7 +41,6 @@ cbcf-light-raters:
   when: *fair
 
 cbcf-leave-one-out:
-  headline: true
   chapter: cbcf_fair_test
   section: "5.1 and 5.2"
   claim: Leave-one-out, which the paper names, gives the published MovieLens errors.
@@ -95,7 +91,6 @@ cbcf-variety:
   when: *fair
 
 jester-worse:
-  headline: true
   chapter: cbcf_jester
   section: "5.2"
   claim: On Jester, CBCF is worse than UBCF with 20 to 60 neighbours.

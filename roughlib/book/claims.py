@@ -6,7 +6,7 @@ if the paper does not make it. `evidence` lists the tables and figures that hold
 name in its own chapter, or "chapter/name". `published` holds named numbers (with an optional
 `unit`) or a phrase. `tolerance` is an absolute difference or a test in words, and `why` defends it.
 `when` lists the paper's settings. `checkable: false` marks a claim that our copy of the paper
-cannot decide, and `headline: true` an empirical one that the front page shows.
+cannot decide.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,8 +20,6 @@ from roughlib.paths import ROOT
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
 HOLDS, DOES_NOT_HOLD = "holds", "does not hold"  # where there is no experiment to replicate
 INCONCLUSIVE, NOT_CHECKABLE, DOES_NOT_APPLY = "inconclusive", "not checkable", "does not apply"
-DIRECTION_ONLY = "direction confirmed, size not"
-NOT_RECONSTRUCTED = "could not be reconstructed"
 EMPIRICAL, CONSTRUCTION, OURS = "empirical", "construction", "ours"
 Claim = dict[str, Any]
 

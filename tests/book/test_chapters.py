@@ -144,12 +144,11 @@ def test_the_sweep_recipe_gathers_one_table(movielens, tmp_path, monkeypatch, ca
 
 def test_the_readme_repeats_the_released_findings():
     findings = text_of(ROOT / "README.md").split("## Findings")[1].split("\n\n")[1]
-    fair, *others = (
-        contents.read(CHAPTERS[n]) for n in ("cbcf_fair_test", "standing", "kernel_cf")
-    )
-    answers = "".join(results.content(results.find(each, "answer")) for each in (fair, *others))
+    fair, kernel = (contents.read(CHAPTERS[name]) for name in ("cbcf_fair_test", "kernel_cf"))
+    tables = results.tables(fair)["errors"] + results.tables(kernel)["benchmarks"]
+    released = [float(number) for number in re.findall(r"0\.\d+", tables)]
     figures = set(re.findall(r"\d+\.\d+", findings))
     assert figures
-    assert figures <= set(re.findall(r"\d+\.\d+", answers))
+    assert figures <= {f"{number:.{places}f}" for number in released for places in (2, 3)}
     picture = base64.b64decode(results.content(results.find(fair, "protocols"), "image/png"))
     assert (ROOT / "_static/protocols.png").read_bytes() == picture

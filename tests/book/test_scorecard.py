@@ -17,7 +17,7 @@ CLAIM = {"chapter": "c", "section": "5", "published": "rises", "evidence": ["a",
 def site(monkeypatch):
     """One claim of each group. All three pass their test."""
     stated = {
-        group: CLAIM | {"group": group, "paper": "p", "claim": f"<{group}>", "headline": True}
+        group: CLAIM | {"group": group, "paper": "p", "claim": f"<{group}>"}
         for group in scorecard.GROUPS
     }
     monkeypatch.setattr(claims, "claims", lambda: stated)
@@ -26,11 +26,10 @@ def site(monkeypatch):
     return SimpleNamespace(output=lambda chapter, name: output)
 
 
-def test_only_empirical_claims_are_offered_for_citing(site):
-    brief = scorecard.brief(site, "p")
-    assert "Cite it for this" in brief
-    assert [line for line in brief.splitlines() if line.startswith("- ")] == [
-        r"- [\<empirical\>](#c-a)"
+def test_a_page_can_ask_for_a_claims_verdict(site):
+    assert [scorecard.verdict(site, id_) for id_ in ("empirical", "ours")] == [
+        "replicated",
+        "holds",
     ]
 
 
