@@ -9,13 +9,12 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import caching, cgutils, compiler, serialize
-from numba.extending import intrinsic, is_jitted
+from numba.core import caching, compiler, serialize
+from numba.extending import is_jitted
 from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 
@@ -44,25 +43,6 @@ def compiled(loop: Callable) -> Any:
     function: Any = numba.njit(loop, **OPTIONS)
     function._cache = _Cache(loop)
     return function
-
-
-@cast(Any, intrinsic)  # callers do not pass the first argument
-def add_three(_: Any, table: Any, row: Any, a: Any, b: Any, c: Any) -> Any:
-    """`table[row] += (a, b, c, 0)` in a compiled loop, for a table of floats with four columns.
-
-    It is one vector addition. numba would make three plain ones, and take half as long again.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        array = context.make_array(table)(context, builder, arguments[0])
-        terms = ir.Constant(ir.VectorType(ir.DoubleType(), 4), [0.0] * 4)
-        for column, term in enumerate(arguments[2:]):
-            terms = builder.insert_element(terms, term, cgutils.int32_t(column))
-        rows = builder.bitcast(array.data, terms.type.as_pointer())
-        cells = builder.gep(rows, [arguments[1]])
-        builder.store(builder.fadd(builder.load(cells, align=8), terms), cells, align=8)
-
-    return numba.void(table, numba.uint64, numba.float64, numba.float64, numba.float64), generate
 
 
 class _Cache(caching.NullCache):

@@ -3,7 +3,6 @@
 # confidence from the range that it favours.
 
 nrstu-beats-rstu:
-  headline: true
   chapter: nrstu_readings
   section: "7.3"
   claim: Neighbourhood rules (NRSTU) are about 19% more accurate than the earlier RSTU.
@@ -15,7 +14,6 @@ nrstu-beats-rstu:
   when: {dataset: 100k, radius: 0.15, support: 0.02}
 
 nrstu-beats-random:
-  headline: true
   chapter: nrstu_readings
   section: "7.3"
   claim: Neighbourhood rules are more accurate than a random recommender.
@@ -26,7 +24,6 @@ nrstu-beats-random:
   when: {dataset: 100k, radius: 0.15, support: 0.02}
 
 nrstu-accuracy:
-  headline: true
   chapter: nrstu_readings
   section: "7.2"
   claim: At their best, the rules recommend with an accuracy of 45% to 50%.
@@ -38,7 +35,6 @@ nrstu-accuracy:
   when: {dataset: 100k, radius: 0.15, folds: 10}
 
 nrstu-cold-start:
-  headline: true
   chapter: nrstu_vs_rstu
   section: "6.2, 7.1"
   claim: Rules over attributes can recommend when the user, the item or both are new.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughlib.cbcf.similarity import Profiles
-from roughlib.compiling import Rows, add_three, compiled
+from roughlib.compiling import Rows, compiled
 from roughlib.ties import BARRED, DECIMALS, NOBODY, best_first, highest, highest_with_ties, key
 
 NOTHING = 10.0**-DECIMALS / 2  # a weight, or a sum of weights, that rounds to 0
@@ -109,7 +109,7 @@ def _votes_for_each_k(
     """The pairs' two sums for each of the rising `ks`, from the first k users in `order`."""
     numerators = np.empty((len(ks), len(pairs.items)))
     denominators = np.empty((len(ks), len(pairs.items)))
-    sums = np.empty((by_user.width, 4))
+    sums = np.empty((by_user.width, 2))
     for u in range(len(order)):
         sums.fill(0)
         previous_k = 0
@@ -120,8 +120,9 @@ def _votes_for_each_k(
                 weight = weights[u, v]
                 divisor = weight if signed else abs(weight)
                 for rating in range(by_user.starts[v], by_user.starts[v + 1]):
-                    vote = weight * by_user.values[rating]
-                    add_three(sums, by_user.places[rating], vote, divisor, 1.0)
+                    item = by_user.places[rating]
+                    sums[item, NUMERATOR] += weight * by_user.values[rating]
+                    sums[item, DENOMINATOR] += divisor
             previous_k = k
             for pair in range(pairs.starts[u], pairs.starts[u + 1]):
                 numerators[at, pair] = sums[pairs.items[pair], NUMERATOR]
@@ -140,7 +141,7 @@ def votes_for_all(
     """
     numerators = np.empty((len(order), len(columns)))
     denominators = np.empty((len(order), len(columns)))
-    sums = np.empty((len(columns), 4))
+    sums = np.empty((len(columns), 3))
     for u in range(len(order)):
         sums.fill(0)
         last_open = len(columns) - 1
@@ -157,7 +158,9 @@ def votes_for_all(
                     break
                 is_open = sums[item, VOTES] < k  # to multiply by it is quicker than an `if`
                 vote = weight * by_user.values[rating]
-                add_three(sums, item, is_open * vote, is_open * divisor, 1.0)
+                sums[item, NUMERATOR] += is_open * vote
+                sums[item, DENOMINATOR] += is_open * divisor
+                sums[item, VOTES] += 1
         for item, column in enumerate(columns):
             numerators[u, column] = sums[item, NUMERATOR]
             denominators[u, column] = sums[item, DENOMINATOR]

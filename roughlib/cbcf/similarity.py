@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from roughlib.compiling import Rows, add_three, compiled, rows_of
+from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
 
@@ -154,15 +154,18 @@ def _fill_tile(
     correlate: bool,
 ) -> None:
     """The table's columns from `start`. `head` has the popular items' sums of xy, x² and y²."""
-    tail = np.empty((by_item.width, 4))
+    tail = np.empty((by_item.width, 4))  # the unused column makes the rows quicker to address
     for row, u in enumerate(rows):
         tail.fill(0)
         for own in range(by_user.starts[u], by_user.starts[u + 1]):
             item = by_user.places[own]
             x = by_user.values[own]
             for theirs in range(by_item.starts[item], by_item.starts[item + 1]):
+                other = by_item.places[theirs]
                 y = by_item.values[theirs]
-                add_three(tail, by_item.places[theirs], x * y, x * x, y * y)
+                tail[other, 0] += x * y
+                tail[other, 1] += x * x
+                tail[other, 2] += y * y
         cells = table[row, start:]
         for v in range(by_item.width):
             xy = head[0, row, v] + tail[v, 0]
