@@ -88,12 +88,6 @@ def _run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _save(options: argparse.Namespace) -> int:
-    from roughlib.book.rerun import save
-
-    return 0 if save(options.names, options.timeout) else 1
-
-
 def _full(options: argparse.Namespace) -> int:
     from roughlib.book.full import full
 
@@ -149,10 +143,6 @@ def _parser() -> argparse.ArgumentParser:
     words = "the file to write: a self-contained page (.html) or a notebook (.ipynb)"
     add("-o", "--out", type=Path, required=True, metavar="FILE", help=words)
 
-    save = commands.add_parser("save", help="run chapters and store their outputs in the checkout")
-    save.set_defaults(work=_save)
-    save.add_argument("names", nargs="*", help="the chapters (default: all)")
-
     full = commands.add_parser("full", help="run the cached experiments and store their tables")
     full.set_defaults(work=_full)
     add = full.add_argument
@@ -166,7 +156,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--full", action="store_true", help="check cached experiments (needs the rivals extra)")
     add("--skip-missing-data", action="store_true", help="pass even if some data cannot be had")
 
-    for command in (build, save, full, verify):
+    for command in (build, full, verify):
         words = "stop a cell that runs longer (default: %(default)s)"
         command.add_argument("--timeout", type=int, default=3600, metavar="SECONDS", help=words)
     return parser

@@ -4,7 +4,7 @@ import ast
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,11 +81,6 @@ def locate(chapter: str | Path) -> Path:
             f"The chapters are {', '.join(known)}."
         )
     return known[str(chapter)]
-
-
-def select(names: Sequence[str]) -> dict[str, Path]:
-    """These chapters by name, or all of them if none is named."""
-    return {path.stem: path for path in map(locate, names)} or chapters()
 
 
 def read(path: Path) -> Notebook:

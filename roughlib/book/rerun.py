@@ -1,15 +1,15 @@
-"""Rerunning a chapter with a reader's parameters, or to store its outputs."""
+"""Rerunning one chapter with a reader's parameters."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from roughlib.book import contents, parameters, results
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import Run, chapter_job, chapter_jobs, execute, execute_all, write
+from roughlib.book.execution import chapter_job, execute, write
 from roughlib.book.page import page
-from roughlib.paths import IN_CHECKOUT, check_writable, replacing
+from roughlib.paths import check_writable, replacing
 
 
 def run(chapter: str | Path, out: str | Path, /, **settings: Any) -> Path:
@@ -37,24 +37,6 @@ def run_and_save(source: Path, out: Path, settings: Mapping[str, Any]) -> Notebo
     else:
         write(executed, out)
     return executed
-
-
-def save(names: Sequence[str], timeout: int | None = None) -> bool:
-    """Run these chapters, or all, and store their outputs in the checkout. True if all ran."""
-    if not IN_CHECKOUT:
-        raise ValueError("Storing outputs needs a checkout of the book.")
-    paths = contents.select(names)
-    before = {name: path.read_bytes() for name, path in paths.items()}
-    failures = []
-    for name, outcome in execute_all(chapter_jobs(paths, {}), timeout):
-        if not isinstance(outcome, Run):
-            failures.append(str(outcome))
-        elif paths[name].read_bytes() != before[name]:
-            failures.append(f"{name} was edited during the run, so its outputs were not saved.")
-        else:
-            write(outcome.notebook, paths[name])
-    print(f"Stored {len(paths) - len(failures)} of {len(paths)} chapters.", *failures, sep="\n")
-    return not failures
 
 
 def _prepare(out: Path, source: Path) -> None:

@@ -42,7 +42,7 @@ def verify(
         jobs = [Job(name, study.notebook(), study.parameters) for name, study in chosen.items()]
         released = {name: of_study(name, study) for name, study in chosen.items()}
     else:
-        paths = contents.select(names)
+        paths = {path.stem: path for path in map(contents.locate, names)} or contents.chapters()
         jobs = chapter_jobs(paths, {})
         released = {name: of_chapter(contents.read(path)) for name, path in paths.items()}
     runs = dict(execute_all(jobs, timeout))

@@ -59,9 +59,9 @@ def test_a_false_sentence_gives_way_to_the_numbers_and_fails_a_default_run(book)
     book.add(new_code_cell("chapter.answer('Odd.', holds=factor % 2, otherwise=f'Is {factor}.')"))
     assert book("run", "small", "-p", "factor", "4", "-o", "out.html").stdout.startswith("Is 4.")
     before = book.chapter.read_bytes()
-    refused = book("save")
+    refused = book("build", "--save")
     assert (refused.returncode, book.chapter.read_bytes()) == (1, before)
-    assert "these sentences do not hold:\n  Odd." in refused.stdout
+    assert "these sentences do not hold:\n  Odd." in refused.stderr
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_the_run(tmp_path, monkeypatch):
