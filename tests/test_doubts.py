@@ -366,7 +366,7 @@ def test_two_columns_that_could_be_the_key(read, item):
 
 def test_the_key_is_the_named_column_that_holds_the_rated_ids(read):
     assert read(items="id,movie_id,title\n1,10,A\n2,20,B\n").titles.tolist() == ["A", "B"]
-    [data] = readings(read, "1,20,4", "rank,ref,title\n1,10,A\n2,20,B\n").values()
+    [data] = readings(read, "1,20,4", "rank,ref,title,year\n1,10,A,1999\n2,20,B,2000\n").values()
     assert data.titles[20] == "B"
 
 
@@ -377,7 +377,7 @@ def test_a_header_stays_one_when_a_cell_repeats_one_of_its_names(read):
 def test_a_first_row_of_unknown_words_may_be_a_header(read):
     found = readings(read, "1,b,4", "a,red\nb,white\n")
     assert [len(data.items) for data in found.values()] == [1, 2]
-    assert len(read("1,a,4", "a,red\nb,white\n").items) == 2
+    assert len(read("1,a,4", ",colour,taste\na,red,dry\nb,white,sweet\n").items) == 2
     assert len(read("user,wine,rating\n1,b,4", "wine,colour\nb,white\n").items) == 1
 
 

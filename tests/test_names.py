@@ -86,7 +86,7 @@ def test_numbers_that_could_be_the_rating_are_neither_dropped_nor_passed_over(
     assert [1, 5, 3] in [data.values.tolist() for data in found.values()]
 
 
-@pytest.mark.parametrize("name", ["index", "type", "rating_id", "num_stars"])
+@pytest.mark.parametrize("name", ["index", "type", "rating_id", "num_stars", "score_code"])
 def test_a_name_does_not_excuse_numbers_that_look_like_ratings(read, name):
     assert list(readings(read, long(STARS, f"user,item,{name}"))) == [
         f'rating="{name}"',
@@ -121,6 +121,54 @@ def test_returns_among_quantities_can_be_skipped(read):
 
 def test_a_users_name_for_the_id_beats_a_first_column_of_row_numbers(read):
     assert read(users="No,Member,age\n1,2,30\n2,1,40\n").users["age"].to_dict() == {1: 40, 2: 30}
+
+
+@pytest.mark.parametrize("comment", ["# item user rating", "# Films\n% columns: item user rating"])
+@pytest.mark.parametrize("mark", [" ", "\t", ","])
+def test_a_comment_that_names_the_columns_is_the_header(read, comment, mark):
+    text = f"{comment}\n" + "10 1 4\n20 2 5\n".replace(" ", mark)
+    assert triples(read(text)) == [(1, 10, 4), (2, 20, 5)]
+    assert triples(read(text, header=False)) == [(10, 1, 4), (20, 2, 5)]
+
+
+def test_a_comment_that_only_mentions_users_and_items_is_skipped(read):
+    assert triples(read("# each movie that a user saw\n1 10 4\n")) == [(1, 10, 4)]
+
+
+def test_two_kinds_of_people_are_refused_and_two_names_for_one_are_not(read):
+    found = readings(read, filled("employee_id=r,customer=u,product=i,rating=4"))
+    assert list(found) == ['user="customer"', 'user="employee_id"']
+    assert read(filled("customer_id=u,customer_name=Ann,product=i,rating=r")).shape == (2, 2)
+
+
+def test_a_review_in_words_may_be_the_rating_but_a_comment_is_not(read):
+    assert list(readings(read, filled("user=u,film=i,review=good"))) == ["clicks=True"]
+    assert read(filled("user=u,film=i,comment=good")).clicks
+
+
+def test_a_film_called_driver_is_not_the_user(read):
+    rows = ",Driver,Up\nann,4,5\nbob,3,\n"
+    rated = [("ann", "Driver", 4), ("ann", "Up", 5), ("bob", "Driver", 3)]
+    assert triples(read("Name" + rows, wide=True)) == rated
+    assert triples(readings(read, rows, wide=True)['user="unnamed 1"']) == rated
+
+
+def test_the_statistics_of_a_wide_table_are_neither_items_nor_users(read):
+    found = readings(read, "user,A,B,N,Max\nann,4,2,2,4\nbob,,5,1,5\n", wide=True)
+    assert found['ignore=["N", "Max"]'].shape == (2, 2)
+    data = read("user,A,B\nMin,4,2\nMean,4,2\nMax,4,2\n", wide=True)
+    assert data.users.index.tolist() == ["Min"]
+
+
+@pytest.mark.parametrize("header", ["user,A,B,C\n", ""])
+def test_a_wide_file_is_offered_wide_and_a_dataframe_is_not(read, header):
+    text = header + "ann,4,,4\nbob,3,5,\n"
+    with pytest.raises(rl.Refusal) as refusal:
+        read(text)
+    assert len(read(text, **refusal.value.readings[0]).values) == 4
+    with pytest.raises(rl.Refusal, match="melt") as refusal:
+        rl.Dataset(pd.DataFrame({"user": [1, 2], "A": [4, 3], "B": [1, 5]}))
+    assert "wide" not in str(refusal.value)
 
 
 def test_a_user_called_guest_is_no_header(read):
@@ -201,6 +249,9 @@ def test_a_wide_table_of_true_and_false_is_clicks(read, header, yes, no):
         ("31122019", "15012020"),
         ("12312019", "01152020"),
         ("20191231", "20200115"),
+        ("31012020", "1022020"),
+        ("12.2015", "11.2016"),
+        ("2015.9", "2015.10"),
         ("2020-01-31 10:00:00 UTC", "2020-01-31 11:00:00 UTC"),
         ("31-Jan-20", "01-Feb-20"),
         ("31/01/2020 10:00", "01/02/2020 09:00"),
@@ -213,6 +264,11 @@ def test_a_wide_table_of_true_and_false_is_clicks(read, header, yes, no):
 def test_dates_are_in_order_of_time(read, older, later, name, options):
     data = read(f"user,item,rating,{name}\n1,1,5,{later}\n1,2,2,{older}\n", **options)
     assert data.times[0] > data.times[1]
+
+
+def test_a_counter_of_six_digits_is_no_date(read):
+    data = read("user,item,rating,timestamp\n1,1,5,100001\n1,2,2,123456\n")
+    assert data.times.tolist() == [100001, 123456]
 
 
 def test_unreadable_times_that_were_named_are_refused_with_the_option(read):

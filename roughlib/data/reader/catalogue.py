@@ -67,7 +67,6 @@ def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple
         named = [None] if table.index.name == side else named or [None]
     unnamed = [name for name in free[:1] + names.find(side, free) if not names.is_a(name, "number")]
     found = [name for name in asked if asked[name] == "id"] or named or unnamed
-    found.sort(key=lambda name: name is not None and not rated.isin(table[name]).any())
     offers = ({f"{side}_columns": {**asked, n: "id"}} for n in free if rated.isin(table[n]).any())
     problem = (
         f"cannot tell which column holds the ratings' ids, such as {listed(rated[:3].tolist())}."

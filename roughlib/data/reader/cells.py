@@ -21,12 +21,14 @@ _FLOAT = re.compile(r"\d{1,15}\.0+|\d(\.\d+)?[eE]\+\d+")  # 7, as pandas and Num
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
 _UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
 _DAYS = ["%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %m %y", "%m %d %y", "%y %m %d"]
-_DIGITS_ONLY = [day.replace(" ", "") + clock for day in _DAYS for clock in ("", "%H%M", "%H%M%S")]
-_DATE_WIDTHS = {6: 6, 7: 8, 8: 8, 12: 12, 14: 14}  # 31012020 is a date, and so is 1012020
 _DAYS += ["%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y", "%m %d, %Y"]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S%z", " %I:%M %p", " %I:%M:%S %p", ", %H:%M"]
-_FORMATS = [day.replace(" ", mark) + clock for day in _DAYS for mark in "/-. " for clock in _CLOCKS]
-_FORMATS = ["ISO8601", *_FORMATS, "%a %b %d %H:%M:%S %z %Y", "%a, %d %b %Y %H:%M:%S%z"]
+_MARKS = ["/", "-", ".", " ", ""]
+_FORMATS = [day.replace(" ", mark) + clock for day in _DAYS for mark in _MARKS for clock in _CLOCKS]
+_FORMATS = ["ISO8601", *_FORMATS, "%m.%Y", "%a %b %d %H:%M:%S %z %Y", "%a, %d %b %Y %H:%M:%S%z"]
+# Dates that would be out of order as numbers: 31012020, 310120, 12.2015 and 2015.12.
+_NO_NUMBER = r"\d{3,4}(19|20)\d\d(\d{4}|\d{6})?|(0[1-9]|[12]\d|3[01]){2}\d\d"
+_NO_NUMBER += r"|\d\d?\.(19|20)\d\d?|(19|20)\d\d\.\d\d?"
 
 
 def clean(cell: Any) -> str:
@@ -150,18 +152,13 @@ def numbers(column: pd.Series) -> np.ndarray:
 
 def times(column: pd.Series, time_format: str | None) -> np.ndarray:
     """Numbers as they are, and dates in seconds. Dates must fit one format: 01/02/2024 fits two."""
-    ways, width = {}, None
-    if not time_format and column.dtype.kind != "M":
+    ways = {}
+    if not (time_format or column.dtype.kind == "M" or mostly(column, _NO_NUMBER)):
         with suppress(ValueError, TypeError):
             ways = {"": (found := column.to_numpy(float, copy=True))}
-            width = _DATE_WIDTHS.get(len(f"{np.fmax.reduce(found):.0f}"))
-    if not ways:
-        ways = _dates(column, [time_format] if time_format else _FORMATS)
-    elif width:
-        formats = [form for form in _DIGITS_ONLY if len(form.replace("%Y", "YYYY")) == width]
-        ways = _dates(column, formats, width) or ways
-    elif (found > 1e11).any() and ((found > 1e9) & (found < 1e10)).any():
+    if ways and (found > 1e11).any() and ((found > 1e9) & (found < 1e10)).any():
         raise Refusal(f"column {column.name!r} mixes seconds with smaller units.")
+    ways = ways or _dates(column, [time_format] if time_format else _FORMATS)
     if not ways:
         raise Refusal(f"column {column.name!r} has unreadable times. Name their time_format=.")
     if len(ways) > 1:
@@ -170,10 +167,11 @@ def times(column: pd.Series, time_format: str | None) -> np.ndarray:
     return ways.popitem()[1]
 
 
-def _dates(column: pd.Series, formats: list[str], width: int = 0) -> dict[str, np.ndarray]:
+def _dates(column: pd.Series, formats: list[str]) -> dict[str, np.ndarray]:
     """The seconds under each format that fits every cell, if they differ."""
     codes, words = distinct(column)
-    zoned = [word.replace(" UTC", "Z").replace(" GMT", "Z").zfill(width) for word in words]
+    words = [w.zfill(len(w) + len(w) % 2) if w.isdigit() else w for w in words]  # as 1012020 needs
+    zoned = [word.replace(" UTC", "Z").replace(" GMT", "Z") for word in words]
     found = pd.Index(zoned, object).where([word.lower() not in GAPS for word in words])
     ways: dict[str, np.ndarray] = {}
     for form in formats:

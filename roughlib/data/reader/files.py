@@ -10,7 +10,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -19,7 +19,7 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from roughlib.data.reader import cells, names
+from roughlib.data.reader import names
 from roughlib.data.reader.refusals import LAYOUTS, Options, Refusal, listed, shown
 
 MAX_BYTES = 2**30  # after unpacking
@@ -41,8 +41,13 @@ def grid(path: Path, table: str, said: Options) -> tuple[pd.DataFrame, list[int]
             return _sheet(data, table, said["sheet"]), []
     except (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
         raise Refusal(f"it cannot be unpacked ({error}). Save or fetch it again.") from None
-    if re.match(rb'PAR1|%%MatrixMarket|[\s\[]*\{\s*["\']', data) or data[257:262] == b"ustar":
-        raise Refusal(f"Parquet, JSON, Matrix Market and tar files are not read. {LAYOUTS}")
+    if (
+        re.match(rb'PAR1|%%MatrixMarket|\d+:\r?\n|[\s\[]*\{\s*["\']', data)
+        or data[257:262] == b"ustar"
+    ):
+        raise Refusal(
+            f"Parquet, JSON, Matrix Market, Netflix and tar files are not read. {LAYOUTS}"
+        )
     allowed = [said["encoding"]] if said["encoding"] else ["utf-8", "windows-1252"]
     text = UnicodeDammit(data or b"\n", user_encodings=allowed)
     if len(text.tried_encodings) > len(allowed) or text.contains_replacement_characters:
@@ -89,9 +94,8 @@ def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
     """The sheet that was asked for, or is named after the table, or is the only visible table."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    found = [name for name in visible if names.is_a(name.removesuffix("s"), table[:-1])] or visible
-    if asked is not None:
-        found = [name for name in book.sheet_names if name == asked]
+    named = [name for name in visible if names.is_a(name.removesuffix("s"), table[:-1])]
+    found = named or visible if asked is None else [n for n in book.sheet_names if n == asked]
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
         sheets = [book.get_sheet_by_name(name) for name in found]
     sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets[:1]  # notes are narrow
@@ -104,9 +108,9 @@ def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
 def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, list[int]]:
     separator, quotes = said["separator"] or _separator(data), said["quotes"]
     top = "\n".join(shown(line.decode().strip(), 99) for line in islice(io.BytesIO(data), 4))
-    if separator == " ":  # a comment's words are no cells
-        data = re.sub(rb"\A([#%] .*\n)+", lambda comments: b"\n" * comments[0].count(b"\n"), data)
-    elif len(separator) > 1:  # the parsers take one character; of three colons, one ends a title
+    if data.startswith((b"#", b"%")):
+        data = _uncommented(data, separator, said["header"] is not False)
+    if len(separator) > 1:  # the parsers take one character; of three colons, one ends a title
         data = data.replace(separator.encode(), b"\x1f").replace(b"\x1f:", b":\x1f")
         separator = "\x1f"
     if b'"' in data or max(map(len, io.BytesIO(data)), default=0) > csv.field_size_limit():
@@ -134,6 +138,19 @@ def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, li
         raise Refusal(f"a row is too long. {TOO_WIDE} ({error})", rows=top) from None
     frame.attrs["separator"] = separator
     return frame.rename_axis("line" if len(frame) == lines else "row"), widths
+
+
+def _uncommented(data: bytes, separator: str, may_be_header: bool) -> bytes:
+    """Blank the comments above a table. One with a name for each column is its header."""
+    lines = data.split(b"\n", HEAD)
+    comments = [line.decode() for line in takewhile(re.compile(rb"[#%] ").match, lines[:-1])]
+    width = len(lines[len(comments)].decode().split(separator.strip(" ") or None))
+    for at, comment in enumerate(comments):
+        words = re.findall(r"[\w-]+", comment.rpartition(": ")[2])
+        is_header = len(words) == width and names.find("user", words) and names.find("item", words)
+        if separator == " " or separator not in comment:  # else its cells are apart already
+            lines[at] = separator.join(words).encode() if is_header and may_be_header else b""
+    return b"\n".join(lines)
 
 
 def _separator(data: bytes) -> str:
@@ -170,18 +187,13 @@ def _settle_quotes(data: bytes, mark: str, table: str, asked: Any, top: str) -> 
             text = re.sub(rb'\\["\\]', lambda pair: b'""' if pair[0] == b'\\"' else b"\\", data)
         try:
             for at, row in enumerate(_rows(text, mark, quotes), 1):
-                if not asked and "\n" in "".join(row) and _swallows_rows(row, mark):
+                if asked or "\n" not in "".join(row):
+                    continue
+                spanning = "".join(cell for cell in row if "\n" in cell)
+                if spanning.replace(f"{mark} ", "").count(mark) >= len(row) - 1:  # prose has ", "
                     problem = f"a quote in row {at} runs over lines that look like rows."
                     raise Refusal(problem, [{"quotes": {table: q}} for q in ("text", quotes)], top)
             return text, quotes
         except csv.Error as error:
             problem = f"row {at + 1} has a stray quote or too long a cell ({error})."
     raise Refusal(problem, [] if "limit" in problem else [{"quotes": {table: "text"}}], top)
-
-
-def _swallows_rows(row: list[str], mark: str) -> bool:
-    """Whether several of a row's lines are each as wide as it is, with numbers where it has."""
-    numeric = [at for at, cell in enumerate(row) if cells.is_number(cell)]
-    lines = [line.replace('"', "").split(mark) for line in mark.join(row).split("\n")]
-    wide = [line for line in lines if len(line) >= len(row)]
-    return sum(all(cells.is_number(line[at].strip()) for at in numeric) for line in wide) > 1

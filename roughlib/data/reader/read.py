@@ -1,6 +1,5 @@
 """A researcher's own files, read into a Dataset."""
 
-import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -58,11 +57,12 @@ def read_dataset(
     forms |= {"sheet": sheet, "quotes": quotes, "wide": {"ratings": wide}}
     named = [options.get(role) for role in ("user", "item", "rating", "timestamp")]
     named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
-    frames = {"ratings": _table(ratings, "ratings", forms, named, pd.DataFrame())}
-    notes: list[str] = []
+    frames = {"ratings": _table(ratings, "ratings", forms, named)}
+    rated = [name for name in frames["ratings"] if not names.is_unnamed(name)]
     for table, path in {"items": items, "users": users}.items():
         if path is not None:
-            frames[table] = _table(path, table, forms, named, frames["ratings"])
+            frames[table] = _table(path, table, forms, named + rated)
+    notes: list[str] = []
     ignore = [ignore] if isinstance(ignore, str) else ignore
     with about(ratings, frame := frames["ratings"]):
         ignore = [names.look_up(name, frame) for name in ignore]
@@ -81,9 +81,7 @@ def read_dataset(
     return data
 
 
-def _table(
-    path: Any, table: str, forms: Options, named: list[Any], rated: pd.DataFrame
-) -> pd.DataFrame:
+def _table(path: Any, table: str, forms: Options, named: list[Any]) -> pd.DataFrame:
     """One file's cells under their columns' names, without titles, empty rows and margins."""
     if not isinstance(path, str | PathLike):
         raise TypeError(f"{table} must be a file's path. rl.Dataset takes DataFrames.")
@@ -97,8 +95,7 @@ def _table(
     if grid.iloc[:, :1].isna().any(axis=None):  # far quicker than a look at every column
         grid = grid.dropna(how="all")
     with about(path, grid[:4].dropna(axis=1, how="all")):
-        keys = {names.key(name) for name in [*named, *rated] if name}
-        start, header = _start(grid[:30], table, said, keys, rated)
+        start, header = _start(grid[:30], table, said, {names.key(n) for n in named if n})
         if (body := grid.loc[start + header :]).empty:
             raise Refusal("it has a header but no rows. Export it again.")
         width = widths[start - 1] if start <= len(widths) else body.shape[1]
@@ -126,12 +123,10 @@ def _own(name: str, value: Any, table: str) -> Any:
     return value
 
 
-def _start(
-    top: pd.DataFrame, table: str, said: Options, named: set[str], rated: pd.DataFrame
-) -> tuple[int, bool]:
+def _start(top: pd.DataFrame, table: str, said: Options, named: set[str]) -> tuple[int, bool]:
     """The first row of the table, below any titles, and whether it is a header."""
     rows = {at: [*filter(None, map(clean, row))] for at, row in zip(top.index, top.to_numpy())}
-    full = [at for at, row in rows.items() if len(row) > 1 or re.fullmatch(r"\d+:?", "".join(row))]
+    full = [at for at, row in rows.items() if len(row) > 1 or "".join(row).isdigit()]
     if not (full := full or [at for at in rows if rows[at]]):
         raise Refusal("it is empty. Export it again.")
     for at in [at for at in full if len(rows[at]) > 2][:1] + full[:2]:  # a title may have two cells
@@ -148,13 +143,13 @@ def _start(
         return start, said["header"]
     if said["wide"] and not all(is_number(w) or fold(w) in GAPS | YES | NO for w in first[1:]):
         return start, True
+    has_number = any(map(is_number, first))
     is_numbered = len(set(first)) == len(first) and all(map(str.isdigit, first[1:]))
-    if is_numbered and (said["wide"] or first[:3] == ["0", "1", "2"]):
-        if pd.isna(top.loc[start].iloc[0]):  # the corner above the users' ids
-            return start, True
-    elif any(is_number(w) or w in below for w in first) or rated.eq(first[0]).any(axis=None):
-        return start, False
-    elif any(map(is_number, below)):
+    may_be_labels = is_numbered and (said["wide"] or first[:3] == ["0", "1", "2"])
+    has_corner = pd.isna(top.loc[start].iloc[0]) and top.iloc[:, 0].notna().any()  # above an index
+    if has_corner and (may_be_labels or not has_number):
         return start, True
+    if not may_be_labels and (has_number or set(first) & set(below)):
+        return start, False
     problem = f"{top.index.name} {start} may be a header or a row of data."
     raise Refusal(problem, [{"header": {table: answer}} for answer in (True, False)])

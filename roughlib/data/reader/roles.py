@@ -1,6 +1,5 @@
 """Which column of the ratings is the user, the item, the rating and the time."""
 
-import re
 from typing import Any
 
 import pandas as pd
@@ -12,6 +11,7 @@ _NOT_RATINGS = ("user", "item", "qualifier", "label", "number", "category", "lis
 _NOT_IDS = ("label", "number", "rating", "rating_if_alone", "count", "remark", "several")
 _REPEATS = 20  # so many rows that repeat a value are no chance
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
+_STARS = r"(?i)-?(\d|10|99)([.,]\d+)?|true|false|yes|no"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
 _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds or a finer unit
 
@@ -24,14 +24,10 @@ def choose(table: pd.DataFrame, given: Options, clicks: bool) -> Options:
     free = [name for name in table if name not in chosen.values()]
     pick = _by_position if all(map(names.is_unnamed, table)) else _by_name
     chosen = pick(table, chosen, free, clicks)
+    is_bare = given["item"] is None and "rating" not in chosen
     users, items = table[chosen["user"]][:200], table[chosen["item"]]
-    if (
-        given["item"] is None
-        and "rating" not in chosen
-        and users.is_unique
-        and cells.mostly(items, _SEVERAL)
-    ):
-        raise Refusal(f"it seems to have a line per user, with all their items. {LAYOUTS}")
+    if is_bare and users.is_unique and cells.mostly(items, _SEVERAL):
+        raise _unknown_layout(table, "it seems to have a line per user, with all their items.", [])
     return chosen
 
 
@@ -42,41 +38,42 @@ def _by_name(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: bool
         left = [name for name in free if not names.is_a(name, *_NOT_IDS)]
         found = names.find(role, free) or (left if role == "item" and len(left) == 1 else [])
         if not found:
-            problem = f"no column's name says that it is the {role}. {LAYOUTS}"
-            raise Refusal(problem, [{role: name} for name in left])
-        chosen[role] = only(role, found)
-        free.remove(chosen[role])
-        rivals = _rival_items if role == "item" else _rival_users
-        only(role, [*rivals(table, chosen[role], free), chosen[role]])
+            problem = f"no column's name says that it is the {role}."
+            raise _unknown_layout(table, problem, [{role: name} for name in left])
+        best = only(role, found)
+        free.remove(best)
+        rivals = _rival_items(table, best, free) if role == "item" else _rival_users(best, free)
+        chosen[role] = only(role, [*rivals, best])
     if clicks or "rating" in chosen:
         return chosen
+    return chosen | _rating(table, chosen, free)
+
+
+def _rating(table: pd.DataFrame, ids: Options, free: list[Any]) -> Options:
+    """The rating's column, or nothing if no column could be it."""
     rest = [name for name in free if not (names.is_id(name) or names.is_a(name, *_NOT_RATINGS))]
     numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
+    possible = [name for name in free if name in numeric or _belies_its_name(table[name])]
+    offers = [*({"rating": name} for name in possible[:11]), {"clicks": True}]
+    worded = [name for name in rest if table[name].count() and not names.is_a(name, "comment")]
+    is_alone = possible == numeric and len(numeric) == 1
     if sure := names.find("rating", rest):
         name = only("rating", names.find("rival_rating", numeric) + sure)
-        return _with_rating(table, chosen, name, numeric)
-    belied = [name for name in free if _belies_its_name(table[name])]
-    if len(numeric) == 1 and not belied and names.is_a(numeric[0], "rating_if_alone", "count"):
-        return _with_rating(table, chosen, numeric[0], numeric)
-    worded = [name for name in rest if table[name].count() and not _is_remark(table[name])]
-    if unsure := numeric + belied or worded:
+    elif is_alone and names.is_a(numeric[0], "rating_if_alone", "count"):
+        name = numeric[0]
+    elif unsure := possible or worded:
         problem = f"cannot tell whether a rating, which must be a number, is in {listed(unsure)}."
-        offers = [{"rating": name} for name in numeric + belied]
-        raise Refusal(problem, [*offers[:11], {"clicks": True}])
-    return chosen
-
-
-def _with_rating(table: pd.DataFrame, chosen: Options, name: Any, numeric: list[Any]) -> Options:
-    """The roles with this rating, unless it follows from the user or the item, as a mean would."""
-    is_plain = numeric == ["rating"]  # the library's own name, with no rival
-    for role, key in () if is_plain else chosen.items():
-        # The first rows settle nearly every table, which saves grouping all of it.
-        is_fixed = not (_splits(table[:2000], key, name) or _splits(table, key, name))
-        if is_fixed and table[key].duplicated().sum() >= _REPEATS and table[name].nunique() > 1:
-            problem = f"{name!r} never differs for one {role}, so it may not be a rating."
-            offers = [{"rating": each} for each in dict.fromkeys([*numeric[:10], name])]
-            raise Refusal(problem, [*offers, {"clicks": True}])
-    return chosen | {"rating": name}
+        raise Refusal(problem, offers)
+    else:
+        return {}
+    if numeric != ["rating"]:  # the library's own name, with no rival, needs no check
+        top = table[:100_000]
+        for role, key in ids.items():
+            is_telling = top[key].duplicated().sum() >= _REPEATS and top[name].nunique() > 1
+            if is_telling and not _splits(top, key, name):
+                problem = f"{name!r} never differs for one {role}, so it may not be a rating."
+                raise Refusal(problem, offers)
+    return {"rating": name}
 
 
 def _splits(table: pd.DataFrame, key: Any, name: Any) -> bool:
@@ -84,16 +81,10 @@ def _splits(table: pd.DataFrame, key: Any, name: Any) -> bool:
     return table.groupby([key, name]).ngroups > table[key][table[name].notna()].nunique()
 
 
-def _is_remark(column: pd.Series) -> bool:
-    """Whether a column is free text. A review that has only a few wordings is a rating in words."""
-    is_graded = names.is_a(column.name, "rating_if_alone") and 1 < column.nunique() <= 11
-    return names.is_a(column.name, "remark") and not (is_graded and column.count() > _REPEATS)
-
-
 def _belies_its_name(column: pd.Series) -> bool:
-    """Whether a column such as `index` or `type` holds what ratings do: 0 to 10, over and over."""
-    is_named = names.is_a(column.name, "label", "category", "everyone")
-    return is_named and cells.mostly(column, r"\d([.,]\d+)?|10") and not column.is_unique
+    """Whether a column such as `score_code` holds 0 to 10 over and over, as ratings do."""
+    is_named = names.is_id(column.name) or names.is_a(column.name, "label", "category", "everyone")
+    return is_named and cells.mostly(column, _STARS) and not column.is_unique
 
 
 def only(role: str, found: list[Any]) -> Any:
@@ -106,10 +97,11 @@ def only(role: str, found: list[Any]) -> Any:
 
 def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: bool) -> Options:
     """With no header, the columns are user, item, rating and time. The last two may be missing."""
+    problem = "it has no header, and its columns are not user, item, rating and time."
     rest = [name for name in free if not is_time(table[name])]
     ids = [role for role in ("user", "item") if role not in chosen]
     if len(rest) < len(ids):
-        raise Refusal(f"it has no header, and no columns of users and items. {LAYOUTS}")
+        raise _unknown_layout(table, problem, [])
     is_in_order = rest == free[: len(rest)] and len(rest) <= len(ids) + 1
     chosen, rest = chosen | dict(zip(ids, rest)), rest[len(ids) :]
     if clicks or "rating" in chosen:
@@ -119,16 +111,26 @@ def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: 
         return chosen | dict(zip(["rating"], rest))
     offers = [*(chosen | {"rating": name} for name in numeric[:5]), {"clicks": True}]
     if table.iloc[:, -1].isna().any() or (not numeric and table[chosen["user"]].is_unique):
-        offers = []  # it has a line per user, which no option reads
-    problem = f"it has no header, and its columns are not user, item, rating and time. {LAYOUTS}"
-    raise Refusal(problem, offers)
+        offers = []  # it has a line per user
+    raise _unknown_layout(table, problem, offers)
 
 
-def _rival_users(table: pd.DataFrame, user: Any, others: list[Any]) -> list[Any]:
-    """The columns of other people who could be the user, as a passenger is beside a driver."""
-    if names.key(user).startswith(("user", "review")):
+def _unknown_layout(table: pd.DataFrame, problem: str, offers: list[Options]) -> Refusal:
+    """The refusal of a table that may not have a row per rating."""
+    if "file" not in table.attrs:
+        advice = "A DataFrame needs a row per rating: melt() and reset_index() may give that."
+        return Refusal(f"{problem} {advice}", offers)
+    starred = [cells.mostly(table[name], _STARS) for name in table.columns[1:20]]
+    wide: list[Options] = [{"wide": True}] if sum(starred) > max(1, 0.7 * len(starred)) else []
+    return Refusal(f"{problem} {LAYOUTS}", wide + offers)
+
+
+def _rival_users(user: Any, others: list[Any]) -> list[Any]:
+    """The columns named for other people, as `customer` is beside `employee_id`."""
+    if names.is_a(user, "sure_user"):
         return []
-    return [name for name in others if names.find("user", [name], 4) and _splits(table, user, name)]
+    people = [name for name in others if names.find("user", [name], 4)]
+    return [name for name in people if names.key(name)[:4] != names.key(user)[:4]]
 
 
 def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]:
@@ -150,12 +152,9 @@ def is_time(column: pd.Series) -> bool:
     """Whether a column is named as a time, or not at all, and holds times and not durations."""
     if names.is_unnamed(column.name):
         return cells.mostly(column, f"{cells.DATE}|{_UNIX_TIME}")
-    if not names.is_a(column.name, "time"):
-        return False
-    is_dated = names.find("time", [column.name], 1) or re.search("(?i)dat|day", str(column.name))
-    return bool(is_dated) or cells.mostly(
-        column, rf"{_UNIX_TIME}|.*\d.*[^\d.,:].*\d.*|{cells.DATE}"
-    )
+    written = rf"{_UNIX_TIME}|.*\d.*[^\d.,:].*\d.*|{cells.DATE}"
+    is_dated = names.is_a(column.name, "dated")
+    return names.is_a(column.name, "time") and (is_dated or cells.mostly(column, written))
 
 
 def time_column(table: pd.DataFrame) -> Any:

@@ -8,6 +8,8 @@ import pandas as pd
 from roughlib.data.reader import cells, names, ratings, roles
 from roughlib.data.reader.refusals import Options, Refusal, listed, refuse
 
+_NOT_ITEMS = ("number", "category", "label", "statistic")
+
 
 def melt(
     wide: pd.DataFrame, said: Options, ignored: list[str]
@@ -16,7 +18,7 @@ def melt(
     markers = ratings.markers(said.get("not_rated"))
     has_header = not names.is_unnamed(wide.columns[0])
     side = "item" if said.get("item") else "user"
-    key = said.get(side) or roles.only("user", names.find("user", wide) or [wide.columns[0]])
+    key = said.get(side) or _user_column(wide)
     if not said.get(side) and names.is_a(key, "item") and not names.is_a(key, "user"):
         raise Refusal("its rows seem to be items, not users.", [{"item": key}, {"user": key}])
     labels = pd.Series(range(1, len(wide) + 1), wide.index)
@@ -24,6 +26,8 @@ def melt(
         labels = cells.text(wide.pop(names.look_up(key, wide)))
     edges = dict.fromkeys([*labels[:1], *labels[-3:], *wide])
     totals = [name for name in edges if names.is_a(name, "total")]
+    footer = labels[-3:][labels[-3:].isin(totals).cummax()]  # above a total, Max is a person
+    totals += [name for name in footer if names.is_a(name, "statistic")]
     worded = [name for name in wide if has_header and _is_text(wide[name], markers)]
     wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(totals + worded)]
     notes = [f"Left out as totals or text: {listed(totals + worded)}."] if totals + worded else []
@@ -50,6 +54,13 @@ def melt(
     return table, said | parts | {"not_rated": markers}, notes
 
 
+def _user_column(wide: pd.DataFrame) -> Any:
+    """The first column, times apart. A later `Driver` may be a film, but a `user_id` is not."""
+    first = next((name for name in wide if not names.is_a(name, "time")), wide.columns[0])
+    later = [] if names.is_a(first, "user") else names.find("user", wide)
+    return roles.only("user", names.find("user", wide, 3) or [first, *later])
+
+
 def _is_text(column: pd.Series, markers: list[Any]) -> bool:
     """Whether a column has words and no rating, as a survey's names and remarks do."""
     known = cells.GAPS | cells.YES | cells.NO | {str(marker).lower() for marker in markers}
@@ -71,7 +82,7 @@ def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None
             problem = f"the {where} row holds the others' means or sums. Delete it, or keep it."
             raise Refusal(problem, [scale])
         is_odd.iloc[edge] |= _is_margin(values, edge)
-    is_odd |= np.array([names.is_a(name, "number", "category", "label") for name in values])
+    is_odd |= np.array([names.is_a(name, *_NOT_ITEMS) for name in values])
     if odd := list(values.columns[is_odd]):
         problem = f"{listed(odd)} may hold something other than ratings of an item."
         raise Refusal(problem, [{"ignore": ignored + odd}, scale])
