@@ -26,8 +26,6 @@ METHODS = {
     "KernelCF": (BROWN, "h"),
     "EASE": (INDIGO, "<"),
     "Most popular": (GREY, "d"),
-    "User neighbours": (SKY, ">"),
-    "Item neighbours": (GREEN, "v"),
     "UserKNN": (SKY, ">"),
     "ItemKNN for lists": (GREEN, "v"),
     "ItemKNN for ratings": (GREEN, "v"),
