@@ -4,7 +4,6 @@ parts:
   - caption: Results
     chapters:
       - file: chapters/article
-        title: The article
       - file: chapters/scorecard
   - caption: Covering reduction
     numbered: true

@@ -90,7 +90,8 @@ def fresh(model: Any, **settings: Any) -> Any:
     if not settings:
         return model
     if isinstance(model, Model) and settings.keys() <= vars(model).keys():
-        vars(model).update(settings)  # a subclass's constructor need not take them all
+        for name, value in settings.items():  # a subclass's constructor need not take them all
+            setattr(model, name, value)
         return model
     if has(model, "set_params"):
         return model.set_params(**settings)

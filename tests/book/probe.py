@@ -21,16 +21,20 @@ WARM = ["roughlib.book.chapter", "roughlib.book.style", "roughlib.data.loaders",
 WARM += ["numba", "pytest", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"]
 
 
-def probe(notebook, settings, changes, folder):
-    """Whether each change changed the numbers. An error stands in place of what it prevented."""
+def probe(notebook, settings, changes, folder, figures=True):
+    """Whether each change changed the numbers. An error stands in place of what it prevented.
+
+    With `figures`, each figure must also come with all the numbers that it draws.
+    """
     server = multiprocessing.get_context("forkserver")
     server.set_forkserver_preload(WARM)
-    return finish(start(server, walk, notebook, settings, changes, folder), None)
+    return finish(start(server, walk, notebook, settings, changes, folder, figures), None)
 
 
-def walk(_, notebook, settings, changes, folder):
+def walk(_, notebook, settings, changes, folder, figures):
     os.chdir(folder)
-    check_figures()
+    if figures:
+        check_figures()
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     cells = contents.code_cells(notebook)
     sources = ["".join(cell["source"]) for cell in cells]

@@ -55,6 +55,7 @@ class Book:
         for file in ("_config.yml", "CITATION.cff"):
             shutil.copy(ROOT / file, self.root)
         self.chapter.parent.mkdir()
+        shutil.copy(ROOT / "chapters/references.bib", self.chapter.parent)
         for name, text in FILES.items():
             (self.root / name).write_text(text)
         cells = [new_markdown_cell("# Small"), *map(new_code_cell, CELLS)]

@@ -59,6 +59,8 @@ def test_every_suggested_command_is_valid():
     commands = [c for p in PAGES for c in re.findall(r"^roughlib run (.*)", text_of(p), re.M)]
     assert len(commands) > len(CHAPTERS)
     for chapter, *words in (shlex.split(c.rstrip("\\"), comments=True) for c in commands):
+        if chapter.endswith(".ipynb"):  # a reader's own copy
+            continue
         given = {words[i + 1]: words[i + 2] for i, word in enumerate(words) if word == "-p"}
         parameters.checked(contents.parameters(contents.read(CHAPTERS[chapter])), given)
 

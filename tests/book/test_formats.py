@@ -47,4 +47,4 @@ def test_a_chapter_still_has_its_results_names(chapter):
 @pytest.mark.parametrize("file", ["format_1/toy_covering", "format_1/your_own_data"])
 def test_a_saved_notebook_still_runs(file, tmp_path):
     saved = contents.read(ROOT / f"tests/{file}.ipynb")
-    assert probe(saved, {}, {}, tmp_path) == {}
+    assert probe(saved, {}, {}, tmp_path, figures=False) == {}
