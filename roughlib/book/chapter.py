@@ -93,7 +93,7 @@ class Chapter:
     ) -> None:
         """Judge a claim by our numbers, or by our words and their checks.
 
-        It is `inconclusive` if it turns on an open reading, or if its interval allows both answers.
+        It is `inconclusive` if it turns on an open choice, or if its interval allows both answers.
         A `verdict` stands in place of the one that the checks would give.
         """
         verdict = INCONCLUSIVE if inconclusive else verdict
