@@ -12,9 +12,10 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 from roughlib import checks
-from roughlib.data.dataset import Dataset
+from roughlib.data.dataset import Dataset, is_among
+from roughlib.matrices import marks
 from roughlib.parallel import blocks, parallel_map
-from roughlib.ties import BARRED, DECIMALS, NOBODY, best_first
+from roughlib.ties import BARRED, DECIMALS, best_cells
 
 TOLERANCE = 10.0**-DECIMALS  # rounding residue must not push a value across a threshold
 
@@ -73,6 +74,7 @@ class RatingModel(Model):
     """A model that predicts ratings, and recommends by them."""
 
     n_jobs: int | None = None
+    _block = 0  # the fewest scores that `_scores` is worth calling for
 
     def predict(self, pairs: pd.DataFrame) -> np.ndarray:
         """The predicted rating for each row of `pairs`, which has the columns user and item."""
@@ -86,8 +88,9 @@ class RatingModel(Model):
         Only the items `among` are considered, if given. The score is the prediction before any
         clipping. Ties go to the lower item id.
         """
-        scores = self._scores if self._keeps("predict") else partial(predict_all, self, self.data_)
-        return best_unrated(scores, self.data_, user_ids, n, self.n_jobs, unit(self.data_), among)
+        data = self.data_
+        scores = self._scores if self._keeps("predict") else partial(predict_all, self, data)
+        return best_unrated(scores, data, user_ids, n, among, unit(data), self.n_jobs, self._block)
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -98,7 +101,7 @@ class RatingModel(Model):
 
 
 class Sweep(NamedTuple):
-    """A row per k and a column per pair: its prediction, and its user's coverage and candidates."""
+    """A row per k: of `predictions` by pair, and of `coverage` and `candidates` by user."""
 
     predictions: np.ndarray
     coverage: np.ndarray
@@ -110,6 +113,14 @@ def locate(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     if not isinstance(pairs, pd.DataFrame) or not {"user", "item"} <= set(pairs.columns):
         raise ValueError("pairs must be a DataFrame with the columns user and item.")
     return data.user_rows(pairs["user"]), data.item_columns(pairs["item"])
+
+
+def locate_ratings(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The same for pairs whose ratings are to be left out."""
+    rows, columns = locate(data, pairs)
+    if not marks(data.matrix)[rows, columns].all():
+        raise ValueError("Only a rating that is in the training data can be left out.")
+    return rows, columns
 
 
 def unit(data: Dataset) -> float:
@@ -131,10 +142,11 @@ def default_hit(data: Dataset) -> float:
     return float(f"{sum(data.scale) / 2:.12g}")  # free of rounding residue
 
 
-def user_blocks(data: Dataset, users: int) -> list[slice]:
+def user_blocks(data: Dataset, users: int, least: int = 0) -> list[slice]:
     """Blocks of users: small enough for the cache, but with rows enough for quick products."""
     width = max(data.shape)
-    return blocks(users, width, min(max(64 * width, 2**17), 2**23))
+    cells = min(max(64 * width, 2**17), 2**23)
+    return blocks(users, width, max(cells, least)) or [slice(0, 0)]
 
 
 def predict_all(model: Any, data: Dataset, rows: np.ndarray) -> np.ndarray:
@@ -160,53 +172,27 @@ def best_unrated(
     data: Dataset,
     user_ids: Iterable[Any],
     n: int,
-    n_jobs: int | None = None,
-    unit: float = 1,
     among: Iterable[Any] | None = None,
+    unit: float = 1,
+    n_jobs: int | None = None,
+    block: int = 0,
 ) -> pd.DataFrame:
     """Lists from `scores(rows)`, which gives those users a new array with a score for each item."""
     checks.whole("n", n)
     rows = pd.unique(data.user_rows(user_ids))
-    others = np.full(data.shape[1], among is not None)
-    if among is not None:
-        others[data.item_columns(among)] = False
+    others = np.flatnonzero(~is_among(data.items.index, among, "item"))
 
-    def best(block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        table = scores(rows[block])
-        table[data.matrix[rows[block]].tocoo().coords] = BARRED
-        table[:, np.flatnonzero(others)] = BARRED
-        row, column = _best_cells(table / unit, n)
-        return rows[block][row], column, table[row, column]
+    def best(part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        table = scores(rows[part])
+        table[data.matrix[rows[part]].tocoo().coords] = BARRED
+        table[:, others] = BARRED
+        row, column = best_cells(table / unit, n)
+        return rows[part][row], column, table[row, column]
 
-    tasks = user_blocks(data, len(rows)) or [slice(0)]
-    row, column, score = map(
-        np.concatenate, zip(*parallel_map(best, tasks, n_jobs, "Recommending"))
-    )
+    found = parallel_map(best, user_blocks(data, len(rows), block), n_jobs, "Recommending")
+    row, column, score = map(np.concatenate, zip(*found))
     users, items = data.users.index, data.items.index
     return pd.DataFrame({"user": users[row], "item": items[column], "score": score})
-
-
-def top_lists(scores: np.ndarray, n: int, users: pd.Index, items: pd.Index) -> pd.DataFrame:
-    """The `n` best finite scores of each row as user, item, score."""
-    row, column = _best_cells(scores, n)
-    return pd.DataFrame({"user": users[row], "item": items[column], "score": scores[row, column]})
-
-
-def _best_cells(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `n` best finite scores, best first. Ties go to the earlier column."""
-    columns = best_first(scores, n)
-    row, place = np.nonzero(columns != NOBODY)
-    return row, columns[row, place]
-
-
-def only(items: pd.DataFrame, among: Iterable[Any] | None) -> pd.DataFrame:
-    """The rows of a table of items whose ids are `among`, or all of them."""
-    if among is None:
-        return items
-    ids = pd.Index([among] if np.isscalar(among) else among)
-    if unknown := ids[~ids.isin(items.index)].tolist():
-        raise ValueError(f"Unknown item {unknown[0]!r}: among must hold ids from the table.")
-    return items[items.index.isin(ids)]
 
 
 def known_rows(table: pd.DataFrame, training: pd.DataFrame) -> np.ndarray:
@@ -221,6 +207,6 @@ def known_rows(table: pd.DataFrame, training: pd.DataFrame) -> np.ndarray:
     return rows
 
 
-def among(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def cells_of(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """A boolean matrix at these rows and columns. It is False wherever either is -1, or new."""
     return matrix[rows][:, columns].toarray() & np.outer(rows >= 0, columns >= 0)

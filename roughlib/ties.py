@@ -19,6 +19,13 @@ def best_first(scores: np.ndarray, n: int) -> np.ndarray:
     return order
 
 
+def best_cells(scores: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same as rows and columns, one row after another."""
+    columns = best_first(scores, n)
+    row, place = np.nonzero(columns != NOBODY)
+    return row, columns[row, place]
+
+
 @compiled
 def key(score: float) -> float:
     """A whole number that is the same for scores that tie. NaN and the infinities are barred."""

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import minimize
 
 import roughlib as rl
-from roughlib.kernels import features, item_ridge, kernel_cf, pairs, rating, votes, watching
+from roughlib.kernels import item_ridge, kernel_cf, pairs, rating, votes, watching
 from roughlib.paths import ROOT
 
 
@@ -44,7 +44,7 @@ def precise(monkeypatch):
 
 
 def clicks_of(data):
-    return features.refilled(data.matrix, np.ones(len(data.values)))
+    return rl.mapping(data, "rated").astype("f")
 
 
 @pytest.mark.parametrize("shape", [(60, 40), (5, 200)])  # with K as a table, and without
@@ -78,7 +78,7 @@ def test_the_corrections_are_learnt_on_the_scores_that_are_served(model, data):
     weights, boosts = found.votes.weights_and_boosts(clicks)
     learnt = np.take_along_axis(boosts, columns, 1) * np.einsum("uiv,uv->ui", each_vote, weights)
     served = np.take_along_axis(found(data, np.arange(60)), columns, 1)
-    assert abs(found.votes.weight_corrections).max() > 0.01
+    assert abs(found.votes.corrections).max() > 0.01
     assert np.allclose(learnt, served, atol=1e-4)
 
 

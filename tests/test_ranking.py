@@ -184,10 +184,13 @@ def test_tuning_error_is_leave_one_out_and_its_slopes_are_right():
     data = made_up()
     table, likes = data.users, rl.mapping(data).toarray() * 1.0
     granules = kernels.KernelGranules(table)
-    error = kernels.LeftOutError(granules, csr_array(likes), np.arange(len(granules.centres)))
+    error = kernels.LeftOutError(
+        granules.space, csr_array(likes), np.arange(len(granules.space.centres))
+    )
     settings, literal = np.array([4, 0.7, 2.5]), 0
     granules.weights = settings[:2]
-    weights = granules.memberships(granules.centres)[granules.centre_of][:, granules.centre_of]
+    space = granules.space
+    weights = granules.memberships(space.centres)[space.centre_of][:, space.centre_of]
     for user, own in enumerate(likes):
         others, k = np.delete(likes, user, axis=0), np.delete(weights[user], user)
         literal += ((own - (k @ others + 2.5 * others.mean(axis=0)) / (k.sum() + 2.5)) ** 2).sum()
@@ -202,7 +205,7 @@ def test_tuning_gets_close_to_the_least_error(seed):
     data = made_up(seed)
     likes = rl.mapping(data) * 1.0
     granules = kernels.KernelGranules(data.users).tune(likes, seed)
-    error = kernels.LeftOutError(granules, likes, np.arange(len(granules.centres)))
+    error = kernels.LeftOutError(granules.space, likes, np.arange(len(granules.space.centres)))
     bounds = [(-9, 9), (-9, 9), (0, 9)]
     least = minimize(lambda logs: error(np.exp(logs)), [1, 1, 1], jac=True, bounds=bounds).fun
     ours, untuned = error(np.append(granules.weights, granules.shrinkage))[0], error(np.ones(3))[0]

@@ -78,6 +78,7 @@ class Chapter:
         self, name: str, figure: Figure, data: pd.DataFrame, caption: str, alt: str, **note: Any
     ) -> None:
         """Show a figure. `data` holds the numbers that it draws, and `alt` says what it shows."""
+        images.fix_layout(figure)
         image = {"image/png": images.png(figure), "text/plain": alt}
         note |= {"name": name, "caption": caption, "alt": alt, "csv": to_csv(data)}
         _show(image, kind="figure", vectors=images.vectors(figure), **note)

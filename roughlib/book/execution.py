@@ -30,6 +30,8 @@ import gc, json, roughlib.book.studies, roughlib.data.sources
 gc.freeze()
 print(json.dumps([roughlib.data.sources.FILES_READ, sorted(roughlib.book.studies.READ)]))"""
 _KERNEL_MEMORY = 3 * 2**29  # bytes. Many cores and little memory must not mean many kernels.
+# Python's usual search for garbage, after every 700 new objects, takes a tenth of a chapter's time.
+_FIRST = "import gc; gc.set_threshold(100_000)"
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
 
@@ -99,7 +101,8 @@ def execute(
                 resources={"metadata": {"path": str(folder)}},
                 kernel_manager_class=_Kernel,
                 config=Config(KernelManager=kernel),
-                extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
+                # It logs its own shutdown as an error.
+                extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={_FIRST}"],
             )
         except papermill.PapermillExecutionError as error:
             kind = DataMissing if error.ename == "DataUnavailable" else ChapterFailed

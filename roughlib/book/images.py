@@ -14,17 +14,23 @@ UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 VECTOR_SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "roughlib"}
 
 
+def fix_layout(figure: Figure) -> None:
+    """Solve the layout once. Otherwise every file solves it again, and draws the figure twice."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
 def png(figure: Figure) -> str:
     """The figure as it is shown. A palette makes the file a third of the size."""
     drawn, packed = io.BytesIO(), io.BytesIO()
-    figure.savefig(drawn, format="png")
+    figure.savefig(drawn, format="png", pil_kwargs={"compress_level": 0})
     Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(packed, "png")
     return base64.b64encode(packed.getvalue()).decode()
 
 
 def vectors(figure: Figure) -> dict[str, str]:
-    """The figure, once drawn, as PDF and as SVG."""
-    figure.set_layout_engine(None)  # keep the layout as drawn: solving it is half of the time
+    """The figure as PDF and as SVG."""
     files = {}
     for kind, metadata in UNDATED.items():
         drawn = io.BytesIO()

@@ -83,16 +83,18 @@ def _draw_values(axes: Axes, values: pd.Series, holds: pd.Series) -> None:
 def _draw_choices(axes: Axes, rows: pd.DataFrame, options: dict[str, list], holds: str) -> None:
     """A row of ticks for each option, under its choice's name."""
     labels: list[str] = []
+    ticks = []
     beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
     for choice, each in options.items():
         axes.text(0, len(labels), choice, weight="bold", backgroundcolor="white", **beside)
         labels.append("")
         for option in each:
             own, y = rows[rows[choice] == option], len(labels)
-            colours = [VERDICTS[verdict][0] for verdict in own[holds]]
-            axes.scatter(own.index, [y] * len(own), s=70, c=colours, marker="|", zorder=4)
+            ticks += [(x, y, verdict) for x, verdict in own[holds].items()]
             axes.text(1.01, y, f"{own[holds].mean():.0%}", **beside)
             labels.append(str(option))
+    for verdict, own in pd.DataFrame(ticks, columns=["x", "y", "holds"]).groupby("holds"):
+        axes.plot(own["x"], own["y"], "|", ms=8, mew=1.5, color=VERDICTS[verdict][0], zorder=4)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(length=0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughlib.cbcf.prediction import Voting, as_weights
-from roughlib.cbcf.similarity import Profiles, deviations, marks, pearson, significant, user_means
+from roughlib.cbcf.similarity import Profiles, deviations, pearson, significant, user_means
 from roughlib.compiling import Rows, compiled
 from roughlib.data.dataset import Dataset
 from roughlib.parallel import blocks
@@ -13,10 +13,8 @@ MAX_CELLS = 10**8  # one user's ratings times all users
 LOSS = 1e-3  # a difference that is a smaller share of its sum has lost too many digits
 
 
-def check_left_out(data: Dataset, rows: np.ndarray, columns: np.ndarray) -> None:
-    """Refuse pairs that have no rating to leave out, or that would not fit in memory."""
-    if not marks(data.matrix)[rows, columns].all():
-        raise ValueError("Only a rating that is in the training data can be left out.")
+def check_left_out(data: Dataset, rows: np.ndarray) -> None:
+    """Refuse users whose ratings would not fit in memory."""
     if np.diff(data.matrix.indptr)[rows].max(initial=0) * data.shape[0] > MAX_CELLS:
         raise ValueError(
             "Leave-one-out needs a user's ratings times the number of users to be at most "

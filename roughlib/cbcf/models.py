@@ -11,9 +11,11 @@ from roughlib import checks
 from roughlib.cbcf.decision_classes import Key, TopAttributes, TopRated
 from roughlib.cbcf.neighbourhood import Neighbourhood
 from roughlib.cbcf.reduction import Reduct, bitsets, reduce
-from roughlib.cbcf.similarity import RowFunction, checked_call, rows_of, with_values
+from roughlib.cbcf.similarity import RowFunction, checked_call
+from roughlib.compiling import rows_of
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
+from roughlib.matrices import with_values
 from roughlib.model import default_hit, user_blocks
 from roughlib.parallel import blocks, parallel_map
 
@@ -117,8 +119,8 @@ class CBCF(Neighbourhood):
         usual = TopAttributes(min(2, genres)) if genres else TopRated(50)
         self.decision_class_: Any = self.decision_class or usual
         self.threshold_ = default_hit(data) if self.threshold is None else self.threshold
-        self.relevant_ = with_values(data.matrix, data.matrix.data >= self.threshold_).T.tocsr()
-        self.relevant_.eliminate_zeros()
+        is_relevant = data.matrix.data >= self.threshold_
+        self.relevant_ = (with_values(data.matrix, is_relevant) > 0).T.tocsr()
         self.relevant_by_item_ = rows_of(self.relevant_)
 
         rows = np.arange(data.shape[0])

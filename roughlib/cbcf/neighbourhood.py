@@ -15,9 +15,9 @@ from roughlib.cbcf.leave_one_out import check_left_out, means_without, offsets_w
 from roughlib.cbcf.prediction import Pairs, Voting, as_weights
 from roughlib.cbcf.similarity import Profiles, RowFunction, checked_call
 from roughlib.data.dataset import Dataset
-from roughlib.model import RatingModel, Sweep, locate, user_blocks
+from roughlib.model import RatingModel, Sweep, locate, locate_ratings, user_blocks
 from roughlib.parallel import parallel_map
-from roughlib.ties import BARRED, NOBODY, best_first
+from roughlib.ties import BARRED, best_cells
 
 REPORTS = "similarities", "candidates", "neighbours", "neighbour_matrix", "class_of", "covering"
 
@@ -50,15 +50,13 @@ class Neighbourhood(RatingModel):
     def neighbours(self, user: Any) -> pd.Series:
         """The similarities of the `k` nearest candidates. With `per_item`, only a guide."""
         weights = self._weights(self.data_.user_rows([user]))
-        nearest = self._nearest(weights)
+        _, nearest = best_cells(weights, self.k)
         return pd.Series(weights[0, nearest], self.data_.users.index[nearest], name="similarity")
 
     def neighbour_matrix(self, user_ids: Iterable[Any]) -> csr_array:
         """`neighbours` for many users: a sparse row of similarities each, over all users."""
         weights = self._weights(self.data_.user_rows(user_ids))
-        nearest = best_first(weights, self.k)
-        row, place = np.nonzero(nearest != NOBODY)
-        cells = row, nearest[row, place]
+        cells = best_cells(weights, self.k)
         return csr_array((weights[cells], cells), weights.shape)
 
     def explain(self, user: Any, item: Any) -> pd.DataFrame:
@@ -73,7 +71,7 @@ class Neighbourhood(RatingModel):
         has_rated[self.profiles_.raters(column)] = True
         if self.per_item:
             weights[:, ~has_rated] = BARRED
-        nearest = self._nearest(weights)
+        _, nearest = best_cells(weights, self.k)
         voters = nearest[has_rated[nearest]]
         similarity = weights[0, voters]
         rating = data.matrix[:, [column]].toarray()[voters, 0]
@@ -105,9 +103,9 @@ class Neighbourhood(RatingModel):
             return None
         data = self.data_
         sizes = ks or [self.k]
-        rows, columns = locate(data, pairs)
-        check_left_out(data, rows, columns)
-        offsets = self._in_blocks(partial(self._offsets_without, sizes), rows, columns)
+        rows, columns = locate_ratings(data, pairs)
+        check_left_out(data, rows)
+        (offsets,) = self._in_blocks(partial(self._offsets_without, sizes), rows, columns)
         predictions = self._clipped(means_without(data, rows, columns) + offsets)
         # The only rating at an end of the scale takes the clipping and the threshold with it.
         for end in self.scale_:
@@ -159,11 +157,6 @@ class Neighbourhood(RatingModel):
     def _weights(self, rows: np.ndarray) -> np.ndarray:
         return as_weights(self.profiles_.similarities(rows), self._eligible(rows))
 
-    def _nearest(self, weights: np.ndarray) -> np.ndarray:
-        """The rows of one user's neighbours, nearest first."""
-        (nearest,) = best_first(weights, self.k)
-        return nearest[nearest != NOBODY]
-
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         k = min(int(self.k), self.data_.shape[0])
         offsets = self._voting.for_all(self.profiles_, self._weights(rows), rows, k)
@@ -177,17 +170,16 @@ class Neighbourhood(RatingModel):
         rising, place = np.unique([min(int(k), users) for k in ks], return_inverse=True)
         voting = self._voting
 
-        def work(pairs: Pairs) -> np.ndarray:
+        def work(pairs: Pairs) -> list[np.ndarray]:
             weights = self._weights(pairs.users)
             offsets, coverage = voting.for_pairs(self.profiles_, weights, pairs, rising, cover)
-            candidates = np.count_nonzero(weights != BARRED, axis=1)
-            per_user = np.broadcast_arrays(coverage, candidates)
-            return np.stack([offsets, *np.take(per_user, pairs.rows, axis=-1)])
+            return [offsets[place], coverage[place], (weights != BARRED).sum(axis=1)]
 
-        offsets, coverage, candidates = self._in_blocks(work, rows, columns)[:, place]
+        offsets, coverage, counts = self._in_blocks(work, rows, columns)
+        candidates = np.tile(counts.astype(float), (len(ks), 1))
         return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)
 
-    def _offsets_without(self, ks: list[int], pairs: Pairs) -> np.ndarray:
+    def _offsets_without(self, ks: list[int], pairs: Pairs) -> list[np.ndarray]:
         offsets = np.empty((len(ks), len(pairs.items)))
         for at, user in enumerate(pairs.users):
             own = slice(pairs.starts[at], pairs.starts[at + 1])
@@ -195,27 +187,27 @@ class Neighbourhood(RatingModel):
             out = np.searchsorted(columns, pairs.items[own])
             eligible = self._eligible_without(user, out)
             offsets[:, own] = offsets_without(self.profiles_, user, out, eligible, ks, self._voting)
-        return offsets
+        return [offsets]
 
     def _in_blocks(
-        self, work: Callable[[Pairs], np.ndarray], rows: np.ndarray, columns: np.ndarray
-    ) -> np.ndarray:
+        self, work: Callable[[Pairs], list], rows: np.ndarray, columns: np.ndarray
+    ) -> list[np.ndarray]:
         """`work` on blocks of users, so that each one's similarities are computed once.
 
-        Its last axis is the pairs, which come back in the order given.
+        Its first result has a column per pair, and they come back in the order given.
         """
         order = np.argsort(rows, kind="stable")
         users, starts = np.unique(rows[order], return_index=True)
         starts = np.append(starts, len(rows))
         items = columns[order].astype(np.int64)
 
-        def one(block: slice) -> np.ndarray:
+        def one(block: slice) -> list:
             own = starts[block.start : block.stop + 1]
             return work(Pairs(users[block], own - own[0], items[own[0] : own[-1]]))
 
-        tasks = user_blocks(self.data_, len(users)) or [slice(0, 0)]
-        parts = parallel_map(one, tasks, self.n_jobs, "Predicting")
-        return np.concatenate(parts, axis=-1)[..., np.argsort(order)]
+        parts = parallel_map(one, user_blocks(self.data_, len(users)), self.n_jobs, "Predicting")
+        by_pair, *by_user = (np.concatenate(each, axis=-1) for each in zip(*parts))
+        return [by_pair.take(np.argsort(order), axis=1), *by_user]
 
     @property
     def _voting(self) -> Voting:

@@ -24,11 +24,6 @@ class Pairs(NamedTuple):
     starts: np.ndarray
     items: np.ndarray
 
-    @property
-    def rows(self) -> np.ndarray:
-        """Each pair's place among the `users`."""
-        return np.repeat(np.arange(len(self.users)), np.diff(self.starts))
-
 
 class Voting(NamedTuple):
     """How the votes are counted. `UBCF` describes each setting."""
@@ -59,23 +54,18 @@ class Voting(NamedTuple):
     def for_pairs(
         self, profiles: Profiles, weights: np.ndarray, pairs: Pairs, ks: np.ndarray, cover: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For the rising `ks`: each pair's offset and, with `cover`, each user's coverage."""
+        """For the rising `ks`: each pair's offset, and each user's coverage if it must `cover`."""
         by_user, by_item = profiles.by_user, profiles.by_item
-        coverage = np.full((len(ks), len(pairs.users)), np.nan)
-        if self.per_item:
-            rows = pairs.rows
-            each = [
-                votes_for_pairs(weights, rows, pairs.items, by_item, k, self.signed) for k in ks
-            ]
-            sums = np.stack(each, axis=1)
-            if cover:  # any candidate's rating counts, whatever k is
-                coverage[:] = _coverage_by_all(pairs.users, weights, by_user, by_item)
-        else:
+        if not self.per_item:
             order = best_first(weights, ks[-1])
-            sums = _votes_for_each_k(weights, order, pairs, by_user, ks, self.signed)
-            if cover:
-                coverage = _coverage(pairs.users, order, by_user)[ks - 1]
-        return self.offsets(*sums), coverage
+            *sums, coverage = _votes_for_each_k(weights, order, pairs, by_user, ks, self.signed)
+            return self.offsets(*sums), coverage
+        rows = np.repeat(np.arange(len(pairs.users)), np.diff(pairs.starts))
+        each = [votes_for_pairs(weights, rows, pairs.items, by_item, k, self.signed) for k in ks]
+        coverage = np.full((len(ks), len(pairs.users)), np.nan)
+        if cover:  # any candidate's rating counts, whatever k is
+            coverage[:] = _coverage_by_all(pairs.users, weights, by_user, by_item)
+        return self.offsets(*np.stack(each, axis=1)), coverage
 
 
 @compiled
@@ -105,13 +95,15 @@ def _votes_for_each_k(
     by_user: Rows,
     ks: np.ndarray,
     signed: bool,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs' two sums for each of the rising `ks`, from the first k users in `order`."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs' two sums, and the users' coverage, from the first k in `order` for rising `ks`."""
     numerators = np.empty((len(ks), len(pairs.items)))
     denominators = np.empty((len(ks), len(pairs.items)))
+    coverage = np.empty((len(ks), len(order)))
     sums = np.empty((by_user.width, 2))
     for u in range(len(order)):
         sums.fill(0)
+        reached = np.zeros(by_user.width, np.uint8)
         previous_k = 0
         for at, k in enumerate(ks):
             for v in order[u, previous_k:k]:
@@ -123,11 +115,13 @@ def _votes_for_each_k(
                     item = by_user.places[rating]
                     sums[item, NUMERATOR] += weight * by_user.values[rating]
                     sums[item, DENOMINATOR] += divisor
+                    reached[item] = 1
             previous_k = k
+            coverage[at, u] = _coverage(reached, by_user, pairs.users[u])
             for pair in range(pairs.starts[u], pairs.starts[u + 1]):
                 numerators[at, pair] = sums[pairs.items[pair], NUMERATOR]
                 denominators[at, pair] = sums[pairs.items[pair], DENOMINATOR]
-    return numerators, denominators
+    return numerators, denominators, coverage
 
 
 @compiled
@@ -201,44 +195,29 @@ def votes_for_pairs(
 
 
 @compiled
-def _coverage(users: np.ndarray, order: np.ndarray, by_user: Rows) -> np.ndarray:
-    """The percentage of each user's unrated items that a neighbour rated, in a row for each k."""
-    percentages = np.empty((order.shape[1], len(users)))
-    for row, u in enumerate(users):
-        seen = np.zeros(by_user.width, np.bool_)
-        unrated = by_user.width - _mark(seen, by_user, u)
-        reached = 0
-        for rank, v in enumerate(order[row]):
-            if v != NOBODY:
-                reached += _mark(seen, by_user, v)
-            percentages[rank, row] = 100 * reached / unrated  # NaN if they rated everything
-    return percentages
-
-
-@compiled
 def _coverage_by_all(
     users: np.ndarray, weights: np.ndarray, by_user: Rows, by_item: Rows
 ) -> np.ndarray:
-    """The percentage of each user's unrated items that any candidate rated."""
-    percentages = np.empty(len(users))
+    """Each user's coverage, if every candidate is a neighbour."""
+    coverage = np.empty(len(users))
     for row, u in enumerate(users):
-        rated = np.zeros(by_user.width, np.bool_)
-        unrated = by_user.width - _mark(rated, by_user, u)
-        reached = 0
+        reached = np.zeros(by_user.width, np.uint8)
         for item in range(by_user.width):
             for rating in range(by_item.starts[item], by_item.starts[item + 1]):
                 if weights[row, by_item.places[rating]] != BARRED:
-                    reached += not rated[item]
+                    reached[item] = 1
                     break
-        percentages[row] = 100 * reached / unrated
-    return percentages
+        coverage[row] = _coverage(reached, by_user, u)
+    return coverage
 
 
 @compiled
-def _mark(seen: np.ndarray, by_user: Rows, user: int) -> int:
-    """Mark a user's items as seen, and count those that were not."""
+def _coverage(reached: np.ndarray, by_user: Rows, u: int) -> float:
+    """The percentage of a user's unrated items that are `reached`: NaN if there are none."""
+    rated = by_user.places[by_user.starts[u] : by_user.starts[u + 1]]
     count = 0
-    for rating in range(by_user.starts[user], by_user.starts[user + 1]):
-        count += not seen[by_user.places[rating]]
-        seen[by_user.places[rating]] = True
-    return count
+    for item in range(len(reached)):
+        count += int(reached[item])
+    for item in rated:
+        count -= int(reached[item])
+    return 100 * count / (len(reached) - len(rated))

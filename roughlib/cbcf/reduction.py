@@ -65,6 +65,8 @@ class Reduct(NamedTuple):
 
 def reduce(bits: np.ndarray, definition: int, active: list, keep_empty: bool = False) -> Reduct:
     """One reduction of every user's set, which serves each of the `active` users."""
+    if len(active) == 1:  # nobody needs their set, and it would hold most of the others
+        bits[active] = 0
     sizes = np.bitwise_count(bits).sum(axis=1, dtype=np.min_scalar_type(64 * bits.shape[1]))
     largest_first = np.argsort(sizes, kind="stable").astype(np.int32)[::-1]
     owners, empty = np.split(largest_first, [np.count_nonzero(sizes)])

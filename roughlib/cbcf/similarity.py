@@ -9,22 +9,13 @@ from scipy.sparse import csr_array, issparse
 
 from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.data.dataset import Dataset
+from roughlib.matrices import divided, marks, with_values
 from roughlib.parallel import blocks
 
 POPULAR = 0.35  # for an item that this share of the users rated, a dense product is the quicker
 TILE = 3072  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
-
-
-def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
-    """The same cells with other values. A 0 stays stored, so it still marks a rating."""
-    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
-
-
-def marks(matrix: csr_array) -> csr_array:
-    """A 1 for every rating."""
-    return with_values(matrix, np.ones(matrix.nnz))
 
 
 def rarest_first(matrix: csr_array) -> tuple[Rows, np.ndarray]:
@@ -76,7 +67,8 @@ class Profiles:
             users = self.data.shape[0]
             values = checked_call("similarity", self.similarity, self.data, rows, users, float)
         elif self.similarity == "cosine":
-            values = cosine(self.co_rated.table(rows, correlate=False), self.lengths, rows)
+            products = self.co_rated.table(rows, correlate=False)  # unrated items count as 0
+            values = divided(products, np.outer(self.lengths[rows], self.lengths)).clip(-1, 1)
         else:
             values = self.co_rated.table(rows, correlate=True)
         if self.significance:
@@ -179,12 +171,6 @@ def pearson(xy: float, xx: float, yy: float) -> float:
     """Equation 1 from its three sums, and 0 where it is undefined."""
     lengths = np.sqrt(xx * yy)
     return max(-1.0, min(1.0, xy / lengths)) if lengths > 0 else 0.0
-
-
-def cosine(xy: np.ndarray, lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The cosine of whole rows of ratings, in which an unrated item counts as 0."""
-    both = np.outer(lengths[rows], lengths)
-    return np.divide(xy, both, out=np.zeros_like(xy), where=both > 0).clip(-1, 1)
 
 
 def significant(similarities: np.ndarray, shared: np.ndarray, significance: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_hashable
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from roughlib import checks
 from roughlib.data import tables
@@ -141,7 +141,9 @@ class Dataset:
     @cached_property
     def matrix(self) -> csr_array:
         """The users-by-items ratings. A stored 0 is a rating."""
-        return csr_array((self.values, (self.rows, self.columns)), shape=self.shape)
+        cells = coo_array((self.values, (self.rows, self.columns)), self.shape, float)
+        cells.has_canonical_format = True  # no pair repeats, and the two conversions sort the rest
+        return cells.tocsc().tocsr()
 
     @property
     def columns_read(self) -> pd.DataFrame:
@@ -207,18 +209,19 @@ class Dataset:
         Only `users` drops users and only `items` drops items, so the catalogue survives
         taking a subset of the users or of the ratings.
         """
-        has_user = _chosen(self.users.index, users, "user")
-        has_item = _chosen(self.items.index, items, "item")
+        has_user = is_among(self.users.index, users, "user")
+        has_item = is_among(self.items.index, items, "item")
         keep = has_user[self.rows] & has_item[self.columns]
         if ratings is not None:
             keep &= self.mask(ratings)
-        if not keep.any():
+        kept = np.flatnonzero(keep)  # quicker to take by than the mask
+        if not len(kept):
             raise ValueError("There are no ratings.")
         return self.replace(
-            rows=(has_user.cumsum() - 1)[self.rows[keep]],
-            columns=(has_item.cumsum() - 1)[self.columns[keep]],
-            values=self.values[keep],
-            times=None if self.times is None else self.times[keep],
+            rows=(has_user.cumsum() - 1)[self.rows[kept]],
+            columns=(has_item.cumsum() - 1)[self.columns[kept]],
+            values=self.values[kept],
+            times=None if self.times is None else self.times[kept],
             users=self.users[has_user],
             items=self.items[has_item],
             titles=self.titles[has_item],
@@ -330,7 +333,8 @@ def _positions(known: pd.Index, ids: Iterable[Any], kind: str) -> np.ndarray:
     return positions
 
 
-def _chosen(known: pd.Index, ids: Iterable[Any] | None, kind: str) -> np.ndarray:
+def is_among(known: pd.Index, ids: Iterable[Any] | None, kind: str) -> np.ndarray:
+    """Which of the known users or items have these ids. None stands for all."""
     chosen = np.full(len(known), ids is None)
     if ids is not None:
         chosen[_positions(known, ids, kind)] = True

@@ -132,13 +132,18 @@ def sweeps(model: Any) -> bool:
     return has(model, "sweep") and keeps(model, "fit", "predict")
 
 
+def blank(pairs: pd.DataFrame) -> Sweep:
+    """The results of a model that predicts nothing, and has no neighbours."""
+    by_user = np.full((1, pairs["user"].nunique()), np.nan)
+    return Sweep(np.full((1, len(pairs)), np.nan), by_user, by_user)
+
+
 def sweep(model: Any, pairs: pd.DataFrame, ks: list) -> Sweep:
     """The predictions for each k, with coverage and candidates if the model has neighbours."""
-    results = Sweep(*np.full((3, 1, len(pairs)), np.nan))
-    if isinstance(model, Model) and has(model, "sweep"):
-        results = model.sweep(pairs[["user", "item"]], ks)
-        if keeps(model, "predict"):
-            return results
+    has_neighbours = keeps(model) and has(model, "sweep")
+    results = model.sweep(pairs[["user", "item"]], ks) if has_neighbours else blank(pairs)
+    if has_neighbours and keeps(model, "predict"):
+        return results
     return results._replace(predictions=predictions_of(model, pairs)[None])
 
 

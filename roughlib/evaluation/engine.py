@@ -17,7 +17,7 @@ from roughlib.evaluation import contract, measures
 from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps, require, takes_tables
 from roughlib.evaluation.rankings import Ranking, best_of, score_tables, top_rankings
 from roughlib.evaluation.splits import Fold, Split
-from roughlib.model import Sweep, default_hit
+from roughlib.model import default_hit
 from roughlib.parallel import parallel_map
 
 
@@ -60,7 +60,7 @@ def score(
     train, ratings = split.train, split.ratings
     model = fitted(model, train, n_jobs, goal)
     ks = ks or [contract.own_k(model)]
-    results = Sweep(*np.full((3, 1, len(ratings)), np.nan))
+    results = contract.blank(ratings)
     scale = (np.nan, np.nan)  # so that a rating with no prediction is not counted
     if goal.errors and has(model, "predict"):
         results = contract.sweep(model, ratings, ks)

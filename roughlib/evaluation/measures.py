@@ -34,7 +34,7 @@ def error_measures(
     errors = np.where(np.isnan(errors), worst, errors)
     counted = by_user(~np.isnan(errors))
     errors = np.nan_to_num(errors)
-    candidates = results.candidates[:, first].ravel()
+    candidates = results.candidates.ravel()
     return pd.DataFrame(
         {
             "k": np.repeat(ks, len(first)),
@@ -44,7 +44,7 @@ def error_measures(
             "counted": counted,
             "mae": _share(by_user(abs(errors)), counted),
             "rmse": np.sqrt(_share(by_user(errors**2), counted)),
-            "coverage": results.coverage[:, first].ravel(),
+            "coverage": results.coverage.ravel(),
             "candidates": candidates,
             "reduction_rate": 100 * (1 - _share(candidates, everyone - 1)),
         }

@@ -53,7 +53,7 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
             lists = model.recommend(users[rows], length)
         else:
             scores = partial(predict_all, model, train)
-            lists = best_unrated(scores, train, users[rows], length, 1, unit(train))
+            lists = best_unrated(scores, train, users[rows], length, unit=unit(train), n_jobs=1)
         ranking = _read(model, lists, train, users[rows])
         return ranking._replace(row=rows[ranking.row])
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, hstack
 from sklearn.utils.extmath import randomized_svd
 
 from roughlib.data import attributes
+from roughlib.matrices import with_values
 
 SPLINES = BSpline(np.arange(-2, 7) / 4, np.eye(6), 2)  # six overlapping curves that span 0 to 1
 
@@ -122,8 +123,8 @@ class Cosine:
 
     def _normalised(self, matrix: csr_array) -> csr_array:
         values = matrix.data * self.weights[matrix.indices]
-        lengths = np.sqrt(refilled(matrix, values**2).sum(axis=1) + self.extra)
-        return refilled(matrix, values / lengths.repeat(np.diff(matrix.indptr)))
+        lengths = np.sqrt(with_values(matrix, values**2).sum(axis=1) + self.extra)
+        return with_values(matrix, values / lengths.repeat(np.diff(matrix.indptr)))
 
 
 def main_axes(matrix: csr_array, rank: int) -> np.ndarray:
@@ -132,8 +133,3 @@ def main_axes(matrix: csr_array, rank: int) -> np.ndarray:
         return np.eye(matrix.shape[1], dtype=np.float32)
     svd = randomized_svd(matrix, rank, n_iter=2, power_iteration_normalizer="LU", random_state=0)
     return np.ascontiguousarray(svd[2].T)
-
-
-def refilled(matrix: csr_array, values: np.ndarray) -> csr_array:
-    """A matrix with these values, in single precision, in the cells that `matrix` fills."""
-    return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)

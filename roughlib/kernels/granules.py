@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from roughlib.kernels.features import Coding
 from roughlib.model import DECIMALS, TOLERANCE
 from roughlib.nrstu.granules import describe
-from roughlib.nrstu.space import Space, pooling
+from roughlib.nrstu.space import Space
 from roughlib.parallel import blocks
 
 STEPS = 10  # of tuning
@@ -29,9 +29,6 @@ class KernelGranules:
         self.table, self.space = table, Space(table)
         self.radius, self.sharpness, self.shrinkage = radius, sharpness, shrinkage
         self.weights = np.ones(len(self.space.names))
-        self.centres, self.centre_of = self.space.points(table)
-        self.counts = np.bincount(self.centre_of)
-        self.pool = pooling(self.centre_of)
 
     @property
     def parts(self) -> list[Self]:
@@ -40,19 +37,19 @@ class KernelGranules:
 
     def memberships(self, points: np.ndarray) -> np.ndarray:
         """How far each centre belongs to the granule of each point, from 0 to 1."""
-        distances = self.space.distances(points, self.centres, self.weights)
+        distances = self.space.distances(points, self.space.centres, self.weights)
         with np.errstate(over="ignore"):  # far outside a sharp granule
             return np.exp(-((distances / (self.radius + TOLERANCE)) ** self.sharpness))
 
     def average(self, table: pd.DataFrame, values: Any) -> np.ndarray:
         """The weighted mean of `values`, a row per member, in each granule of `table`'s rows."""
         points, which = self.space.points(table)
-        sums = self.pool @ values
+        sums = self.space.pool @ values
         prior = sums.sum(axis=0) / len(self.table)
         means = np.empty((len(points), len(prior)))
-        for block in blocks(len(points), max(len(self.centres), len(prior))):
+        for block in blocks(len(points), max(len(self.space.centres), len(prior))):
             weights = self.memberships(points[block])
-            sizes = weights @ self.counts[:, None]  # an empty granule gets the prior alone
+            sizes = weights @ self.space.counts[:, None]  # an empty granule gets the prior alone
             imaginary = np.where(sizes < TOLERANCE, max(self.shrinkage, 1), self.shrinkage)
             means[block] = (weights @ sums + imaginary * prior) / (sizes + imaginary)
         return means[which]
@@ -62,12 +59,12 @@ class KernelGranules:
 
         A step follows only the signs of the slopes, so rounding residue cannot move the result.
         """
-        shuffled = pd.unique(np.random.default_rng(seed).permutation(self.centre_of))
+        shuffled = pd.unique(np.random.default_rng(seed).permutation(self.space.centre_of))
         limit = int((MAX_TUNING_DISTANCES / max(1, len(self.weights))) ** 0.5)
         chosen = shuffled[: min(MAX_TUNING_CENTRES, limit)]
         if len(chosen) < 2:
             return self
-        error = LeftOutError(self, likes, chosen)
+        error = LeftOutError(self.space, likes, chosen)
         start = 3 / max(error.squares.mean(axis=1).sum(), TOLERANCE)  # strangers get about e^-3
         logs = np.log([*start * self.weights, 8])
         steps = np.ones(len(logs))
@@ -86,11 +83,10 @@ class KernelGranules:
     def describe(self, table: pd.DataFrame, shown: pd.DataFrame) -> list[list[str]]:
         """What is true of most of each granule's weight, in the values that are `shown`."""
         points, which = self.space.points(table)
-        _, first_rows = np.unique(self.centre_of, return_index=True)
-        centres = shown[self.space.names].iloc[first_rows]
+        centres = shown[self.space.names].iloc[self.space.first_rows]
         said = []
-        for block in blocks(len(points), len(self.centres)):
-            weights = self.memberships(points[block]) * self.counts
+        for block in blocks(len(points), len(self.space.centres)):
+            weights = self.memberships(points[block]) * self.space.counts
             shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), TOLERANCE)
             said += describe(centres, shares)
         return [said[point] for point in which]
@@ -127,16 +123,17 @@ class LeftOutError:
     inner products alone, so one evaluation costs the same however many ratings there are.
     """
 
-    def __init__(self, granules: KernelGranules, likes: csr_array, chosen: np.ndarray) -> None:
-        points, self.counts = granules.centres[chosen], granules.counts[chosen]
-        sums = granules.pool[chosen] @ likes
+    def __init__(self, space: Space, likes: csr_array, chosen: np.ndarray) -> None:
+        points = space.centres[chosen]
+        self.counts = space.counts[chosen]
+        sums = space.pool[chosen] @ likes
         total = max(1, sums.sum())
         self.own = sums.sum(axis=1) / total
         self.products = (sums @ sums.T).toarray() / total
         alone = np.eye(points.shape[1])  # a row of `squares` per attribute
         self.squares = np.empty((len(alone), len(points) ** 2))
         for square, weights in zip(self.squares, alone):
-            np.square(granules.space.distances(points, points, weights).ravel(), out=square)
+            np.square(space.distances(points, points, weights).ravel(), out=square)
 
     def __call__(self, settings: np.ndarray) -> tuple[float, np.ndarray]:
         """The error, and its slope in the logarithm of each weight and of the shrinkage."""

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import lu, qr
 from scipy.sparse import csr_array, diags_array, vstack
-from sklearn.utils.extmath import safe_sparse_dot
+
+from roughlib.matrices import product
 
 # benchmarks/kernel_cf_constants.py tests these on held-out training clicks.
 DAMPING = 0.25  # a click is divided by its user's and its item's counts to this power
@@ -26,10 +27,8 @@ class ItemRidge:
         by_user = diags_array(clicks.sum(axis=1).clip(1) ** -DAMPING)
         attributes = csr_array(ATTRIBUTES**0.5 * points.T)
         self.Z = vstack([by_user @ clicks @ diags_array(self.damping), attributes], "csr", "f")
-        few_items = clicks.shape[1] ** 2 < min(
-            32 * clicks.nnz, 2**27
-        )  # a table of K is then quicker
-        self.K = safe_sparse_dot(self.Z.T, self.Z, dense_output=True) if few_items else None
+        few_items = clicks.shape[1] ** 2 < min(32 * clicks.nnz, 2**27)  # a table of K is quicker
+        self.K = product(self.Z.T, self.Z) if few_items else None
 
         s, self.axes = self._main_axes(min(rank, *self.Z.shape))
         self.penalty = max(s[min(int(PENALTY_AXIS), len(s) // 3)], s[0] / 1000)
@@ -44,7 +43,7 @@ class ItemRidge:
         """K @ columns."""
         if self.K is not None:
             return (columns.T @ self.K).T
-        return self.Z.T @ safe_sparse_dot(self.Z, columns, dense_output=True)
+        return self.Z.T @ product(self.Z, columns)
 
     def _main_axes(self, rank: int) -> tuple[np.ndarray, np.ndarray]:
         """The largest eigenvalues of K and their axes, by randomised subspace iteration."""

@@ -118,7 +118,7 @@ class KernelCF(RatingModel):
         it above the mean. On clicks and counts it is the first alone. It is no probability.
         """
         scores = partial(self._list_scores, self.watching_)
-        return best_unrated(scores, self.data_, user_ids, n, among=among)
+        return best_unrated(scores, self.data_, user_ids, n, among)
 
     def with_user(
         self,
@@ -139,7 +139,9 @@ class KernelCF(RatingModel):
         model.data_ = self.data_.with_user(user, ratings, attributes)
         model.watching_ = self.watching_
         if self.rating_ is not None:
-            model.rating_ = self.rating_.with_user(model.data_, model.data_.user_rows([user])[0])
+            (row,) = model.data_.user_rows([user])
+            with one_blas_thread():
+                model.rating_ = self.rating_.with_user(model.data_, row)
         return model
 
     def explain(self, user: Any, item: Any, n: int = 5, about: str | None = None) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
-from roughlib.kernels.features import refilled
+from roughlib.matrices import marks, with_values
 from roughlib.parallel import blocks
 
 PRECISION = 1e-2  # of conjugate gradients
@@ -83,13 +83,13 @@ class PairRidge(NamedTuple):
         rows, columns = ratings.tocoo().coords
         users, items = (Kernel(k.features**2, k.own**2) for k in (self.users, self.items))
         squared = PairRidge(users, items, self.noise)
-        diagonal = self.noise + squared._gather(refilled(ratings, np.ones(ratings.nnz)))
+        diagonal = self.noise + squared._gather(marks(ratings))
         scale = diagonal**-0.5
 
         def normal(step: np.ndarray) -> np.ndarray:
             weights = scale * step
             f = products(*self._factors(weights), rows, columns)
-            return scale * (self._gather(refilled(ratings, f)) + self.noise * weights)
+            return scale * (self._gather(with_values(ratings, f)) + self.noise * weights)
 
         operator = LinearOperator((len(scale), len(scale)), normal, dtype=np.float32)
         return scale * cg(operator, scale * right_side, rtol=PRECISION, maxiter=steps)[0]

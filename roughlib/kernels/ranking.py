@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from roughlib import checks
 from roughlib.data import attributes
-from roughlib.data.dataset import Dataset
+from roughlib.data.dataset import Dataset, is_among
 from roughlib.kernels.granules import KernelGranules, TunedGranules
-from roughlib.model import Model, among, known_rows, only, top_lists
+from roughlib.model import Model, cells_of, known_rows
 from roughlib.nrstu.baseline import mapping
-from roughlib.parallel import blocks
+from roughlib.parallel import blocks, one_blas_thread
+from roughlib.ties import best_cells
 
 
 class Ranker(Model):
@@ -42,7 +42,7 @@ class Ranker(Model):
         rows, columns = (np.flatnonzero(np.bincount(at)) for at in (data.rows, data.columns))
         self.likes_ = mapping(data, "like", self.regularization)[rows][:, columns].astype(float)
         self.rated_ = mapping(data, "rated")[rows][:, columns]
-        with threadpool_limits(1):  # threads slow down products as small as these
+        with one_blas_thread():
             self._learn_users(data.users.iloc[rows])
             self.item_side_ = self._side(data.items.iloc[columns], self.likes_.T.tocsr())
 
@@ -73,7 +73,7 @@ class Ranker(Model):
         by_users = by_users[:, columns[~new_item]]
         both = np.sqrt(by_users.clip(0) * scores[:, ~new_item].clip(0))
         scores[:, ~new_item] = np.where(new_user[:, None], by_users, both)
-        scores[among(self.rated_, rows, columns)] = -np.inf
+        scores[cells_of(self.rated_, rows, columns)] = -np.inf
         return scores
 
     def recommend(
@@ -91,11 +91,14 @@ class Ranker(Model):
         """
         checks.whole("n", n)
         users, items, _, _ = self._locate(users, items)
-        items = only(items, among)
-        lists = [
-            top_lists(self.scores(users.iloc[block], items), n, users.index[block], items.index)
-            for block in blocks(len(users), len(items) + self.data_.shape[1], 2**23) or [slice(0)]
-        ]
+        items = items[is_among(items.index, among, "item")]
+        lists = []
+        for block in blocks(len(users), len(items) + self.data_.shape[1], 2**23) or [slice(0)]:
+            some = users.iloc[block]
+            scores = self.scores(some, items)
+            row, column = best_cells(scores, n)
+            best = {"user": some.index[row], "item": items.index[column]}
+            lists.append(pd.DataFrame(best | {"score": scores[row, column]}))
         return pd.concat(lists, ignore_index=True)
 
     def _is_new(self, rows: np.ndarray) -> np.ndarray:

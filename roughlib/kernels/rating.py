@@ -11,9 +11,10 @@ from scipy.special import ndtr
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.features import Cosine, Described, refilled
+from roughlib.kernels.features import Cosine, Described
 from roughlib.kernels.pairs import Kernel, PairRidge, products
 from roughlib.kernels.tables import Effects
+from roughlib.matrices import marks, with_values
 from roughlib.ties import DECIMALS
 
 # On held-out training ratings, the search in benchmarks/kernel_cf_constants.py ends on these.
@@ -66,7 +67,7 @@ class Side:
         self.roots = {name: (factors.get(name, 1) * w) ** 0.5 for name, w in weights.items()}
 
         self.described = Described(table if weights["attributes"] else table[[]], counts, rank)
-        self.rated = Cosine(_rated(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
+        self.rated = Cosine(marks(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
         self.liked = Cosine(_liked(ratings), self.term_rank, RARITY, SHRINKAGE, FLOOR)
         self._learn_prior(ratings)
         terms = self.first_terms(ratings, self.described.points)
@@ -83,7 +84,7 @@ class Side:
         return np.hstack(terms, dtype=np.float32)
 
     def _cosines(self, ratings: csr_array) -> np.ndarray:
-        rated = self.roots["rated"] * self.rated(_rated(ratings))
+        rated = self.roots["rated"] * self.rated(marks(ratings))
         liked = self.roots["liked"] * self.liked(_liked(ratings))
         return np.hstack([rated, liked])
 
@@ -172,7 +173,8 @@ class Rating:
         self.biases = np.where(users.shares > 0, 0, self.newcomer_bias)
 
     def _standardised(self, ratings: csr_array) -> csr_array:
-        return refilled(ratings, ((ratings.data - self.mean) / self.deviation).round(DECIMALS))
+        standard = ((ratings.data - self.mean) / self.deviation).round(DECIMALS)
+        return with_values(ratings, standard).astype("f")  # single precision is twice as quick
 
     def _newcomer_bias(self, ratings: csr_array) -> float:
         """The average user's mean error, had they rated nothing.
@@ -182,7 +184,7 @@ class Rating:
         """
         nothing = csr_array((1, ratings.shape[1]), dtype=np.float32)
         nobody = self._fold_in(nothing, np.zeros_like(self.users.described.points[:1]))
-        errors = refilled(ratings, ratings.data - (self.right @ nobody[0])[ratings.indices])
+        errors = with_values(ratings, ratings.data - (self.right @ nobody[0])[ratings.indices])
         counts = np.diff(ratings.indptr)
         return float(np.mean(errors.sum(axis=1)[counts > 0] / counts[counts > 0]))
 
@@ -275,13 +277,9 @@ def _prior_share(counts: np.ndarray | int) -> np.ndarray:
     return SHRINKAGE / (np.asarray(counts) + SHRINKAGE)
 
 
-def _rated(ratings: csr_array) -> csr_array:
-    return refilled(ratings, np.ones(ratings.nnz))
-
-
 def _liked(ratings: csr_array) -> csr_array:
-    return refilled(ratings, ratings.data > 0)
+    return with_values(ratings, ratings.data > 0)
 
 
 def _residuals(ratings: csr_array, left: np.ndarray, right: np.ndarray) -> csr_array:
-    return refilled(ratings, ratings.data - products(left, right, *ratings.tocoo().coords))
+    return with_values(ratings, ratings.data - products(left, right, *ratings.tocoo().coords))

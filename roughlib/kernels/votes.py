@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 
-from roughlib.kernels.features import refilled
 from roughlib.kernels.item_ridge import ItemRidge
+from roughlib.matrices import with_values
 
 # benchmarks/kernel_cf_constants.py tests these on held-out training clicks.
 PRIOR = 10.0  # for a user with no clicks, the prior counts as this many
@@ -18,10 +18,17 @@ class Votes:
 
     A vote is one of two views of a user's clicks through one of the regression's filters, or the
     prior, which comes last. An item's score is a weighted sum of the votes, times its boost. The
-    corrections to the weights and the boosts have a row for each term of `activity`.
+    `corrections` have a row for each term of `activity`, and a column for each weight and trait.
     """
 
-    def __init__(self, clicks: csr_array, users: np.ndarray, items: np.ndarray, rank: int) -> None:
+    def __init__(
+        self,
+        clicks: csr_array,
+        users: np.ndarray,
+        items: np.ndarray,
+        rank: int,
+        corrections: np.ndarray | None = None,
+    ) -> None:
         self.ridge = ItemRidge(clicks, items, rank)
         self.shares = _shares(clicks, users, items).astype("f")
         self.plain_weights = np.zeros(2 * len(self.ridge.slopes) + 1, "f")
@@ -31,13 +38,13 @@ class Votes:
         popularity = (np.log(counts) - np.average(np.log(counts), weights=counts)) / 3
         self.plain_boosts = 1 / (self.ridge.damping * (1 - leverages))
         self.traits = np.array([popularity, popularity**2, -np.log(1 - leverages)], "f")
-        self.weight_corrections = np.zeros((3, len(self.plain_weights)), "f")
-        self.boost_corrections = np.zeros((3, len(self.traits)), "f")
+        none = np.zeros((3, len(self.plain_weights) + len(self.traits)), "f")
+        self.corrections = none if corrections is None else corrections
 
     def views(self, clicks: csr_array) -> list[csr_array]:
         """Users' clicks as the regression sees them, and again with rare items counting more."""
         damping = self.ridge.damping[clicks.indices]
-        return [refilled(clicks, damping), refilled(clicks, 2 * damping**2)]
+        return [with_values(clicks, damping), with_values(clicks, 2 * damping**2)]
 
     def prior(self, clicks: csr_array, users: np.ndarray) -> np.ndarray:
         """The vote for what users with such attributes click. It fades as their own clicks grow."""
@@ -47,8 +54,9 @@ class Votes:
     def weights_and_boosts(self, clicks: csr_array) -> tuple[np.ndarray, np.ndarray]:
         """These users' weights for the votes, and their boosts for the items."""
         terms = activity(clicks)
-        boosts = self.plain_boosts * np.exp(terms @ self.boost_corrections @ self.traits)
-        return self.plain_weights + terms @ self.weight_corrections, boosts
+        to_weights, to_boosts = np.hsplit(self.corrections, [len(self.plain_weights)])
+        boosts = self.plain_boosts * np.exp(terms @ to_boosts @ self.traits)
+        return self.plain_weights + terms @ to_weights, boosts
 
     def scores(self, clicks: csr_array, users: np.ndarray) -> np.ndarray:
         """These users' scores for every item."""
@@ -78,7 +86,7 @@ class Votes:
 
 
 def activity(clicks: csr_array) -> np.ndarray:
-    """The terms by which a user's corrections vary with their clicks. With none, there is none."""
+    """1, log n and 1 / √n for a user with n clicks, scaled to be about 0 at 20. With none, 0s."""
     counts = np.diff(clicks.indptr)
     n = counts.clip(1)
     terms = np.column_stack([np.ones(len(n)), np.log(n / 20) / 2, 2 / n**0.5 - 0.5])

@@ -6,14 +6,16 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 from roughlib.data.dataset import Dataset
-from roughlib.kernels.features import Described, refilled
+from roughlib.kernels.features import Described
 from roughlib.kernels.tables import Effects
 from roughlib.kernels.votes import Votes, activity
+from roughlib.matrices import marks, with_values
 from roughlib.parallel import blocks
 
 CAUTION = 3.0  # the penalty on the corrections, in users: see benchmarks/kernel_cf_constants.py
 HELD_OUT, HELD_OUT_USERS = 0.15, 5000  # this share of the clicks of so many users
 FEW, FEW_USERS = 5, 100  # so many of those users are left about 1 to FEW clicks
+SHARPNESS = 2  # of the softmax, before its own correction
 ATTRIBUTE_RANK = 32
 
 
@@ -35,8 +37,7 @@ class Watching:
 
         kept, hidden = _split(clicks)
         corrections = _most_likely(Votes(kept, users, items, rank), kept, hidden, users)
-        self.votes = Votes(clicks, users, items, rank)
-        self.votes.weight_corrections, self.votes.boost_corrections = corrections
+        self.votes = Votes(clicks, users, items, rank, corrections)
 
     def __call__(self, data: Dataset, rows: np.ndarray) -> np.ndarray:
         """These users' scores for every item."""
@@ -47,7 +48,7 @@ class Watching:
         """What the user's ratings and attributes add to an item's score."""
         clicks = _clicks(data, [row])
         by_click, slopes = self.votes.effects(clicks, column)
-        by_item = refilled(clicks, by_click).toarray()[0].astype(float)
+        by_item = with_values(clicks, by_click).toarray()[0].astype(float)
         rows, columns = data.matrix.tocoo().coords
         by_user = self.users.effects(data.users.iloc[[row]], self.user_root * slopes)
         return Effects(np.where(rows == row, by_item[columns], 0), by_user, by_user[:0])
@@ -61,7 +62,7 @@ def _default_rank(data: Dataset) -> int:
 def _clicks(data: Dataset, rows: np.ndarray | list[int] | slice) -> csr_array:
     """A 1 for each of these users' ratings, or for each count above 0."""
     matrix = data.matrix[rows]
-    return (matrix > 0).astype("f") if data.counts else refilled(matrix, np.ones(matrix.nnz))
+    return (matrix > 0 if data.counts else marks(matrix)).astype("f")
 
 
 def _split(clicks: csr_array) -> tuple[csr_array, csr_array]:
@@ -76,13 +77,11 @@ def _split(clicks: csr_array) -> tuple[csr_array, csr_array]:
     cut = chosen[counts[chosen] > 4 * FEW][: min(FEW_USERS, len(chosen) // 8)]
     shares[cut] = 1 - rng.integers(1, FEW + 1, len(cut)) / counts[cut]
 
-    kept = clicks - refilled(clicks, rng.random(clicks.nnz) < shares.repeat(counts))
+    kept = clicks - with_values(clicks, rng.random(clicks.nnz) < shares.repeat(counts))
     return kept, clicks - kept
 
 
-def _most_likely(
-    model: Votes, kept: csr_array, hidden: csr_array, users: np.ndarray
-) -> list[np.ndarray]:
+def _most_likely(model: Votes, kept: csr_array, hidden: csr_array, users: np.ndarray) -> np.ndarray:
     """The corrections under which the hidden clicks are most likely, with a ridge penalty.
 
     A user is taken to pick from their shortlist by a softmax of `sharpness * asinh(score)`. That is
@@ -90,7 +89,7 @@ def _most_likely(
     """
     rows = np.flatnonzero(hidden.sum(axis=1) * kept.sum(axis=1))
     if not len(rows):
-        return [model.weight_corrections, model.boost_corrections]
+        return model.corrections
     parts = [rows[block] for block in blocks(len(rows), max(kept.shape))]
     shortlists = [model.shortlists(kept[part], users[part]) for part in parts]
     columns, votes = (np.concatenate(each) for each in zip(*shortlists))
@@ -104,13 +103,12 @@ def _most_likely(
     hits /= hits.sum() or 1
     penalty = CAUTION / max(hits.any(axis=1).sum(), 1)
 
-    def corrections(unknowns: np.ndarray) -> list[np.ndarray]:
-        table = unknowns[1:].reshape(terms.shape[1], -1).astype("f")
-        return np.hsplit(table, [votes.shape[2]])
+    def corrections(unknowns: np.ndarray) -> np.ndarray:
+        return unknowns[1:].reshape(model.corrections.shape).astype("f")
 
     def loss(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
-        sharpness = 2 + float(unknowns[0])
-        to_weights, to_boosts = corrections(unknowns)
+        sharpness = SHARPNESS + float(unknowns[0])
+        to_weights, to_boosts = np.hsplit(corrections(unknowns), [votes.shape[2]])
         boosts = np.exp(np.einsum("uit,ut->ui", traits, terms @ to_boosts))
         scores = boosts * np.einsum("uiv,uv->ui", votes, model.plain_weights + terms @ to_weights)
         bent = np.arcsinh(scores)
@@ -125,7 +123,6 @@ def _most_likely(
         gradient = np.append(np.sum(by_logit * bent), terms.T @ np.hstack([by_vote, by_trait]))
         return value, gradient + 2 * penalty * unknowns
 
-    start = np.zeros(1 + model.weight_corrections.size + model.boost_corrections.size)
-    return corrections(
-        minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    )
+    start = np.zeros(1 + model.corrections.size)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
+    return corrections(best.x)

@@ -11,7 +11,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.model import TOLERANCE, RatingModel, locate, unit
+from roughlib.matrices import marks, with_values
+from roughlib.model import TOLERANCE, RatingModel, locate_ratings, unit
 from roughlib.parallel import blocks
 
 MAX_SIDE = 20_000  # leave-one-out inverts a square matrix as wide as the smaller side
@@ -47,32 +48,33 @@ class Baseline(RatingModel):
 
     def _learn(self, data: Dataset) -> None:
         self.mean_ = float(data.values.mean())
-        design = _design(data)
-        target = data.values - self.mean_
-        path = self._descend(design, target) if self.epochs else [self._solve(design, target)]
+        target = with_values(data.matrix, data.matrix.data - self.mean_)
         self.losses_ = []
-        for biases in path:
-            error = target - design @ biases
+        for biases in self._descend(data) if self.epochs else [self._solve(target)]:
+            users, items = np.split(biases, [len(data.users)])
+            error = data.values - self.mean_ - users[data.rows] - items[data.columns]
             self.losses_.append(float(error @ error + self.regularization * biases @ biases))
-        users, items = np.split(biases, [len(data.users)])
         self.user_bias_ = pd.Series(users, data.users.index, name="bias")
         self.item_bias_ = pd.Series(items, data.items.index, name="bias")
 
-    def _solve(self, design: csr_array, target: np.ndarray) -> np.ndarray:
-        """The normal equations, by conjugate gradients to machine precision."""
-        n = design.shape[1]
-        transposed = design.T
+    def _solve(self, target: csr_array) -> np.ndarray:
+        """The users' biases and then the items', by conjugate gradients to machine precision."""
+        by_user = marks(target)
+        by_item = by_user.T
+        counts = np.append(by_user.sum(axis=1), by_user.sum(axis=0)) + self.regularization
+        sums = np.append(target.sum(axis=1), target.sum(axis=0))
 
         def normal(biases: np.ndarray) -> np.ndarray:
-            return transposed @ (design @ biases) + self.regularization * biases
+            users, items = biases[: target.shape[0]], biases[target.shape[0] :]
+            return counts * biases + np.append(by_user @ items, by_item @ users)
 
-        operator = LinearOperator((n, n), normal, dtype=float)
-        preconditioner = diags_array(1 / np.maximum(design.sum(axis=0) + self.regularization, 1))
-        biases, _ = cg(operator, transposed @ target, rtol=1e-13, M=preconditioner)
-        return biases
+        operator = LinearOperator((len(sums), len(sums)), normal, dtype=float)
+        return cg(operator, sums, rtol=1e-13, M=diags_array(1 / np.maximum(counts, 1)))[0]
 
-    def _descend(self, design: csr_array, target: np.ndarray) -> Iterator[np.ndarray]:
+    def _descend(self, data: Dataset) -> Iterator[np.ndarray]:
         """The biases after each pass of stochastic gradient descent."""
+        design = _design(data)
+        target = data.values - self.mean_
         counts = design.sum(axis=0)
         # A batch adds up its ratings' steps, so it must be small enough for the heaviest rater.
         n = int(np.ceil(8 * self.step * (counts.max() + self.regularization)))
@@ -91,20 +93,23 @@ class Baseline(RatingModel):
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self._predict(rows[:, None], np.arange(len(self.item_bias_)))
 
+    def _residuals(self) -> csr_array:
+        """The training ratings less their baselines."""
+        ratings = self.data_.matrix
+        return with_values(ratings, ratings.data - self._predict(*ratings.tocoo().coords))
+
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray | None:
         """Each of these training ratings' prediction without itself, or None: refit for each."""
         data = self.data_
-        rows, columns = locate(data, pairs)
-        rated = mapping(data, "rated")
-        if not rated[rows, columns].all():
-            raise ValueError("Only a rating that is in the training data can be left out.")
+        rows, columns = locate_ratings(data, pairs)
         if self.epochs or not self.regularization or min(data.shape) > MAX_SIDE:
             return None
         values = data.matrix[rows, columns]
         # The fit is linear in the ratings: first move the mean, then take the rating's own
         # leverage out, as in ridge regression.
         shift = (self.mean_ - values) / (len(data.values) - 1)
-        ones = self._solve(_design(data), np.ones(len(data.values)))
+        rated = marks(data.matrix)
+        ones = self._solve(rated)
         absorbed = ones[rows] + ones[len(data.users) + columns]
         fitted = self._predict(rows, columns) + shift * (1 - absorbed)
         leverage = _leverage(rated, rows, columns, self.regularization)
@@ -121,12 +126,12 @@ def mapping(data: Dataset, kind: str = "like", regularization: float = 5) -> csr
     46
     """
     checks.choice("kind", kind, ("like", "dislike", "rated"))
-    chosen = np.ones(len(data.values), bool)
-    if kind != "rated":
-        baseline = Baseline(regularization).fit(data)._predict(data.rows, data.columns)
-        liked = data.clicks | (data.values > baseline + TOLERANCE * unit(data))
-        chosen = liked if kind == "like" else ~liked
-    return csr_array((chosen[chosen], (data.rows[chosen], data.columns[chosen])), data.shape)
+    rated = marks(data.matrix) > 0
+    if kind == "rated":
+        return rated
+    residuals = Baseline(regularization).fit(data)._residuals()
+    liked = rated if data.clicks else residuals > TOLERANCE * unit(data)
+    return liked if kind == "like" else rated > liked
 
 
 def _design(data: Dataset) -> csr_array:

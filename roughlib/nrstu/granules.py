@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from roughlib import checks
 from roughlib.data import attributes
 from roughlib.model import TOLERANCE
-from roughlib.nrstu.space import Space, pooling
+from roughlib.nrstu.space import Space
 from roughlib.parallel import blocks
 
 Bands = Mapping[str, Sequence[float]]
@@ -34,13 +34,13 @@ class Granules:
         checks.number("radius", radius, 0)
         self.table, self.radius, self.bands = table, radius, bands or {}
         self.space = Space(self._banded(table))
-        self.centres, self.centre_of = self.space.points(self.space.table)
+        self.centres, self.centre_of = self.space.centres, self.space.centre_of
         if len(self.centres) > MAX_CENTRES:
             raise ValueError(
                 f"{len(self.centres):,} different rows of attributes are more than the "
                 f"{MAX_CENTRES:,} allowed. Round the numeric attributes, or drop a column."
             )
-        self.counts = np.bincount(self.centre_of)
+        self.counts = self.space.counts
 
     def members(self, id_: Any) -> list[Any]:
         """The ids in the granule of `id_`."""
@@ -77,7 +77,7 @@ class Granules:
 
     def pooled(self, matrix: Any) -> Any:
         """The rows of `matrix`, added up by centre."""
-        return pooling(self.centre_of) @ matrix
+        return self.space.pool @ matrix
 
     def walk(self, chosen: np.ndarray | None = None, width: int = 0) -> Iterator[tuple[slice, Any]]:
         """`around` for the chosen centres, or all."""
@@ -97,7 +97,7 @@ class Granules:
                 yield block, self.near(points[block], self.centres)
 
     def _banded(self, table: pd.DataFrame) -> pd.DataFrame:
-        table = table.copy()
+        table = table.copy(deep=False)
         for name, cuts in self.bands.items():
             values = table[name].to_numpy(float, na_value=np.nan)
             bins = np.where(np.isnan(values), -1, np.digitize(values, cuts))

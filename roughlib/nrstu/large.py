@@ -50,10 +50,9 @@ class LargeGranules:
     def names(self) -> pd.DataFrame:
         """A row per granule: the first id at its centre, and the attributes that it uses."""
         granules = self.granules
-        _, first_rows = np.unique(granules.centre_of, return_index=True)
         rows = np.zeros(len(self), int)
         for block, there in granules.around(self.centres, exact=True):
-            rows[block] = first_rows[there.argmax(axis=1)]
+            rows[block] = granules.space.first_rows[there.argmax(axis=1)]
         names = pd.DataFrame({self.side: granules.table.index[rows]})
         if self.subsets:
             used = [compress(granules.space.names, centre != ANY) for centre in self.centres]
@@ -99,7 +98,7 @@ class LargeGranules:
         for column, name in enumerate(space.names):
             # A centre states no gap, and no absent flag.
             values, value_of = np.unique(points[:, column], return_inverse=True)
-            stated = values == space.levels[name].get(True) if name in flags else values != GAP
+            stated = values == 1 if name in flags else values != GAP
             found = [centres]
             for block, there in self.granules.around(centres, exact=True):
                 occurs = pooling(value_of)[stated] @ there.T  # some row at the centre has the value

@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data import attributes
-from roughlib.data.dataset import Dataset
-from roughlib.model import TOLERANCE, Model, among, known_rows, only
+from roughlib.data.dataset import Dataset, is_among
+from roughlib.matrices import product
+from roughlib.model import TOLERANCE, Model, cells_of, known_rows
 from roughlib.nrstu.baseline import mapping
 from roughlib.nrstu.granules import Bands, Granules
 from roughlib.nrstu.large import NO_RULE, LargeGranules
@@ -99,10 +100,10 @@ class _Miner(Model):
         for xs, members in users.around(self.large_users_.centres, mapped.shape[1], only_centre):
             # How far each item counts as part of R(n(x)), from 0 to 1.
             sizes = members @ users.counts
-            image = csr_array(members / sizes[:, None]) @ by_centre
+            image = product(csr_array(members / sizes[:, None]), by_centre)
             if self.reading == "union":
-                image.data[:] = 1  # one member is enough
-            image = items.pooled(image.T).toarray()
+                image = image > 0  # one member is enough
+            image = items.pooled(image.T)
             for ys, inside in items.around(self.large_items_.centres):
                 shared[xs, ys] = (inside @ image).T
         return shared / self.large_items_.sizes
@@ -169,11 +170,11 @@ class _Miner(Model):
         are considered, if given. A known user is never given an item that they have rated.
         """
         users = attributes.conform(users, self.data_.users)
-        items = only(attributes.conform(items, self.data_.items), among)
+        items = attributes.conform(items, self.data_.items)
+        items = items[is_among(items.index, among, "item")]
+        width = max(len(items), len(self.large_items_))
         lists = []
-        for block in blocks(len(users), max(len(items), len(self.large_items_)), 2**24) or [
-            slice(0)
-        ]:
+        for block in blocks(len(users), width, 2**24) or [slice(0)]:
             some = users.iloc[block]
             row, column = np.nonzero(self.strength(some, items) != NO_RULE)
             lists.append(pd.DataFrame({"user": some.index[row], "item": items.index[column]}))
@@ -201,7 +202,7 @@ class _Miner(Model):
         items = attributes.conform(items, data.items)
         user_points, rows = self.user_granules_.locate(users)
         item_points, columns = self.item_granules_.locate(items)
-        rated = among(self.rated_, known_rows(users, data.users), known_rows(items, data.items))
+        rated = cells_of(self.rated_, known_rows(users, data.users), known_rows(items, data.items))
         for support in supports:
             by_user = self.large_users_.best(user_points, self.confidences(positive, support))
             by_both = self.large_items_.best(item_points, by_user.T).T

@@ -1,7 +1,5 @@
 """The distance between two users, or two items, by their attributes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -9,7 +7,6 @@ from scipy.sparse import csr_array
 from roughlib.compiling import compiled
 from roughlib.data import attributes
 
-UNSEEN = -1  # the coordinate of a category that training never had
 GAP = -np.inf  # the coordinate of a missing value
 ANY = np.inf  # the coordinate of an attribute that is left out
 
@@ -19,40 +16,46 @@ class Space:
 
     A number differs by its difference over its range, a category or flag by 0 or 1, and a gap
     is at 0 from a gap and at 1 from anything else. Constant columns are left out.
+
+    The table's distinct points are the `centres`. `centre_of` gives each row's, `first_rows` and
+    `counts` say which rows are at each, and `pool` adds up rows by centre.
     """
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
         numbers = attributes.numbers(table).columns
-        self.spans: dict[Any, float] = {}
-        self.levels: dict[Any, dict[Any, int]] = {}  # each level's coordinate
-        for name, column in table.items():
-            codes, values = pd.factorize(column.values)
-            if (codes == codes[:1]).all():
-                continue
-            if name in numbers:
-                span = float(values.max()) - float(values.min())
-                self.spans[name] = span or np.inf  # one value and gaps: only the gaps differ
-            else:
-                self.levels[name] = {level: at for at, level in enumerate(values)}
-        self.names = [*self.spans, *self.levels]
+        categories = table.columns.drop([*numbers, *attributes.flags(table)])
+        self.levels = {name: pd.Index(table[name].dropna().unique(), object) for name in categories}
+        names = numbers.append(table.columns.drop(numbers))
+        coded = self._coded(table, names)
+        varies = (coded != coded[:1]).any(axis=0)
+        self.names = names[varies].tolist()
+        self.spans = np.array([_span(each) for each in coded.T[varies & names.isin(numbers)]])
+
+        self.centres, self.centre_of = self._distinct(coded[:, varies])
+        _, self.first_rows, self.counts = np.unique(self.centre_of, True, return_counts=True)
+        self.pool = pooling(self.centre_of)
 
     def points(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The distinct points of a table, and which of them each of its rows is."""
-        coordinates = np.empty((len(table), len(self.names)))
-        point_of = np.zeros(len(table), int)
-        for at, name in enumerate(self.names):
-            codes, values = pd.factorize(table[name].values)  # a gap has the code -1
-            coordinates[:, at] = np.append(self._coordinates(name, values), GAP)[codes]
-            # Rows share a point if they did so far, and also share this value.
-            point_of, _ = pd.factorize(point_of * (len(values) + 1) + codes)
-        _, first_rows = np.unique(point_of, return_index=True)
-        return coordinates[first_rows], point_of
+        return self._distinct(self._coded(table, pd.Index(self.names, object)))
 
-    def _coordinates(self, name: Any, values: Any) -> np.ndarray:
-        if name in self.spans:
-            return np.asarray(values, float) / self.spans[name]
-        return np.array([self.levels[name].get(value, UNSEEN) for value in values])
+    def _coded(self, table: pd.DataFrame, names: pd.Index) -> np.ndarray:
+        """Numbers as they are, flags as 0 or 1, and each category as the place of its level."""
+        coded = np.empty((len(table), len(names)))
+        is_plain = ~names.isin(self.levels)
+        coded[:, is_plain] = table[names[is_plain]].to_numpy(float, na_value=np.nan)
+        for at in np.flatnonzero(~is_plain):
+            codes, values = pd.factorize(table[names[at]].array)  # a gap has the code -1
+            places = self.levels[names[at]].get_indexer(pd.Index(values, object))  # -1 if unseen
+            coded[:, at] = np.append(places, np.nan)[codes]
+        return np.where(np.isnan(coded), GAP, coded + 0.0)  # the sum turns -0.0 into 0.0
+
+    def _distinct(self, coded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        point_of, _ = pd.factorize(np.array([row.tobytes() for row in coded], object))
+        points = coded[np.unique(point_of, return_index=True)[1]]
+        points[:, : len(self.spans)] /= self.spans
+        return points, point_of
 
     def distances(
         self, a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None
@@ -65,6 +68,11 @@ class Space:
         # One layout and one type, so that the loop is compiled once.
         arrays = [np.ascontiguousarray(each, float) for each in (a, b.T, weights)]
         return _distances(*arrays, len(self.spans))
+
+
+def _span(values: np.ndarray) -> float:
+    """A number's range. With one value and gaps, it is so wide that only the gaps differ."""
+    return np.ptp(values[values != GAP]) or np.finfo(float).max
 
 
 @compiled

@@ -9,9 +9,9 @@ from roughlib import checks
 from roughlib.cbcf.leave_one_out import means_without
 from roughlib.cbcf.models import CBCF
 from roughlib.cbcf.reduction import Reduct
-from roughlib.cbcf.similarity import marks, user_means
+from roughlib.cbcf.similarity import user_means
 from roughlib.data.dataset import Dataset
-from roughlib.model import RatingModel, locate
+from roughlib.model import RatingModel, locate_ratings
 
 
 @dataclass(eq=False)
@@ -34,10 +34,7 @@ class UserMean(RatingModel):
 
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray:
         """Each of these training ratings' prediction without itself."""
-        rows, columns = locate(self.data_, pairs)
-        if not marks(self.data_.matrix)[rows, columns].all():
-            raise ValueError("Only a rating that is in the training data can be left out.")
-        return means_without(self.data_, rows, columns)
+        return means_without(self.data_, *locate_ratings(self.data_, pairs))
 
 
 @dataclass(eq=False)

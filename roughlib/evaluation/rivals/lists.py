@@ -15,10 +15,10 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import ndtr
 
 from roughlib import checks
-from roughlib.cbcf.similarity import marks, with_values
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import fitted, require
-from roughlib.evaluation.rivals.weights import Cosines, divided, links, product, pruned, strongest
+from roughlib.evaluation.rivals.weights import Cosines, links, pruned, strongest
+from roughlib.matrices import divided, marks, product, with_values
 from roughlib.model import Model, best_unrated, default_hit, predictions_of
 from roughlib.parallel import blocks
 
@@ -47,7 +47,7 @@ class ListModel(Model):
             table[~table.any(axis=1)] = self.popularity_
             return table
 
-        return best_unrated(scores, self.data_, user_ids, n, among=among)
+        return best_unrated(scores, self.data_, user_ids, n, among)
 
     def _check(self) -> None:
         checks.number("likes", self.likes, 0, 1)
@@ -84,7 +84,7 @@ class RandomItems(Model):
                 table[at] = np.random.default_rng([self.seed, row]).random(table.shape[1])
             return table
 
-        return best_unrated(scores, self.data_, user_ids, n, among=among)
+        return best_unrated(scores, self.data_, user_ids, n, among)
 
     def _check(self) -> None:
         checks.whole("seed", self.seed, 0)

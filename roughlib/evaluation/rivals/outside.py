@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.sparse import csr_array, csr_matrix, eye_array, hstack
 
 from roughlib import checks
-from roughlib.cbcf.similarity import marks
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.rivals.lists import ListModel
 from roughlib.evaluation.rivals.weights import unit_rows
+from roughlib.matrices import marks
 from roughlib.model import RatingModel, locate
 
 BINS = 10  # a factorisation machine takes a number as one of this many bins of equal size

@@ -1,20 +1,18 @@
 """Rivals that predict ratings."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.cbcf.prediction import votes_for_all, votes_for_pairs
-from roughlib.cbcf.similarity import marks, rarest_first, with_values
+from roughlib.cbcf.similarity import rarest_first
 from roughlib.compiling import Rows, compiled, rows_of
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.rivals.weights import Cosines, divided, unit_rows
-from roughlib.model import RatingModel, best_unrated, locate, unit
+from roughlib.evaluation.rivals.weights import Cosines, unit_rows
+from roughlib.matrices import divided, marks, with_values
+from roughlib.model import RatingModel, locate
 from roughlib.nrstu.baseline import Baseline
 from roughlib.parallel import blocks
 from roughlib.ties import BARRED, best_first
@@ -37,6 +35,7 @@ class ItemRatings(RatingModel):
     k: int = 40
     shrink: float = 100
     damping: float = 0.1
+    _block = 2**24  # each call of `_scores` works out every similarity, so it serves many users
 
     def predict(self, pairs: pd.DataFrame) -> np.ndarray:
         """The predicted rating for each row of `pairs`, which has the columns user and item."""
@@ -52,26 +51,6 @@ class ItemRatings(RatingModel):
             above, below = votes_for_pairs(weights, *asked, by_user, self.k, False)
             predictions[here] += divided(above, self.damping + below)
         return predictions.clip(*self.data_.scale)
-
-    def recommend(
-        self, user_ids: Iterable[Any], n: int = 10, among: Iterable[Any] | None = None
-    ) -> pd.DataFrame:
-        if not self._keeps("predict"):
-            return super().recommend(user_ids, n, among)
-        data = self.data_
-        rows = pd.unique(data.user_rows(user_ids))
-        among = None if among is None else list(among)
-
-        def lists(part: slice) -> pd.DataFrame:
-            scores = pd.DataFrame(self._scores(rows[part]), rows[part])
-            ids = data.users.index[rows[part]]
-            return best_unrated(
-                lambda own: np.array(scores.loc[own]), data, ids, n, None, unit(data), among
-            )
-
-        # Each call of `_scores` works out every similarity, so it serves as many users as fit.
-        parts = blocks(len(rows), data.shape[1], 2**24) or [slice(0)]
-        return pd.concat(map(lists, parts), ignore_index=True)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         scores = self.baseline_._scores(rows)
@@ -99,9 +78,8 @@ class ItemRatings(RatingModel):
 
     def _learn(self, data: Dataset) -> None:
         self.baseline_ = Baseline().fit(data)
-        residuals = data.values - self.baseline_.predict(data.ratings)
-        self.residuals_ = csr_array((residuals, (data.rows, data.columns)), data.shape)
-        by_item = self.residuals_.T / (residuals.std() or 1)
+        self.residuals_ = self.baseline_._residuals()
+        by_item = self.residuals_.T / (self.residuals_.data.std() or 1)
         self.cosines_ = Cosines(by_item, by_item, self.shrink)
 
 

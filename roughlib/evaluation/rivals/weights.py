@@ -1,30 +1,15 @@
-"""The products, cosines and strongest links from which the simple rivals are built."""
+"""The cosines and strongest links from which the simple rivals are built."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
-from roughlib.compiling import Rows, compiled, rows_of
+from roughlib.compiling import compiled
+from roughlib.matrices import divided, product
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks
 from roughlib.ties import highest
-
-
-def product(a: csr_array, b: csr_array) -> np.ndarray:
-    """`a @ b` as a dense array. SciPy would first build it as a sparse one, which is slower."""
-    return _product(rows_of(a.tocsr()), rows_of(b.tocsr()), b.shape[1])
-
-
-@compiled
-def _product(a: Rows, b: Rows, width: int) -> np.ndarray:
-    table = np.zeros((len(a.starts) - 1, width))
-    for row in range(len(table)):
-        for left in range(a.starts[row], a.starts[row + 1]):
-            middle = a.places[left]
-            for right in range(b.starts[middle], b.starts[middle + 1]):
-                table[row, b.places[right]] += a.values[left] * b.values[right]
-    return table
 
 
 class Cosines:
@@ -37,11 +22,6 @@ class Cosines:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         divisors = np.outer(self.lengths[0][rows], self.lengths[1]) + self.shrink
         return divided(product(self.a[rows], self.b), divisors)
-
-
-def divided(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    """The quotients, with 0 where the divisor is 0."""
-    return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)
 
 
 def unit_rows(marked: csr_array) -> csr_array:
