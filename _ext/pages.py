@@ -15,6 +15,7 @@ from _ext import api, citation, explorers, provenance, scorecard
 from _ext.site import Site, box
 from roughlib.book import contents, results
 from roughlib.book.page import parameter_table
+from roughlib.evaluation.intervals import formatted
 
 # Their sentences were written for the default run, so in a variant they quote the released one.
 SUMMARIES = ["index", "chapters/article"]
@@ -31,7 +32,7 @@ def fill(site: Site) -> dict[str, str]:
         trim_blocks=True,
         comment_start_string="{##",  # {#name} is an anchor in MyST
     )
-    templates.filters["number"] = _formatted
+    templates.filters["number"] = formatted
     filled = {}
     for path in [*site.root.glob("*.md"), *site.root.glob("chapters/*.md")]:
         page = path.relative_to(site.root).with_suffix("").as_posix()
@@ -49,7 +50,7 @@ def fill(site: Site) -> dict[str, str]:
 
 def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
     def number(chapter: str, name: str, row: object, column: str, spec: str) -> str:
-        return _formatted(site.value(chapter, name, row, column), spec)
+        return formatted(site.value(chapter, name, row, column), spec)
 
     def result(chapter: str, name: str, **changes: Any) -> str:
         return site.result(chapter, name, f"{page}-{name}", **changes)
@@ -83,10 +84,6 @@ def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
         "book_helpers": api.book_helpers,
         "shared_methods": api.shared_methods,
     }
-
-
-def _formatted(value: float, spec: str) -> str:
-    return format(value, spec).replace("-", "−")
 
 
 def _holds(condition: bool, claim: str = "A sentence") -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from conftest import missing
+from conftest import missing, once
 from playwright.sync_api import sync_playwright
 
 from _ext.pdf import launch
@@ -24,7 +24,7 @@ class Quiet(SimpleHTTPRequestHandler):
 def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROUGHLIB_REPOSITORY", f"{REPOSITORY}.git")
-        return render(copy_book(tmp_path_factory.mktemp("book")))
+        return once(tmp_path_factory, "site", lambda new: render(copy_book(new))) / "_build/html"
 
 
 @pytest.fixture(scope="session")

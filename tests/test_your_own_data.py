@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from conftest import code_cells
 from markdown_it import MarkdownIt
 from test_files import real
 
@@ -42,7 +43,7 @@ def run(tmp_path, monkeypatch):
         names = {}
         shown.clear()
         tables.clear()
-        for cell in contents.code_cells(contents.read(contents.locate("your_own_data"))):
+        for cell in code_cells(contents.read(contents.locate("your_own_data"))):
             if (code := "".join(cell["source"])) == "chapter.check()":
                 names |= {"folds": 2} | settings
             elif "%pip" not in code:  # which only Colab runs

@@ -114,11 +114,6 @@ def title(notebook: Notebook) -> str:
     return "".join(notebook["cells"][0]["source"]).splitlines()[0].lstrip("# ")
 
 
-def code_cells(notebook: Notebook) -> list[Cell]:
-    """The cells that run."""
-    return [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-
-
 def tags(cell: Cell) -> list[str]:
     """A cell's tags."""
     return cell["metadata"].get("tags", [])

@@ -85,7 +85,8 @@ def execute(
     notebook = nbformat.reads(json.dumps(job.notebook), 4)
     notebook.cells.append(nbformat.v4.new_code_cell(_WHAT_WAS_READ))
     with _socket_folder() as private:
-        kernel = {"environment": environment, "connection_file": f"{private}/kernel.json"}
+        kernel: dict = {"environment": environment, "connection_file": f"{private}/kernel.json"}
+        kernel["shutdown_wait_time"] = 2  # at times it hangs on its way out
         if os.name == "posix":  # socket files keep other users, and other kernels, away
             kernel |= {"transport": "ipc", "ip": f"{private}/kernel"}
         try:

@@ -19,7 +19,7 @@ from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
 from roughlib.data.loaders import load_toy
 from roughlib.definitions import nrstu
-from roughlib.evaluation.intervals import Interval
+from roughlib.evaluation.intervals import Interval, formatted
 from roughlib.nrstu.large import NO_RULE
 from roughlib.nrstu.rules import NRSTU
 
@@ -183,7 +183,7 @@ def _verdict(number: Interval | float, holds: bool) -> str:
 
 
 def _words(value: Interval | float, spec: str) -> str:
-    return "no result" if np.isnan(_mean(value)) else format(value, spec).replace("-", "−")
+    return "no result" if np.isnan(_mean(value)) else formatted(value, spec)
 
 
 def _as_text(chosen: Mapping[str, Any]) -> dict[str, str]:

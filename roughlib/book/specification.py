@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from roughlib.book.chapter import Chapter
 from roughlib.book.style import BLUE, RED, legend, panels
-from roughlib.evaluation.intervals import Interval
+from roughlib.evaluation.intervals import Interval, formatted
 
 VERDICTS = {True: (BLUE, "o", "Holds"), False: (RED, "x", "Does not")}
 
@@ -54,7 +54,7 @@ def specification_curve(
     top.set_title(value, loc="left")
     if log_beyond:
         top.set_yscale("symlog", linthresh=log_beyond)
-        top.yaxis.set_major_formatter(lambda x, _: f"{x:g}".replace("-", "−"))
+        top.yaxis.set_major_formatter(lambda x, _: formatted(x, "g"))
         top.autoscale_view()
     bottom.set(xticks=[], xlabel=f"The {len(rows):,} interpretations, in order")
     legend(figure)

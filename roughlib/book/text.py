@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
-from roughlib.evaluation.intervals import Interval
+from roughlib.evaluation.intervals import Interval, formatted
 from roughlib.paths import replacing
 
 Formats = str | Mapping[str, str]  # a format for all decimals, or one for each column
@@ -101,12 +101,7 @@ def _cell(value: Any, spec: str, words: Callable[[Any], str]) -> str:
         return f"{value:,}" if abs(int(value)) > 9999 else str(value)
     if isinstance(value, Interval):
         return format(value, "+" + spec.lstrip("+")).replace(" to ", "\xa0to\xa0")  # unbroken
-    if not _is_number(value):
-        return words(value)
-    text = format(value, spec)
-    if not re.search("[1-9]", text):  # a tiny negative number is not "-0.0"
-        text = format(abs(value), spec)
-    return text.replace("-", "−")
+    return formatted(value, spec) if _is_number(value) else words(value)
 
 
 def _inert(cell: object) -> object:

@@ -39,15 +39,16 @@ class Interval(NamedTuple):
         nearest = min(abs(self.low), abs(self.high))
         while self.sign and not re.search("[1-9]", format(nearest, spec)) and "." in spec:
             spec = re.sub(r"(?<=\.)\d+", lambda decimals: str(int(decimals[0]) + 1), spec)
-        mean, low, high = (_signed(format(x, spec)) for x in self)
+        mean, low, high = (formatted(x, spec) for x in self)
         return f"{mean} (no interval)" if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
     def __str__(self) -> str:
         return format(self)
 
 
-def _signed(number: str) -> str:
-    """A formatted number with a true minus sign, and with no sign if it reads as zero."""
+def formatted(value: Any, spec: str) -> str:
+    """A number with a true minus sign, and with no sign if it reads as zero."""
+    number = format(value, spec)
     return number.replace("-", "−") if re.search("[1-9]", number) else number.lstrip("+-")
 
 

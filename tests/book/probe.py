@@ -9,16 +9,21 @@ import os
 import re
 import shutil
 
+from conftest import code_cells
 from drawn import check_figures
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
-from roughlib.book import contents, results
+from roughlib.book import contents, images, results
 
 # Imported once, by the process from which every chapter's own is forked.
-WARM = ["roughlib.book.chapter", "roughlib.book.style", "roughlib.data.loaders", "sklearn.base"]
-WARM += ["numba", "pytest", "matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"]
+WARM = ["conftest", "roughlib.book.chapter", "roughlib.evaluation.rivals.lineup"]
+    "conftest",
+    "roughlib.book.chapter",
+    "roughlib.book.style",
+    "roughlib.evaluation.rivals.lineup",
+]
 
 
 def probe(notebook, settings, changes, folder, figures=True):
@@ -33,10 +38,11 @@ def probe(notebook, settings, changes, folder, figures=True):
 
 def walk(_, notebook, settings, changes, folder, figures):
     os.chdir(folder)
+    images.vectors = lambda figure: {}  # the PNG has drawn it, and the book tries these formats
     if figures:
         check_figures()
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-    cells = contents.code_cells(notebook)
+    cells = code_cells(notebook)
     sources = ["".join(cell["source"]) for cell in cells]
     at = 1 + next(i for i, cell in enumerate(cells) if "parameters" in contents.tags(cell))
     for source in sources[:at]:
@@ -59,6 +65,7 @@ def walk(_, notebook, settings, changes, folder, figures):
 
 def differs(expected, shell, change, sources, folder):
     os.chdir(folder)
+    images.fix_layout = images.png = str  # only the numbers are compared
     shell.user_ns.update(change)
     shell.user_ns["chapter"].settings.update(change)
     pairs = zip(sources, expected[-len(sources) :])

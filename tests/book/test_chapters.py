@@ -10,7 +10,7 @@ import sys
 
 import pytest
 import yaml
-from conftest import missing
+from conftest import code_cells, missing
 from nbformat.v4 import new_code_cell, new_notebook
 from probe import probe
 
@@ -81,7 +81,7 @@ def test_every_parameter_states_a_range_that_is_enforced(name):
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_cell_that_reads_stored_results_is_tagged(name):
-    for cell in contents.code_cells(contents.read(CHAPTERS[name])):
+    for cell in code_cells(contents.read(CHAPTERS[name])):
         if re.search(r"\bstored\(", "".join(cell["source"])):
             assert contents.STORED in contents.tags(cell)
 

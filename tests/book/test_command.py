@@ -7,6 +7,7 @@ import time
 
 import psutil
 import pytest
+from conftest import code_cells, once
 from small_book import Book
 
 from roughlib.book import contents
@@ -14,10 +15,11 @@ from roughlib.book import contents
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    book = Book(tmp_path_factory.mktemp("released")).create()
-    done = book("build", "--save")
-    assert done.returncode == 0, done.stderr
-    return book
+    def build(folder):
+        done = Book(folder).create()("build", "--save")
+        assert done.returncode == 0, done.stderr
+
+    return Book(once(tmp_path_factory, "released", build))
 
 
 @pytest.fixture
@@ -103,7 +105,7 @@ def test_buttons_appear_once_a_repository_is_configured(book):
     assert "github.com" not in book.page()
     address = "https://github.com/example/example"
     assert book("build", "--save", repository=f"{address}.git").returncode == 0
-    opened = contents.code_cells(contents.read(book.chapter))  # what the Colab button opens
+    opened = code_cells(contents.read(book.chapter))  # what the Colab button opens
     assert ["install" in contents.tags(cell) for cell in opened].count(True) == 1
     assert f'repository = "{address}"\n' in opened[0]["source"]
     assert "pip install" not in book.page()

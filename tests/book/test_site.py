@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 from bs4 import BeautifulSoup
+from conftest import code_cells
 from playwright.sync_api import expect
 from pybtex.database import parse_file
 from pypdf import PdfReader
@@ -252,7 +253,7 @@ def test_the_reference_has_every_name_that_a_chapter_imports_and_no_method_twice
     entries = [entry.text for entry in page.select("article :is(h3, dt)")]
     documented = {re.match(r"\w*", entry)[0] for entry in entries}
     for name, path in contents.chapters().items():
-        code = "\n".join("".join(c["source"]) for c in contents.code_cells(contents.read(path)))
+        code = "\n".join("".join(c["source"]) for c in code_cells(contents.read(path)))
         for module, names in re.findall(r"from (roughlib\S*) import (\([^)]*|.*)", code):
             if not module.startswith("roughlib.definitions"):
                 assert module == "roughlib.book", (name, module)
