@@ -19,6 +19,7 @@ from .evaluation.calls import evaluate as evaluate
 from .evaluation.calls import evaluate_lists as evaluate_lists
 from .evaluation.calls import evaluate_ranking as evaluate_ranking
 from .evaluation.calls import evaluate_split as evaluate_split
+from .evaluation.cold_folds import cold_start_folds as cold_start_folds
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.comparison import standings as standings
@@ -43,7 +44,6 @@ from .evaluation.rivals.outside import IALS as IALS
 from .evaluation.rivals.outside import BayesianFM as BayesianFM
 from .evaluation.rivals.ratings import ItemRatings as ItemRatings
 from .evaluation.rivals.ratings import SVDpp as SVDpp
-from .evaluation.splits import cold_start_folds as cold_start_folds
 from .evaluation.splits import hide_all_but as hide_all_but
 from .evaluation.splits import load_folds as load_folds
 from .evaluation.splits import official_folds as official_folds

@@ -14,7 +14,7 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 import roughlib as rl
 from roughlib import parallel
 from roughlib.evaluation import rankings
-from roughlib.evaluation.splits import Fold
+from roughlib.evaluation.cold_folds import Fold
 from roughlib.kernels import granules as kernels
 from roughlib.kernels import ranking, ridge
 

@@ -1,1 +1,13 @@
-"""Splits, measures, intervals, tuning, comparison, controls and rivals."""
+"""Judging models. Read `engine` first: it joins the three parts above it in this table.
+
+| Question | File | To add one |
+|---|---|---|
+| What is a model? | `contract` | |
+| What is held out? | `splits`, `cold_folds` | A function that gives a mask, or fold labels |
+| What is measured? | `measures`, on lists from `rankings` | A column, and its name |
+| How is a model scored? | `engine` | |
+| What does a user call? | `calls`, `comparison`; `accuracies` for rules | A view of its rows |
+| How sure is a gap? | `intervals` | |
+| How are settings chosen? | `tuning` | |
+| Against what? | `rivals` | A class, its search in `grids`, and its name in `lineup` |
+"""

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from roughlib import checks
+from roughlib.evaluation.cold_folds import Fold, check_folds
 from roughlib.evaluation.contract import Goal, fresh, has, is_ranked, keeps, require
 from roughlib.evaluation.intervals import Interval, paired
 from roughlib.evaluation.measures import places
 from roughlib.evaluation.rankings import best_of, score_tables
-from roughlib.evaluation.splits import Fold, check_folds
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks, parallel_map
 

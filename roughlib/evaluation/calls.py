@@ -8,18 +8,18 @@ import pandas as pd
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
+from roughlib.evaluation.cold_folds import Fold, check_folds
 from roughlib.evaluation.contract import Goal, has, require, takes_tables
-from roughlib.evaluation.engine import check_detail, list_goal, score, score_all, score_cold
+from roughlib.evaluation.engine import score, score_all, score_cold
 from roughlib.evaluation.measures import summarise
 from roughlib.evaluation.splits import (
-    Fold,
     Ids,
     Split,
-    check_folds,
     one_split,
     ratings_by,
     splits_of,
 )
+from roughlib.model import default_hit
 from roughlib.parallel import parallel_map
 
 Sizes = int | Iterable[int] | None
@@ -192,6 +192,36 @@ def evaluate_ranking(
     tables = parallel_map(judge, folds, n_jobs, "Judging")
     rows = pd.concat(dict(enumerate(tables)), names=["fold"]).reset_index()
     return rows[["fold", "ranker", "user", "precision", "ndcg", "auc", "catalogue", "ratings"]]
+
+
+def list_goal(
+    models: Mapping[str, Any], data: Dataset, n: int | None, threshold: float | None
+) -> Goal:
+    """The goal of a call on known users, once its arguments and all its models are checked."""
+    errors = not (data.clicks or data.counts)
+    hit = default_hit(data) if threshold is None else threshold
+    checks.number("threshold", hit)
+    if n is not None:
+        checks.whole("n", n)
+        if threshold is not None and threshold > data.values.max():
+            raise ValueError(f"No rating reaches threshold={threshold}. Lower it, or leave it out.")
+    elif not errors:
+        raise ValueError("Clicks and counts have no errors, so n=None leaves nothing to judge.")
+    for name, model in models.items():
+        require(model, "predict", "recommend")
+        if n is None and not has(model, "predict"):
+            raise TypeError(f"{name} has no method predict, so n=None leaves nothing to judge.")
+        if n is not None and has(model, "recommend") and takes_tables(model):
+            raise TypeError(f"{name} recommends from attributes: judge it by rl.evaluate_ranking.")
+    return Goal(n=n, hit=hit, errors=errors)
+
+
+def check_detail(per_user: bool, per_rating: bool) -> None:
+    """Refuse anything but one of the two, or neither."""
+    checks.flag("per_user", per_user)
+    checks.flag("per_rating", per_rating)
+    if per_user and per_rating:
+        raise ValueError("Ask for per_user or per_rating, not both.")
 
 
 class _Chance:

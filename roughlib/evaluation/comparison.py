@@ -8,7 +8,8 @@ import pandas as pd
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.engine import check_detail, list_goal, score_all
+from roughlib.evaluation.calls import check_detail, list_goal
+from roughlib.evaluation.engine import score_all
 from roughlib.evaluation.intervals import Interval, paired, plot_gaps
 from roughlib.evaluation.measures import ERRORS, LISTS, summarise
 from roughlib.evaluation.splits import Ids, splits_of

@@ -1,8 +1,4 @@
-"""The one engine: fit a model on a split, warm or cold, and measure it user by user.
-
-`contract` says what a model is, `splits` what is held out, and `measures` what is measured. Every
-documented call is a view of the rows that `score` gives.
-"""
+"""The one engine: fit a model on a split, warm or cold, and measure it user by user."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -11,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughlib import checks
-from roughlib.data.dataset import Dataset
 from roughlib.evaluation import contract, measures
-from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps, require, takes_tables
+from roughlib.evaluation.cold_folds import Fold
+from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps
 from roughlib.evaluation.rankings import Ranking, best_of, score_tables, top_rankings
-from roughlib.evaluation.splits import Fold, Split
+from roughlib.evaluation.splits import Split
 from roughlib.model import default_hit
 from roughlib.parallel import parallel_map
 
@@ -96,42 +91,3 @@ def score_cold(model: Any, fold: Fold, n: int) -> pd.DataFrame:
     rows = measures.list_measures(rankings(), n, fold.liked, np.zeros(items))
     rows = rows.drop(columns="popularity").fillna(0)  # here every test user counts
     return rows.assign(user=fold.users.index, auc=auc, ratings=fold.rated.sum(axis=1))
-
-
-def trial(model: Any, split: Split | Fold, goal: Goal, ks: list[int] | None = None) -> pd.Series:
-    """The mean of the goal's measure, for a tuner: one number, or one for each of `ks`."""
-    if goal.measure in measures.ERRORS:
-        rows = score(model, split, goal._replace(n=None, errors=True, omit_skipped=False), ks)
-        return measures.summarise(rows.assign(fold=0)).set_index("k")[goal.measure]
-    rows = score(model, split, goal._replace(errors=False))
-    return pd.Series([rows[goal.measure].mean()])
-
-
-def list_goal(
-    models: Mapping[str, Any], data: Dataset, n: int | None, threshold: float | None
-) -> Goal:
-    """The goal of a call on known users, once its arguments and all its models are checked."""
-    errors = not (data.clicks or data.counts)
-    hit = default_hit(data) if threshold is None else threshold
-    checks.number("threshold", hit)
-    if n is not None:
-        checks.whole("n", n)
-        if threshold is not None and threshold > data.values.max():
-            raise ValueError(f"No rating reaches threshold={threshold}. Lower it, or leave it out.")
-    elif not errors:
-        raise ValueError("Clicks and counts have no errors, so n=None leaves nothing to judge.")
-    for name, model in models.items():
-        require(model, "predict", "recommend")
-        if n is None and not has(model, "predict"):
-            raise TypeError(f"{name} has no method predict, so n=None leaves nothing to judge.")
-        if n is not None and has(model, "recommend") and takes_tables(model):
-            raise TypeError(f"{name} recommends from attributes: judge it by rl.evaluate_ranking.")
-    return Goal(n=n, hit=hit, errors=errors)
-
-
-def check_detail(per_user: bool, per_rating: bool) -> None:
-    """Refuse anything but one of the two, or neither."""
-    checks.flag("per_user", per_user)
-    checks.flag("per_rating", per_rating)
-    if per_user and per_rating:
-        raise ValueError("Ask for per_user or per_rating, not both.")

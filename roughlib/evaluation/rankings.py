@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from roughlib.data.dataset import Dataset
+from roughlib.evaluation.cold_folds import Fold
 from roughlib.evaluation.contract import has, is_ranked, keeps, takes_tables
-from roughlib.evaluation.splits import Fold
 from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
 from roughlib.parallel import blocks

@@ -1,4 +1,4 @@
-"""What to hold out: folds, the official ones, a split by time, new users and new items."""
+"""What to hold out from known users: folds, the official ones, a split by time."""
 
 import json
 import re
@@ -17,8 +17,7 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import Goal, fitted, require, takes_tables
-from roughlib.nrstu.baseline import mapping
+from roughlib.evaluation.cold_folds import are_cold
 from roughlib.paths import replacing
 
 Ids = Iterable[Any] | None
@@ -204,7 +203,7 @@ def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
 def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
     if np.ndim(folds) == 0:
         return rating_folds(data, folds, seed)
-    if _are_cold(folds):
+    if are_cold(folds):
         raise TypeError("These are cold-start folds: judge them by rl.evaluate_ranking.")
     labels = data.aligned(folds, "folds")
     if pd.isna(labels).any() or (labels == labels[0]).all():
@@ -237,88 +236,3 @@ def _shuffled_places(data: Dataset, seed: int) -> np.ndarray:
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return places
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """One cold-start test: fit on `train`, then recommend `items` to `users`.
-
-    `liked` and `rated` are the answers, as boolean matrices of those users by those items.
-    """
-
-    data: Dataset
-    likes: csr_array
-    new_users: np.ndarray
-    new_items: np.ndarray
-    new: str
-
-    @property
-    def train(self) -> Dataset:
-        users, items = self.data.users.index, self.data.items.index
-        return self.data.select(users=users[~self.new_users], items=items[~self.new_items])
-
-    @property
-    def declared(self) -> Dataset:
-        """`train`, with the new users and items declared: their attributes, and no ratings."""
-        return self.data.select(
-            ~self.new_users[self.data.rows] & ~self.new_items[self.data.columns]
-        )
-
-    @property
-    def users(self) -> pd.DataFrame:
-        return self.data.users[_tested(self.new_users)]
-
-    @property
-    def items(self) -> pd.DataFrame:
-        return self.data.items[_tested(self.new_items)]
-
-    @cached_property
-    def liked(self) -> csr_array:
-        return self.likes[_tested(self.new_users)][:, _tested(self.new_items)]
-
-    @cached_property
-    def rated(self) -> csr_array:
-        return mapping(self.data, "rated")[_tested(self.new_users)][:, _tested(self.new_items)]
-
-    def fit(self, model: Any, goal: Goal | None = None) -> Any:
-        """A fitted copy of the model. One that is asked about ids has to know the new ones."""
-        require(model)
-        return fitted(model, self.train if takes_tables(model) else self.declared, goal=goal)
-
-
-def cold_start_folds(
-    data: Dataset, new: str = "user", folds: int = 10, seed: int = 0, regularization: float = 5
-) -> list[Fold]:
-    """Folds in which the test users are `new` ("user"), the test items are ("item"), or "both".
-
-    Each `Fold` has `train`, the attribute tables `users` and `items`, and the answers `liked`
-    and `rated`. Likes are judged by a baseline fitted to all ratings, which no model sees.
-
-    >>> fold = rl.cold_start_folds(rl.load_movielens(), new="both")[0]
-    >>> fold.train.shape, fold.liked.shape
-    ((848, 1513), (95, 169))
-    """
-    checks.choice("new", new, ("user", "item", "both"))
-    split = [new != "item", new != "user"]
-    checks.whole("folds", folds, 2, min(n for n, is_split in zip(data.shape, split) if is_split))
-    rng, likes = np.random.default_rng(seed), mapping(data, "like", regularization)
-    user_fold, item_fold = (rng.permutation(n) % folds for n in data.shape)
-    return [
-        Fold(data, likes, (user_fold == fold) & split[0], (item_fold == fold) & split[1], new)
-        for fold in range(folds)
-    ]
-
-
-def check_folds(folds: Any) -> None:
-    """Refuse anything but a list of cold-start folds."""
-    if not _are_cold(folds):
-        raise TypeError("folds must be a list from rl.cold_start_folds(data).")
-
-
-def _are_cold(folds: Any) -> bool:
-    return isinstance(folds, list | tuple) and len(folds) > 0 and isinstance(folds[0], Fold)
-
-
-def _tested(new: np.ndarray) -> np.ndarray:
-    """The new ones, or everyone on a side where none is new."""
-    return new if new.any() else ~new

@@ -12,11 +12,12 @@ from sklearn.model_selection import ParameterGrid
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation import contract, measures
+from roughlib.evaluation.cold_folds import Fold, cold_start_folds
 from roughlib.evaluation.contract import Goal, fitted, fresh, has, require
-from roughlib.evaluation.engine import trial
+from roughlib.evaluation.engine import score
 from roughlib.evaluation.rivals.grids import STARTS, Grids, grids
 from roughlib.evaluation.rivals.lists import Hybrid, ListModel
-from roughlib.evaluation.splits import Fold, Split, cold_start_folds, one_split, rating_folds
+from roughlib.evaluation.splits import Split, one_split, rating_folds
 from roughlib.model import Model, Sweep, default_hit
 from roughlib.parallel import parallel_map
 
@@ -211,6 +212,15 @@ class Tuned(Model):
     def __repr__(self) -> str:
         grid = "".join(f", {name}={values!r}" for name, values in self.grid.items())
         return f"Tuned({self.model!r}{grid})"
+
+
+def trial(model: Any, split: Split | Fold, goal: Goal, ks: list[int] | None = None) -> pd.Series:
+    """The mean of the goal's measure: one number, or one for each of `ks`."""
+    if goal.measure in measures.ERRORS:
+        rows = score(model, split, goal._replace(n=None, errors=True, omit_skipped=False), ks)
+        return measures.summarise(rows.assign(fold=0)).set_index("k")[goal.measure]
+    rows = score(model, split, goal._replace(errors=False))
+    return pd.Series([rows[goal.measure].mean()])
 
 
 def stepwise(

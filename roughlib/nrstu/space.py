@@ -1,12 +1,16 @@
 """The distance between two users, or two items, by their attributes."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_bool_dtype
 from scipy.sparse import csr_array
 
 from roughlib.compiling import compiled
 from roughlib.data import attributes
 
+UNSEEN = -1  # the coordinate of a category that training never had
 GAP = -np.inf  # the coordinate of a missing value
 ANY = np.inf  # the coordinate of an attribute that is left out
 
@@ -23,32 +27,37 @@ class Space:
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
-        numbers = attributes.numbers(table).columns
-        categories = table.columns.drop([*numbers, *attributes.flags(table)])
-        self.levels = {name: pd.Index(table[name].dropna().unique(), object) for name in categories}
-        names = numbers.append(table.columns.drop(numbers))
-        coded = self._coded(table, names)
+        numbers = list(attributes.numbers(table))
+        others = [name for name in table if name not in numbers]
+        self.levels = {  # each level's coordinate
+            name: {level: at for at, level in enumerate(table[name].dropna().unique())}
+            for name in others
+            if not is_bool_dtype(table[name])
+        }
+        coded = self._coded(table, numbers + others)
         varies = (coded != coded[:1]).any(axis=0)
-        self.names = names[varies].tolist()
-        self.spans = np.array([_span(each) for each in coded.T[varies & names.isin(numbers)]])
+        self.names = list(compress(numbers + others, varies))
+        self.spans = [_span(coded[:, at]) for at in range(len(numbers)) if varies[at]]
 
         self.centres, self.centre_of = self._distinct(coded[:, varies])
-        _, self.first_rows, self.counts = np.unique(self.centre_of, True, return_counts=True)
+        _, self.first_rows = np.unique(self.centre_of, return_index=True)
+        self.counts = np.bincount(self.centre_of)
         self.pool = pooling(self.centre_of)
 
     def points(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The distinct points of a table, and which of them each of its rows is."""
-        return self._distinct(self._coded(table, pd.Index(self.names, object)))
+        return self._distinct(self._coded(table, self.names))
 
-    def _coded(self, table: pd.DataFrame, names: pd.Index) -> np.ndarray:
+    def _coded(self, table: pd.DataFrame, names: list) -> np.ndarray:
         """Numbers as they are, flags as 0 or 1, and each category as the place of its level."""
         coded = np.empty((len(table), len(names)))
-        is_plain = ~names.isin(self.levels)
-        coded[:, is_plain] = table[names[is_plain]].to_numpy(float, na_value=np.nan)
-        for at in np.flatnonzero(~is_plain):
-            codes, values = pd.factorize(table[names[at]].array)  # a gap has the code -1
-            places = self.levels[names[at]].get_indexer(pd.Index(values, object))  # -1 if unseen
-            coded[:, at] = np.append(places, np.nan)[codes]
+        for at, name in enumerate(names):
+            if name in self.levels:
+                codes, values = pd.factorize(table[name].array)  # a gap has the code -1
+                places = [self.levels[name].get(value, UNSEEN) for value in values.tolist()]
+                coded[:, at] = np.array([*places, np.nan])[codes]
+            else:
+                coded[:, at] = table[name].to_numpy(float, na_value=np.nan)
         return np.where(np.isnan(coded), GAP, coded + 0.0)  # the sum turns -0.0 into 0.0
 
     def _distinct(self, coded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

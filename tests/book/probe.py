@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import re
 import shutil
+from functools import partial
 
 from conftest import code_cells
 from drawn import check_figures
@@ -15,29 +16,28 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
+import roughlib as rl
 from roughlib.book import contents, images, results
 
 # Imported once, by the process from which every chapter's own is forked.
 WARM = ["conftest", "roughlib.book.chapter", "roughlib.evaluation.rivals.lineup"]
-    "conftest",
-    "roughlib.book.chapter",
-    "roughlib.book.style",
-    "roughlib.evaluation.rivals.lineup",
-]
 
 
-def probe(notebook, settings, changes, folder, figures=True):
+def probe(notebook, settings, changes, folder, figures=True, corner=None):
     """Whether each change changed the numbers. An error stands in place of what it prevented.
 
-    With `figures`, each figure must also come with all the numbers that it draws.
+    With `figures`, each figure must also come with all the numbers that it draws. With a `corner`,
+    MovieLens has only so many of its first users and films.
     """
     server = multiprocessing.get_context("forkserver")
     server.set_forkserver_preload(WARM)
-    return finish(start(server, walk, notebook, settings, changes, folder, figures), None)
+    return finish(start(server, walk, notebook, settings, changes, folder, figures, corner), None)
 
 
-def walk(_, notebook, settings, changes, folder, figures):
+def walk(_, notebook, settings, changes, folder, figures, corner):
     os.chdir(folder)
+    if corner:
+        rl.load_movielens = partial(corner_of, rl.load_movielens, *corner)
     images.vectors = lambda figure: {}  # the PNG has drawn it, and the book tries these formats
     if figures:
         check_figures()
@@ -61,6 +61,11 @@ def walk(_, notebook, settings, changes, folder, figures):
     finally:
         for process, _ in copies.values():
             process.kill()
+
+
+def corner_of(load, users, films, version="100k"):
+    data = load(version)
+    return data.select(users=data.users.index[:users], items=data.items.index[:films])
 
 
 def differs(expected, shell, change, sources, folder):

@@ -96,7 +96,7 @@ def test_every_parameter_changes_the_result(name, tmp_path):
     for file, text in plan.get("files", {}).items():
         (folder / file).write_text(text)
     quick, changes = (parameters.checked(declared, plan[part]) for part in ("quick", "changes"))
-    found = probe(notebook, quick, changes, folder)
+    found = probe(notebook, quick, changes, folder, corner=plan.get("corner"))
     outcomes = found if isinstance(found, dict) else {"quick": found}
     lacking = [o for o in outcomes.values() if isinstance(o, DataUnavailable | ModuleNotFoundError)]
     assert {key: o for key, o in outcomes.items() if o is not True and o not in lacking} == {}
