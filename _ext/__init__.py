@@ -67,6 +67,8 @@ def _theme(site: Site, config: Config) -> None:
     options = config.html_theme_options
     if site.is_variant:
         options["announcement"] = "A variant of the book, built with other parameters."
+        # With those, a chapter may not give a result that another page links to.
+        config.suppress_warnings = [*config.suppress_warnings, "ref", "myst.xref_missing"]
     options.update(repository_url="", use_repository_button=False, use_issues_button=False)
     options.update(launch_buttons={}, show_toc_level=2)
     config.templates_path.append(str(Path(__file__).with_name("templates")))

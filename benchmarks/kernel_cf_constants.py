@@ -122,7 +122,7 @@ def list_constants(files: list[str], rounds: int) -> None:
     def ndcgs() -> np.ndarray:
         found = []
         for data, test in cases.values():
-            hit = None if data.clicks or data.counts else data.values.mean()
+            hit = data.values.mean() if data.graded else None
             table = rl.compare({"KernelCF": rl.KernelCF()}, data, test, threshold=hit)
             found.append(table["ndcg"].item())
         return np.array(found)

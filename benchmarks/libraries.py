@@ -24,6 +24,7 @@ class Roughlib:
         self.dataset, self.items = rl.Dataset, items if "CBCF" in method else items[[]]
         self.model = {
             "UBCF per item": rl.UBCF(K, per_item=True, n_jobs=n_jobs),
+            "UBCF per item, both cores": rl.UBCF(K, per_item=True, n_jobs=-1),
             "UBCF": rl.UBCF(K, n_jobs=n_jobs),
             "CBCF": rl.CBCF(K, threshold=3, n_jobs=n_jobs),
             "CBCF at 5": rl.CBCF(K, threshold=5, n_jobs=n_jobs),

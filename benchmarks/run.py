@@ -32,7 +32,7 @@ RACES = [  # the work, its split and job, the peers, and our methods
     ("100K, predict", "u1", "predict", PEERS, ["UBCF per item"]),
     ("100K, top 10", "u1", "top", PEERS, ["UBCF per item", "UBCF", "CBCF"]),
     # Surprise is several times the slowest above, and would take minutes here.
-    ("1M, predict", "ml-1m", "predict", PEERS[1:], ["UBCF per item"]),
+    ("1M, predict", "ml-1m", "predict", PEERS[1:], ["UBCF per item", "UBCF per item, both cores"]),
 ]
 LARGE = [  # the data's name, its source, and the method
     ("All of Jester", "jester", "UBCF"),

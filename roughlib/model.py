@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 from roughlib import checks
-from roughlib.data.dataset import Dataset, is_among
+from roughlib.data.dataset import Dataset, check_dataset, is_among
 from roughlib.matrices import marks
 from roughlib.parallel import blocks, parallel_map
 from roughlib.ties import BARRED, DECIMALS, best_cells
@@ -28,8 +28,7 @@ class Model(BaseEstimator):
 
     def fit(self, data: Dataset) -> Self:
         """Check the settings, learn from `data` and return the model."""
-        if not isinstance(data, Dataset):
-            raise TypeError(f"fit takes a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
+        check_dataset(data)
         self._check()
         self._forget()
         self._learn(data)

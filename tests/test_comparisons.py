@@ -274,6 +274,7 @@ def test_a_comparison_prints_and_plots_its_gaps(data, test):
         assert f"{test.sum()} ratings" in text
         assert "nan" not in text.lower()
     assert f"{table.at['Mean', 'recall_gap']}" in repr(table[["recall_gap"]])
+    assert f"{table.at['Mean', 'mae'] / 1e9:.2g}".replace("-", "−") in repr(table[["mae"]] / 1e9)
 
     ax = table.plot_gaps()
     others = table["ndcg_gap"].drop("UBCF")

@@ -156,6 +156,11 @@ class Dataset:
         return len(self.values) / (self.shape[0] * self.shape[1])
 
     @property
+    def graded(self) -> bool:
+        """Whether the values are ratings, and so have errors. Clicks and counts are not."""
+        return not (self.clicks or self.counts)
+
+    @property
     def scale(self) -> tuple[float, float]:
         """The scale that was declared, or else the lowest and the highest rating."""
         return self._scale or (float(self.values.min()), float(self.values.max()))
@@ -265,7 +270,7 @@ class Dataset:
         if self.times is not None:
             now = self.times.max()
             data.times = np.append(self.times, np.full(is_new.sum(), now))
-            if not (self.clicks or self.counts):  # a click dates from its first time
+            if self.graded:  # a click dates from its first time
                 data.times[again] = now
         if "matrix" in vars(self):  # to replace one row is far quicker than to build it anew
             mine = np.append(old, np.arange(len(self.values), len(data.values)))
@@ -276,7 +281,7 @@ class Dataset:
 
     def _checked(self, ratings: dict[Any, float]) -> tuple[np.ndarray, np.ndarray]:
         """The columns and the values of new ratings, which must be of the data's own kind."""
-        low, high = (0, np.inf) if self.clicks or self.counts else self.scale
+        low, high = self.scale if self.graded else (0, np.inf)
         for item, value in ratings.items():
             is_flag = isinstance(value, bool | np.bool_)
             checks.number(f"The rating of {item!r}", int(value) if is_flag else value, low, high)
@@ -304,6 +309,12 @@ class Dataset:
         summary = html.escape(" ".join([f"{self!r}.", *self.notes]))
         columns = self.columns_read.to_html(index=False, max_rows=40, border=0)
         return f"<p>{summary}</p>{columns if self._read else ''}"
+
+
+def check_dataset(data: Any) -> None:
+    """Refuse anything else, such as a DataFrame."""
+    if not isinstance(data, Dataset):
+        raise TypeError(f"data must be a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
 
 
 def _with_row(matrix: csr_array, row: int, own: csr_array) -> csr_array:

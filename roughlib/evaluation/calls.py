@@ -198,14 +198,13 @@ def list_goal(
     models: Mapping[str, Any], data: Dataset, n: int | None, threshold: float | None
 ) -> Goal:
     """The goal of a call on known users, once its arguments and all its models are checked."""
-    errors = not (data.clicks or data.counts)
     hit = default_hit(data) if threshold is None else threshold
     checks.number("threshold", hit)
     if n is not None:
         checks.whole("n", n)
         if threshold is not None and threshold > data.values.max():
             raise ValueError(f"No rating reaches threshold={threshold}. Lower it, or leave it out.")
-    elif not errors:
+    elif not data.graded:
         raise ValueError("Clicks and counts have no errors, so n=None leaves nothing to judge.")
     for name, model in models.items():
         require(model, "predict", "recommend")
@@ -213,7 +212,7 @@ def list_goal(
             raise TypeError(f"{name} has no method predict, so n=None leaves nothing to judge.")
         if n is not None and has(model, "recommend") and takes_tables(model):
             raise TypeError(f"{name} recommends from attributes: judge it by rl.evaluate_ranking.")
-    return Goal(n=n, hit=hit, errors=errors)
+    return Goal(n=n, hit=hit, errors=data.graded)
 
 
 def check_detail(per_user: bool, per_rating: bool) -> None:

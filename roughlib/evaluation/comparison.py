@@ -10,7 +10,7 @@ from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.calls import check_detail, list_goal
 from roughlib.evaluation.engine import score_all
-from roughlib.evaluation.intervals import Interval, paired, plot_gaps
+from roughlib.evaluation.intervals import Interval, formatted, paired, plot_gaps
 from roughlib.evaluation.measures import ERRORS, LISTS, summarise
 from roughlib.evaluation.splits import Ids, splits_of
 
@@ -155,7 +155,8 @@ def _cell(value: Any) -> str:
     if isinstance(value, Interval):
         return "" if pd.isna(value.mean) else str(value)
     if isinstance(value, float):
-        return "" if pd.isna(value) else f"{value:z.3f}"
+        spec = ".2g" if 0 < abs(value) < 0.001 else ".3f"  # as errors on a tiny scale need
+        return "" if pd.isna(value) else formatted(value, spec)
     return str(value)
 
 

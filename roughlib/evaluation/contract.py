@@ -38,7 +38,7 @@ class Goal(NamedTuple):
 
     measure: str | None = None  # the one that decides, if the call names one
     n: int | None = None  # the length of the lists, if any are judged
-    hit: float | None = None  # the lowest rating that a list should find
+    hit: Any = None  # the lowest rating that a list should find
     errors: bool = True  # whether predicted ratings are judged
     new: str | None = None  # on cold folds: "user", "item" or "both"
     omit_skipped: bool = False  # as the CBCF paper does; otherwise each costs the worst error

@@ -12,7 +12,6 @@ from roughlib.evaluation.cold_folds import Fold
 from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps
 from roughlib.evaluation.rankings import Ranking, best_of, score_tables, top_rankings
 from roughlib.evaluation.splits import Split
-from roughlib.model import default_hit
 from roughlib.parallel import parallel_map
 
 
@@ -72,7 +71,7 @@ def score(
     if goal.n is None:
         return rows
     rankings = top_rankings(model, train, pd.Index(rows["user"]), goal.n)
-    hits = split.hits(default_hit(split.data) if goal.hit is None else goal.hit)
+    hits = split.hits(goal.hit)
     raters = np.bincount(train.columns, minlength=train.shape[1])
     return rows.join(measures.list_measures(rankings, goal.n, hits, raters))
 

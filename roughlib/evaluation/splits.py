@@ -16,7 +16,7 @@ from pandas.api.types import infer_dtype
 from scipy.sparse import csr_array
 
 from roughlib import checks
-from roughlib.data.dataset import Dataset
+from roughlib.data.dataset import Dataset, check_dataset
 from roughlib.evaluation.cold_folds import are_cold
 from roughlib.paths import replacing
 
@@ -191,8 +191,7 @@ def _holding_out(data: Dataset, test: np.ndarray, judged: np.ndarray) -> Split:
 
 def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
     """Which ratings belong to `users`."""
-    if not isinstance(data, Dataset):
-        raise TypeError(f"data must be a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
+    check_dataset(data)
     if users is None:
         return np.ones(len(data.values), bool)
     if not (judged := np.isin(data.rows, data.user_rows(users))).any():

@@ -145,8 +145,7 @@ class Tuned(Model):
         goal = self._judged_by
         if goal.new is None and contract.takes_tables(self.model):
             goal = goal._replace(new="item" if data.users.empty else "user")
-        is_graded = not (data.clicks or data.counts or goal.new)
-        has_errors = is_graded and goal.errors and has(self.model, "predict")
+        has_errors = data.graded and not goal.new and goal.errors and has(self.model, "predict")
         measure = self.measure or goal.measure or "mae"
         if measure in measures.ERRORS and not (has_errors or self.measure):
             measure = "ndcg"

@@ -7,8 +7,8 @@ from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
+from roughlib.compiling import compiled
 from roughlib.matrices import marks, with_values
-from roughlib.parallel import blocks
 
 PRECISION = 1e-2  # of conjugate gradients
 MAX_STEPS = 300
@@ -113,11 +113,12 @@ class Fit(NamedTuple):
         return np.hstack([x @ self.W + P, x], dtype=np.float32)
 
 
+@compiled
 def products(
     left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     """`left @ right.T` at these cells only."""
     found = np.empty(len(rows), left.dtype)
-    for block in blocks(len(rows), left.shape[1], 2**17):  # small enough for the cache
-        found[block] = np.vecdot(left.take(rows[block], 0), right.take(columns[block], 0))
+    for at in range(len(rows)):
+        found[at] = left[rows[at]] @ right[columns[at]]
     return found

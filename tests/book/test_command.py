@@ -86,7 +86,8 @@ def test_a_variant_is_marked_and_leaves_the_book_alone(book):
     before = book.page(), book.chapter.read_bytes()
     (book.root / "my.yaml").write_text("small: {factor: 3}")
     assert book("build", "--parameters", "my.yaml", "--save").returncode == 2
-    assert book("build", "--parameters", "my.yaml").returncode == 0
+    gone = "chapter.say('{numref}`small-gone` and [a link](#small-gone) lead to no result here.')"
+    assert book("build", "--parameters", "my.yaml", late=gone).returncode == 0
     assert "is 333." in book.page("_build/variant")
     assert "A variant of the book" in book.page("_build/variant", "index")
     assert "A variant" not in before[0]

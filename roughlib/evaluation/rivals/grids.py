@@ -27,7 +27,7 @@ STARTS = {"likes": 0.5}  # in place of the model's own: at 0, the others would s
 def grids(model: Any, data: Dataset) -> Grids:
     """The values to try for each setting. A model with nothing to tune has none."""
     users, items = data.shape
-    likes: Grids = {} if data.clicks or data.counts else {"likes": [0, 0.5, 0.75, 1]}
+    likes: Grids = {"likes": [0, 0.5, 0.75, 1]} if data.graded else {}
     match model:
         case UBCF():
             return _neighbourhood(model, users)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from roughlib.cbcf.models import CBCF, UBCF
-from roughlib.data.dataset import Dataset
+from roughlib.data.dataset import Dataset, check_dataset
 from roughlib.evaluation.rivals import lists
 from roughlib.evaluation.rivals.ratings import ItemRatings, SVDpp
 from roughlib.evaluation.tuning import Tuned
@@ -26,12 +26,10 @@ def tuned_rivals(
     >>> rl.compare({"Mine": rl.UserMean(), "EASE": rivals["EASE"]}, data, n=1).index.tolist()
     ['Mine', 'EASE']
     """
-    if not isinstance(data, Dataset):
-        raise TypeError(f"data must be a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
-    is_graded = not (data.clicks or data.counts)
+    check_dataset(data)
     ease_fits = min(data.shape) <= lists.MAX_SIDE
     models: dict[str, Any] = {}
-    if is_graded:
+    if data.graded:
         models = {
             "UBCF": UBCF(),
             "CBCF": CBCF(),
@@ -43,13 +41,13 @@ def tuned_rivals(
             "UBCF's votes": lists.Votes(UBCF()),
             "CBCF's votes": lists.Votes(CBCF()),
         }
-    models["Most liked" if is_graded else "Most popular"] = lists.MostPopular()
+    models["Most liked" if data.graded else "Most popular"] = lists.MostPopular()
     models["UserKNN"] = lists.UserNeighbours()
     models["ItemKNN for lists"] = lists.ItemNeighbours()
     models["RP3beta"] = lists.RP3beta()
     if ease_fits:
         models["EASE"] = lists.EASE()
-    if ease_fits and is_graded:
+    if ease_fits and data.graded:
         models["EASE × ItemKNN"] = lists.Hybrid(lists.EASE(), ItemRatings())
     models["KernelCF"] = KernelCF()
     return {
