@@ -65,7 +65,7 @@ def panels(
     From then on "C0" to "C7" are blue, red, green, pink, amber, sky, indigo and brown.
     """
     mpl.rcParams.update(SETTINGS)
-    figure = Figure((6.4, height), layout="constrained")
+    figure = Figure((6.4, height), SETTINGS["savefig.dpi"], layout="constrained")
     return figure, figure.subplots(rows, columns, **shared)
 
 

@@ -173,10 +173,11 @@ class Neighbourhood(RatingModel):
         def work(pairs: Pairs) -> list[np.ndarray]:
             weights = self._weights(pairs.users)
             offsets, coverage = voting.for_pairs(self.profiles_, weights, pairs, rising, cover)
-            return [offsets[place], coverage[place], (weights != BARRED).sum(axis=1)]
+            counts = [np.count_nonzero(row) for row in weights != BARRED]  # quicker than a sum
+            return [offsets[place], coverage[place], np.array(counts, float)]
 
         offsets, coverage, counts = self._in_blocks(work, rows, columns)
-        candidates = np.tile(counts.astype(float), (len(ks), 1))
+        candidates = np.tile(counts, (len(ks), 1))
         return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)
 
     def _offsets_without(self, ks: list[int], pairs: Pairs) -> list[np.ndarray]:

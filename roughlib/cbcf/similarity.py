@@ -13,7 +13,7 @@ from roughlib.matrices import divided, marks, with_values
 from roughlib.parallel import blocks
 
 POPULAR = 0.35  # for an item that this share of the users rated, a dense product is the quicker
-TILE = 3072  # users whose sums are held at once
+TILE = 2048  # users whose sums are held at once
 RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a rounding error
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
@@ -146,24 +146,20 @@ def _fill_tile(
     correlate: bool,
 ) -> None:
     """The table's columns from `start`. `head` has the popular items' sums of xy, x² and y²."""
-    tail = np.empty((by_item.width, 4))  # the unused column makes the rows quicker to address
     for row, u in enumerate(rows):
-        tail.fill(0)
+        xy, xx, yy = head[0, row], head[1, row], head[2, row]
         for own in range(by_user.starts[u], by_user.starts[u + 1]):
             item = by_user.places[own]
             x = by_user.values[own]
             for theirs in range(by_item.starts[item], by_item.starts[item + 1]):
-                other = by_item.places[theirs]
+                v = by_item.places[theirs]
                 y = by_item.values[theirs]
-                tail[other, 0] += x * y
-                tail[other, 1] += x * x
-                tail[other, 2] += y * y
+                xy[v] += x * y
+                xx[v] += x * x
+                yy[v] += y * y
         cells = table[row, start:]
         for v in range(by_item.width):
-            xy = head[0, row, v] + tail[v, 0]
-            xx = head[1, row, v] + tail[v, 1]
-            yy = head[2, row, v] + tail[v, 2]
-            cells[v] = pearson(xy, xx, yy) if correlate else xy
+            cells[v] = pearson(xy[v], xx[v], yy[v]) if correlate else xy[v]
 
 
 @compiled
