@@ -339,8 +339,8 @@ def _positions(known: pd.Index, ids: Iterable[Any], kind: str) -> np.ndarray:
         raise ValueError(f"Give one {kind} id here, not a list.")
     positions = known.get_indexer(asked)
     if (positions < 0).any():
-        unknown, example = asked[positions < 0].tolist()[0], known[:1].tolist()[0]
-        raise ValueError(f"Unknown {kind} {unknown!r}. The data's ids look like {example!r}.")
+        hint = "".join(f" The data's ids look like {first!r}." for first in known[:1].tolist())
+        raise ValueError(f"Unknown {kind} {asked[positions < 0].tolist()[0]!r}.{hint}")
     return positions
 
 
