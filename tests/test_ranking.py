@@ -295,8 +295,9 @@ def test_among_keeps_only_those_items(ranker):
     model, (users, items) = ranker().fit(data), asked(data)
     some = model.recommend(users, items, among=[101, 2])
     assert some.equals(model.recommend(users, items.loc[[101, 2]]))
-    with pytest.raises(ValueError, match="Unknown item 77"):
-        model.recommend(users, items, among=[77])
+    for offered in (items, items[:0]):
+        with pytest.raises(ValueError, match="Unknown item 77"):
+            model.recommend(users, offered, among=[77])
 
 
 @pytest.mark.parametrize("seed", range(4))
