@@ -21,7 +21,7 @@ TOLERANCE = 10.0**-DECIMALS  # rounding residue must not push a value across a t
 
 
 class Model(BaseEstimator):
-    """A dataclass of settings. What `fit` learns has a name that ends in `_`."""
+    """A dataclass of settings, with `_check` and `_learn`. What it learns ends in `_`."""
 
     data_: Dataset
     _repr_html_ = _repr_mimebundle_ = None  # a notebook shows the words of `__repr__`
@@ -45,7 +45,7 @@ class Model(BaseEstimator):
     def _learn(self, data: Dataset) -> None:
         raise NotImplementedError
 
-    def _keeps(self, *names: str) -> bool:
+    def _is_stock(self, *names: str) -> bool:
         """Whether these methods are still the library's, so that its shortcuts for them hold."""
         stock = next(each for each in type(self).__mro__ if each.__module__.startswith("roughlib."))
         return all(
@@ -70,7 +70,7 @@ class Model(BaseEstimator):
 
 
 class RatingModel(Model):
-    """A model that predicts ratings, and recommends by them."""
+    """A model that predicts ratings, by `_predict`, and recommends by them."""
 
     n_jobs: int | None = None
     _block = 0  # the fewest scores that `_scores` is worth calling for
@@ -88,8 +88,11 @@ class RatingModel(Model):
         clipping. Ties go to the lower item id.
         """
         data = self.data_
-        scores = self._scores if self._keeps("predict") else partial(predict_all, self, data)
-        return best_unrated(scores, data, user_ids, n, among, unit(data), self.n_jobs, self._block)
+        scores: Callable = partial(predict_all, self, data)
+        block = 0
+        if self._is_stock("predict"):
+            scores, block = self._scores, self._block
+        return best_unrated(scores, data, user_ids, n, among, unit(data), self.n_jobs, block)
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -100,7 +103,7 @@ class RatingModel(Model):
 
 
 class Sweep(NamedTuple):
-    """A row per k: of `predictions` by pair, and of `coverage` and `candidates` by user."""
+    """A row per k and a column per pair. `coverage` and `candidates` are those of its user."""
 
     predictions: np.ndarray
     coverage: np.ndarray
@@ -114,12 +117,14 @@ def locate(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return data.user_rows(pairs["user"]), data.item_columns(pairs["item"])
 
 
-def locate_ratings(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The same for pairs whose ratings are to be left out."""
+def locate_ratings(data: Dataset, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same for pairs whose ratings are to be left out, and those ratings."""
     rows, columns = locate(data, pairs)
+    if pairs.empty:  # SciPy gives no cells as a sparse array
+        return rows, columns, np.empty(0)
     if not marks(data.matrix)[rows, columns].all():
         raise ValueError("Only a rating that is in the training data can be left out.")
-    return rows, columns
+    return rows, columns, data.matrix[rows, columns]
 
 
 def unit(data: Dataset) -> float:

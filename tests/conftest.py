@@ -1,4 +1,3 @@
-import fcntl
 import gc
 import os
 
@@ -34,6 +33,7 @@ def missing(reason):
 
 def once(tmp_path_factory, name, make):
     """A folder that `make` fills. The first worker to ask makes it, and all the others share it."""
+    fcntl = pytest.importorskip("fcntl")  # Windows has none
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with open(folder.with_suffix(".lock"), "w") as lock:

@@ -109,6 +109,17 @@ def test_lists_are_best_first_and_of_any_length(warm, data):
         warm.recommend([0], 0)
 
 
+def test_a_list_is_the_start_of_any_longer_one(warm):
+    """Evaluation relies on it, when it asks for more to see the ties."""
+    wide = generated(0, users=8, items=200)
+    longest = warm.fit(wide).recommend(wide.users.index, 200)
+    assert longest["user"].value_counts().max() > 110
+    assert (longest.groupby("user")["score"].diff().dropna() < 1e-8).all()
+    for n in (10, 110):
+        start = longest.groupby("user").head(n).reset_index(drop=True)
+        pd.testing.assert_frame_equal(warm.recommend(wide.users.index, n), start)
+
+
 def test_among_leaves_the_order_of_those_items_and_no_others(any_model, data):
     some, everything = [1, 4, 5, 8], {} if hasattr(any_model, "strength") else {"n": 99}
     whole = lists(any_model.fit(data), data, **everything)
@@ -200,6 +211,25 @@ def test_leave_one_out_errors_are_those_of_deleting_and_refitting(model):
     errors = [refitted(model, data, at) for at in range(len(data.values))] - data.ratings["rating"]
     rows = rl.evaluate(model, data, "leave_one_out", per_user=True)
     np.testing.assert_allclose(rows["mae"], errors.abs().groupby(data.rows).mean(), atol=1e-9)
+
+
+def test_no_ratings_can_be_left_out(model, data):
+    assert model.fit(data).predict_left_out(data.ratings[:0]).shape == (0,)
+
+
+def test_a_sweep_has_a_column_for_each_pair_in_the_order_asked(data):
+    model, pairs = rl.CBCF().fit(data), pd.DataFrame({"user": [9, 2, 9, 5], "item": [0, 1, 2, 3]})
+    each = [model.sweep(pairs.iloc[[at]], [3, 1]) for at in range(4)]
+    np.testing.assert_allclose(model.sweep(pairs, [3, 1]), np.concatenate(each, axis=-1))
+
+
+def test_an_overridden_predict_is_asked_about_a_few_users_at_a_time(movielens):
+    class Counting(rl.ItemRatings):
+        def predict(self, pairs):
+            assert pairs["user"].nunique() < 100
+            return np.zeros(len(pairs))
+
+    assert len(Counting().fit(movielens).recommend(movielens.users.index, 1)) == 943
 
 
 def test_changing_a_held_out_rating_never_changes_its_own_prediction(model, data):

@@ -52,6 +52,7 @@ def test_too_few_pairs_give_no_interval_and_no_sign():
 
 def test_an_interval_prints_in_one_format():
     assert f"{Interval(0.01, -0.02, 0.04):+.0%}" == "+1% (−2% to +4%)"
+    assert f"{Interval(0, -np.inf, np.inf):.0f}" == "0 (−inf to inf)"
 
 
 def test_an_interval_that_is_clear_never_prints_as_ending_at_zero():

@@ -78,7 +78,8 @@ def test_the_corrections_are_learnt_on_the_scores_that_are_served(model, data):
     weights, boosts = found.votes.weights_and_boosts(clicks)
     learnt = np.take_along_axis(boosts, columns, 1) * np.einsum("uiv,uv->ui", each_vote, weights)
     served = np.take_along_axis(found(data, np.arange(60)), columns, 1)
-    assert abs(found.votes.corrections).max() > 0.01
+    for corrections in np.hsplit(found.votes.corrections, [weights.shape[1]]):
+        assert abs(corrections).max() > 0.01
     assert np.allclose(learnt, served, atol=1e-4)
 
 

@@ -103,6 +103,7 @@ def test_a_list_model_is_tuned_on_its_lists(data):
         (rl.Tuned(rl.UBCF(), k=[20, -1]), "k must be"),
         (rl.Tuned(Choosy(), most=[1]), "most"),
         (rl.Tuned(Fixed([]), items=[[1]], measure="mae"), "no method predict"),
+        (rl.Tuned(rl.NRSTU(), split=rl.time_split), "omit split"),
     ],
 )
 def test_a_bad_search_is_refused_before_any_work(data, tuned, message):
@@ -167,6 +168,34 @@ def test_it_is_tuned_for_the_measure_and_length_by_which_it_is_judged(data):
 
 def test_skipping_earns_nothing(movielens):
     assert rl.Tuned(Choosy(), least=[1, 50, 300]).fit(movielens).best_ == {"least": 1}
+
+
+def test_a_tuned_model_that_skips_is_scored_as_the_model_is(data):
+    model = rl.UBCF(2, fallback="skip")
+    plain, tuned = rl.evaluate(model, data), rl.evaluate(rl.Tuned(model, k=[2]), data)
+    assert plain["skipped"].item() > 0
+    assert tuned["mae"].item() == plain["mae"].item()
+
+
+def test_a_hit_that_no_rating_reaches_is_refused(data):
+    with pytest.raises(ValueError, match="No rating reaches hit=6"):
+        rl.Tuned(rl.EASE(), hit=6).fit(data)
+
+
+def test_a_comparison_says_whose_lists_were_not_tuned(data):
+    models = {"A": rl.Tuned(rl.Baseline()), "B": rl.Tuned(rl.EASE()), "C": rl.UserMean()}
+    assert "Tuned for errors: A." in str(rl.compare(models, data, 2))
+    assert "Tuned for" not in str(rl.compare(models, data, 2, measure="ndcg"))
+    assert "Tuned for" not in str(rl.compare({"A": models["A"]}, data, 2, n=None))
+
+
+@pytest.mark.parametrize("options", [{"measure": "mae"}, {"split": rl.time_split}])
+def test_an_error_or_a_split_of_your_own_is_obeyed_on_cold_folds(movielens, options):
+    tuned, fits = spying(rl.Baseline(), regularization=[1, 50], **options)
+    (fold,) = folds = rl.cold_start_folds(movielens)[:1]
+    rl.evaluate_ranking(tuned, folds)
+    warm = rl.Tuned(rl.Baseline(), regularization=[1, 50], **{"measure": "ndcg"} | options)
+    assert fits[0].scores_.equals(warm.fit(fold.declared).scores_)
 
 
 def test_a_cold_start_model_is_tuned_on_new_users(movielens):

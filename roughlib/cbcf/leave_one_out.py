@@ -22,9 +22,8 @@ def check_left_out(data: Dataset, rows: np.ndarray) -> None:
         )
 
 
-def means_without(data: Dataset, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The mean of each of these users without their rating of that item."""
-    values = data.matrix[rows, columns]
+def means_without(data: Dataset, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The mean of each of these users without one rating, of that value."""
     means = user_means(data)[rows]
     others = np.diff(data.matrix.indptr)[rows] - 1
     overall = (data.matrix.data.sum() - values) / (len(data.values) - 1)

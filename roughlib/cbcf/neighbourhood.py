@@ -103,13 +103,13 @@ class Neighbourhood(RatingModel):
             return None
         data = self.data_
         sizes = ks or [self.k]
-        rows, columns = locate_ratings(data, pairs)
+        rows, columns, values = locate_ratings(data, pairs)
         check_left_out(data, rows)
         (offsets,) = self._in_blocks(partial(self._offsets_without, sizes), rows, columns)
-        predictions = self._clipped(means_without(data, rows, columns) + offsets)
+        predictions = self._clipped(means_without(data, rows, values) + offsets)
         # The only rating at an end of the scale takes the clipping and the threshold with it.
         for end in self.scale_:
-            here = data.matrix[rows, columns] == end
+            here = values == end
             if here.any() and np.count_nonzero(data.values == end) == 1:
                 refitted = copy(self).fit(data.select(data.values != end))
                 predictions[:, here] = refitted.sweep(pairs[here], sizes).predictions
@@ -126,7 +126,7 @@ class Neighbourhood(RatingModel):
         if self.significance is not None:
             checks.whole("significance", self.significance)
         checks.choice("fallback", self.fallback, ("mean", "skip"))
-        if not self._keeps(*REPORTS):
+        if not self._is_stock(*REPORTS):
             raise TypeError(
                 f"{type(self).__name__} overrides one of {', '.join(REPORTS)}, which only report. "
                 "To change what it predicts, pass similarity=, prune= or decision_class=."
@@ -174,10 +174,10 @@ class Neighbourhood(RatingModel):
             weights = self._weights(pairs.users)
             offsets, coverage = voting.for_pairs(self.profiles_, weights, pairs, rising, cover)
             counts = [np.count_nonzero(row) for row in weights != BARRED]  # quicker than a sum
-            return [offsets[place], coverage[place], np.array(counts, float)]
+            candidates = np.tile(np.array(counts, float), (len(ks), 1))
+            return [offsets[place], coverage[place][:, pairs.rows], candidates[:, pairs.rows]]
 
-        offsets, coverage, counts = self._in_blocks(work, rows, columns)
-        candidates = np.tile(counts, (len(ks), 1))
+        offsets, coverage, candidates = self._in_blocks(work, rows, columns)
         return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)
 
     def _offsets_without(self, ks: list[int], pairs: Pairs) -> list[np.ndarray]:
@@ -195,7 +195,7 @@ class Neighbourhood(RatingModel):
     ) -> list[np.ndarray]:
         """`work` on blocks of users, so that each one's similarities are computed once.
 
-        Its first result has a column per pair, and they come back in the order given.
+        Each of its results has a column per pair, and they come back in the order given.
         """
         order = np.argsort(rows, kind="stable")
         users, starts = np.unique(rows[order], return_index=True)
@@ -207,8 +207,8 @@ class Neighbourhood(RatingModel):
             return work(Pairs(users[block], own - own[0], items[own[0] : own[-1]]))
 
         parts = parallel_map(one, user_blocks(self.data_, len(users)), self.n_jobs, "Predicting")
-        by_pair, *by_user = (np.concatenate(each, axis=-1) for each in zip(*parts))
-        return [by_pair.take(np.argsort(order), axis=1), *by_user]
+        as_given = np.argsort(order)
+        return [np.hstack(each).take(as_given, axis=1) for each in zip(*parts)]
 
     @property
     def _voting(self) -> Voting:

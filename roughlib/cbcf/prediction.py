@@ -24,6 +24,11 @@ class Pairs(NamedTuple):
     starts: np.ndarray
     items: np.ndarray
 
+    @property
+    def rows(self) -> np.ndarray:
+        """Each pair's r."""
+        return np.repeat(np.arange(len(self.users)), np.diff(self.starts))
+
 
 class Voting(NamedTuple):
     """How the votes are counted. `UBCF` describes each setting."""
@@ -60,7 +65,7 @@ class Voting(NamedTuple):
             order = best_first(weights, ks[-1])
             *sums, coverage = _votes_for_each_k(weights, order, pairs, by_user, ks, self.signed)
             return self.offsets(*sums), coverage
-        rows = np.repeat(np.arange(len(pairs.users)), np.diff(pairs.starts))
+        rows = pairs.rows
         each = [votes_for_pairs(weights, rows, pairs.items, by_item, k, self.signed) for k in ks]
         coverage = np.full((len(ks), len(pairs.users)), np.nan)
         if cover:  # any candidate's rating counts, whatever k is

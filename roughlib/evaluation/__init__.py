@@ -9,5 +9,5 @@
 | What does a user call? | `calls`, `comparison`; `accuracies` for rules | A view of its rows |
 | How sure is a gap? | `intervals` | |
 | How are settings chosen? | `tuning` | |
-| Against what? | `rivals` | A class, its search in `grids`, and its name in `lineup` |
+| Against what? | `rivals` | Its first lines give the steps |
 """

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.evaluation.cold_folds import Fold, check_folds
-from roughlib.evaluation.contract import Goal, fresh, has, is_ranked, keeps, require
+from roughlib.evaluation.contract import Goal, fresh, has, is_ranked, is_stock, require
 from roughlib.evaluation.intervals import Interval, paired
 from roughlib.evaluation.measures import places
 from roughlib.evaluation.rankings import best_of, score_tables
@@ -69,7 +69,9 @@ def evaluate_rules(
         return fresh(model, **settings)
 
     def judge(fold: Fold) -> pd.DataFrame:
-        if has(model, "strengths") and keeps(model, "fit", "confidences", "strength", "recommend"):
+        if has(model, "strengths") and is_stock(
+            model, "fit", "confidences", "strength", "recommend"
+        ):
             counts = _count_grid(fold.fit(at(min(grid), min(betas))), fold, grid, betas)
         else:
             goal = Goal("precision", n, errors=False, new=fold.new)

@@ -10,15 +10,9 @@ from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.cold_folds import Fold, check_folds
 from roughlib.evaluation.contract import Goal, has, require, takes_tables
-from roughlib.evaluation.engine import score, score_all, score_cold
+from roughlib.evaluation.engine import TUNING, score, score_all, score_cold
 from roughlib.evaluation.measures import summarise
-from roughlib.evaluation.splits import (
-    Ids,
-    Split,
-    one_split,
-    ratings_by,
-    splits_of,
-)
+from roughlib.evaluation.splits import Ids, Split, check_reached, one_split, ratings_by, splits_of
 from roughlib.model import default_hit
 from roughlib.parallel import parallel_map
 
@@ -202,8 +196,7 @@ def list_goal(
     checks.number("threshold", hit)
     if n is not None:
         checks.whole("n", n)
-        if threshold is not None and threshold > data.values.max():
-            raise ValueError(f"No rating reaches threshold={threshold}. Lower it, or leave it out.")
+        check_reached("threshold", threshold, data)
     elif not data.graded:
         raise ValueError("Clicks and counts have no errors, so n=None leaves nothing to judge.")
     for name, model in models.items():
@@ -254,7 +247,7 @@ def _errors(
     require(model, "predict")
     goal = Goal(omit_skipped=getattr(model, "fallback", None) == "skip")
     rows = score_all({"": model}, splits, goal, _sizes(model, k), n_jobs, per_rating)
-    rows = rows.drop(columns=["model", "settings"], errors="ignore")
+    rows = rows.drop(columns=["model", *TUNING], errors="ignore")
     return rows if per_user or per_rating else summarise(rows)
 
 

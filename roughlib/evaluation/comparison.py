@@ -9,7 +9,7 @@ import pandas as pd
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.calls import check_detail, list_goal
-from roughlib.evaluation.engine import score_all
+from roughlib.evaluation.engine import TUNING, score_all
 from roughlib.evaluation.intervals import Interval, formatted, paired, plot_gaps
 from roughlib.evaluation.measures import ERRORS, LISTS, summarise
 from roughlib.evaluation.splits import Ids, splits_of
@@ -54,9 +54,10 @@ def compare(
     nDCG leave out users with no hit to find. Items with one `score` share their places, so that no
     model gains from how they are numbered; a list with no `score` is taken in its own order.
 
-    `against` is the first model unless named. A `Tuned` model tunes for this `n` and `threshold`,
-    and for `measure` if you name one. The result is a `Comparison`. `per_user` gives a row per
-    model, fold and user instead, and `per_rating` every prediction.
+    `against` is the first model unless named. A gap counts each user once, so over several folds it
+    need not be the difference of two means. A `Tuned` model tunes for this `n` and `threshold`, and
+    for `measure`: by default its MAE if it has one, or else its nDCG. The result is a `Comparison`.
+    `per_user` gives a row per model, fold and user instead, and `per_rating` every prediction.
 
     >>> table = rl.compare({"UBCF": rl.UBCF(), "CBCF": rl.CBCF()}, rl.load_toy(), n=1)
     >>> table.index.tolist(), table.at["UBCF", "mae_gap"].mean
@@ -74,7 +75,7 @@ def compare(
         checks.choice("measure, among those judged here,", measure, judged)
     rows = score_all(models, splits, goal, None, n_jobs, per_rating)
     if per_user or per_rating:
-        return rows.drop(columns="settings", errors="ignore")
+        return rows.drop(columns=TUNING, errors="ignore")
     return standings(rows, against, seed)
 
 
@@ -98,7 +99,7 @@ def standings(rows: pd.DataFrame, against: str | None = None, seed: int = 0) -> 
 class Comparison(pd.DataFrame):
     """What `compare` gives: a DataFrame that prints its main columns, and can plot its gaps.
 
-    `rows` has the rows per user, with the `settings` that each `Tuned` model chose.
+    `rows` has the rows per user, with each `Tuned` model's `settings` and what it was `tuned_for`.
 
     >>> table = rl.compare({"UBCF": rl.UBCF(), "CBCF": rl.CBCF()}, rl.load_toy(), n=None)
     >>> str(table).splitlines()[-2]
@@ -143,12 +144,22 @@ class Comparison(pd.DataFrame):
         if {"hits", "users_with_hits"} <= set(table):
             hits, likers = table["hits"].iloc[0], table["users_with_hits"].iloc[0]
             notes[0] += f" The lists had {hits:,} hits to find, for {likers:,} of those users."
+            notes += _aims(self.rows, table.index)
         notes.append(f"Gaps are from {self.against}, with 95% intervals. See .columns for more.")
 
         hidden = COUNTS + DETAILS + ([] if table["skipped"].any() else ["skipped"])
         cells = table.drop(columns=hidden, errors="ignore").map(_cell)
         cells.loc[cells.index.isin([self.against]), cells.columns.str.endswith("_gap")] = ""
         return cells.loc[:, (cells != "").any()], notes
+
+
+def _aims(rows: pd.DataFrame | None, shown: pd.Index) -> list[str]:
+    """The best settings for errors can give poor lists, so say whose lists those are."""
+    if rows is None or "tuned_for" not in rows:
+        return []
+    names = shown.intersection(rows["model"][rows["tuned_for"].isin(ERRORS)])
+    note = f'Tuned for errors: {", ".join(map(str, names))}. To tune lists, pass measure="ndcg".'
+    return [note] if len(names) else []
 
 
 def _cell(value: Any) -> str:

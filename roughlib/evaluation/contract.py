@@ -10,10 +10,11 @@
 | `strength(users, items)` | The same, unranked: -1 where it is not recommended | Cold folds |
 
 A model has `fit` and at least one of the others. Its lists are those of `recommend`, if it has
-one. If it has `judged_by(goal)`, that is called before `fit`, and returns the model to fit.
+one, and an item that the user has already rated wastes its place. If it has `judged_by(goal)`,
+that is called before `fit`, and returns the model to fit.
 
 The library's own models have quicker ways to the same answers: `sweep`, `predict_left_out` and
-`strengths`. One is taken only while the model `keeps` the methods that it stands for.
+`strengths`. One is taken only if the methods that it stands for are not overridden: `is_stock`.
 """
 
 import inspect
@@ -49,9 +50,9 @@ def has(model: Any, name: str) -> bool:
     return callable(getattr(model, name, None))
 
 
-def keeps(model: Any, *names: str) -> bool:
+def is_stock(model: Any, *names: str) -> bool:
     """Whether this is one of the library's models, with none of these methods overridden."""
-    return isinstance(model, Model) and model._keeps(*names)
+    return isinstance(model, Model) and model._is_stock(*names)
 
 
 def takes_tables(model: Any) -> bool:
@@ -129,20 +130,19 @@ def own_k(model: Any) -> Any:
 
 def sweeps(model: Any) -> bool:
     """Whether one fit of the model gives its predictions for every k."""
-    return has(model, "sweep") and keeps(model, "fit", "predict")
+    return has(model, "sweep") and is_stock(model, "fit", "predict")
 
 
 def blank(pairs: pd.DataFrame) -> Sweep:
     """The results of a model that predicts nothing, and has no neighbours."""
-    by_user = np.full((1, pairs["user"].nunique()), np.nan)
-    return Sweep(np.full((1, len(pairs)), np.nan), by_user, by_user)
+    return Sweep(*np.full((3, 1, len(pairs)), np.nan))
 
 
 def sweep(model: Any, pairs: pd.DataFrame, ks: list) -> Sweep:
     """The predictions for each k, with coverage and candidates if the model has neighbours."""
-    has_neighbours = keeps(model) and has(model, "sweep")
+    has_neighbours = isinstance(model, Model) and has(model, "sweep")
     results = model.sweep(pairs[["user", "item"]], ks) if has_neighbours else blank(pairs)
-    if has_neighbours and keeps(model, "predict"):
+    if has_neighbours and is_stock(model, "predict"):
         return results
     return results._replace(predictions=predictions_of(model, pairs)[None])
 
@@ -151,7 +151,7 @@ def left_out(
     model: Any, data: Dataset, ratings: pd.DataFrame, ks: list, n_jobs: int | None
 ) -> np.ndarray:
     """For each k, each rating's prediction by the model as it would be without that rating."""
-    if has(model, "predict_left_out") and keeps(model, "fit", "predict"):
+    if has(model, "predict_left_out") and is_stock(model, "fit", "predict"):
         sizes = [ks] if sweeps(model) else []
         known = model.predict_left_out(ratings[["user", "item"]], *sizes)
         if known is not None:

@@ -9,10 +9,12 @@ import pandas as pd
 
 from roughlib.evaluation import contract, measures
 from roughlib.evaluation.cold_folds import Fold
-from roughlib.evaluation.contract import Goal, fitted, fresh, has, keeps
+from roughlib.evaluation.contract import Goal, fitted, fresh, has, is_stock
 from roughlib.evaluation.rankings import Ranking, best_of, score_tables, top_rankings
 from roughlib.evaluation.splits import Split
 from roughlib.parallel import parallel_map
+
+TUNING = ["settings", "tuned_for"]  # the columns that a tuned model adds
 
 
 def score_all(
@@ -54,20 +56,19 @@ def score(
     train, ratings = split.train, split.ratings
     model = fitted(model, train, n_jobs, goal)
     ks = ks or [contract.own_k(model)]
-    results = contract.blank(ratings)
-    scale = (np.nan, np.nan)  # so that a rating with no prediction is not counted
-    if goal.errors and has(model, "predict"):
-        results = contract.sweep(model, ratings, ks)
-        scale = scale if goal.omit_skipped else split.data.scale
-    if split.left_out:
+    has_errors = goal.errors and has(model, "predict")
+    results = contract.sweep(model, ratings, ks) if has_errors else contract.blank(ratings)
+    if split.left_out:  # coverage and candidates stay those of the full fit
         results = results._replace(predictions=contract.left_out(model, train, ratings, ks, n_jobs))
     if per_rating:
         tables = [ratings.assign(k=k, prediction=p) for k, p in zip(ks, results.predictions)]
         return pd.concat(tables)[["k", "user", "item", "rating", "prediction"]]
 
+    scale = split.data.scale if has_errors and not goal.omit_skipped else None
     rows = measures.error_measures(ratings, ks, results, train.shape[0], scale)
-    if keeps(model) and hasattr(model, "best_"):
+    if is_stock(model) and hasattr(model, "measure_"):
         rows["settings"] = [model.best_] * len(rows)
+        rows["tuned_for"] = model.measure_ if model.best_ else None
     if goal.n is None:
         return rows
     rankings = top_rankings(model, train, pd.Index(rows["user"]), goal.n)

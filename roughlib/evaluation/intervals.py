@@ -49,7 +49,7 @@ class Interval(NamedTuple):
 def formatted(value: Any, spec: str) -> str:
     """A number with a true minus sign, and with no sign if it reads as zero."""
     number = format(value, spec)
-    return number.replace("-", "−") if re.search("[1-9]", number) else number.lstrip("+-")
+    return number.replace("-", "−") if re.search("[1-9]|inf", number) else number.lstrip("+-")
 
 
 def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Interval:

@@ -1,4 +1,8 @@
-"""The measures, user by user. A new one is a column here, and a name in `ERRORS` or `LISTS`."""
+"""The measures, user by user.
+
+A new one is a column of `error_measures` and a name in `USER_ERRORS`, or a column of
+`list_measures` and a name in `LISTS`. `compare` then gives its gap, and `Tuned` can tune for it.
+"""
 
 from collections.abc import Iterable
 
@@ -9,18 +13,19 @@ from scipy.sparse import csr_array
 from roughlib.evaluation.rankings import Ranking
 from roughlib.model import Sweep
 
-ERRORS = ("mae", "rmse", "pooled_mae", "pooled_rmse")  # lower is better
+USER_ERRORS = ("mae", "rmse")
+ERRORS = (*USER_ERRORS, "pooled_mae", "pooled_rmse")  # lower is better
 LISTS = ("precision", "recall", "ndcg")  # higher is better
-AVERAGED = ["mae", "rmse", "coverage", "candidates", "reduction_rate"]
+AVERAGED = [*USER_ERRORS, "coverage", "candidates", "reduction_rate"]
 
 
 def error_measures(
-    ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int, scale: tuple[float, float]
+    ratings: pd.DataFrame, ks: list, results: Sweep, everyone: int, scale: tuple | None
 ) -> pd.DataFrame:
     """The CBCF paper's equations 8 to 11: a row per k and user, from `ratings` in user order.
 
-    A rating with no prediction costs its distance from the farther end of the `scale`. With a
-    scale of NaN it is not counted.
+    A rating with no prediction costs its distance from the farther end of the `scale`. With no
+    scale it is not counted.
     """
     first = np.flatnonzero(~ratings["user"].duplicated())
 
@@ -28,13 +33,14 @@ def error_measures(
         return np.add.reduceat(values, first, axis=1).ravel()
 
     values = ratings["rating"].to_numpy()
-    worst = np.maximum(values - scale[0], scale[1] - values)
     errors = results.predictions - values
     predicted = by_user(~np.isnan(errors))
-    errors = np.where(np.isnan(errors), worst, errors)
+    if scale is not None:
+        worst = np.maximum(values - scale[0], scale[1] - values)
+        errors = np.where(np.isnan(errors), worst, errors)
     counted = by_user(~np.isnan(errors))
     errors = np.nan_to_num(errors)
-    candidates = results.candidates.ravel()
+    candidates = results.candidates[:, first].ravel()
     return pd.DataFrame(
         {
             "k": np.repeat(ks, len(first)),
@@ -44,7 +50,7 @@ def error_measures(
             "counted": counted,
             "mae": _share(by_user(abs(errors)), counted),
             "rmse": np.sqrt(_share(by_user(errors**2), counted)),
-            "coverage": results.coverage.ravel(),
+            "coverage": results.coverage[:, first].ravel(),
             "candidates": candidates,
             "reduction_rate": 100 * (1 - _share(candidates, everyone - 1)),
         }
@@ -56,8 +62,9 @@ def list_measures(
 ) -> pd.DataFrame:
     """A row per row of `hits`, which marks what each user's top `n` should find.
 
-    Each measure is its exact mean over all ways to break ties. `raters` counts each item's
-    training ratings. Recall and nDCG are NaN for a user with no hit to find.
+    Each measure is its exact mean over all ways to break ties. That is easy as they add up over
+    items: one that does not, such as "any hit", cannot be read off `found`, which is a mean too.
+    `raters` counts each item's training ratings. With no hit to find, recall and nDCG are NaN.
     """
     users, items = hits.shape
     hit_rows, hit_columns = hits.nonzero()

@@ -9,13 +9,14 @@ import pandas as pd
 
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.cold_folds import Fold
-from roughlib.evaluation.contract import has, is_ranked, keeps, takes_tables
+from roughlib.evaluation.contract import has, is_ranked, is_stock, takes_tables
 from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
 from roughlib.parallel import blocks
 from roughlib.ties import BARRED, DECIMALS
 
-# These two change only the time taken: a few more places cost less than asking again.
+# These two change only the time taken, as a stock model's list is the start of its longer ones.
+# A few more places cost less than asking again.
 SPARE = 20
 LONGER = 20
 
@@ -47,33 +48,37 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
     past the end of a list, we ask for a longer one.
     """
     items = train.shape[1]
-
-    def ask(rows: np.ndarray, length: int) -> Ranking:
-        if has(model, "recommend"):
-            lists = model.recommend(users[rows], length)
-        else:
-            scores = partial(predict_all, model, train)
-            lists = best_unrated(scores, train, users[rows], length, unit=unit(train), n_jobs=1)
-        ranking = _read(model, lists, train, users[rows])
-        return ranking._replace(row=rows[ranking.row])
-
-    def with_ties(rows: np.ndarray, length: int) -> Iterator[Ranking]:
-        length = min(length, items)
-        for block in blocks(len(rows), length):
-            ranking = ask(rows[block], length)
-            unsettled = ranking.tied_rows(n, length) if length < items else rows[:0]
-            yield ranking.without(unsettled)
-            yield from with_ties(unsettled, LONGER * length)
-
-    rows = np.arange(len(users))
-    if has(model, "recommend") and not keeps(model, "recommend"):
+    rows = np.arange(len(users))  # the users whose lists are not yet settled
+    if has(model, "recommend") and not is_stock(model, "recommend"):
         # Anyone else's top n need not be the start of a longer list, so it stands unless tied.
         lists = model.recommend(users, n)
         ranking = _read(model, lists, train, users)
-        may_tie = "score" in lists and n < items
-        rows = ask(rows, n + 1).tied_rows(n, n + 1) if may_tie else rows[:0]
+        if "score" not in lists or n >= items:
+            yield ranking
+            return
+        rows = _ask(model, train, users, rows, n + 1).tied_rows(n, n + 1)
         yield ranking.without(rows)
-    yield from with_ties(rows, n + SPARE)
+
+    length = n + SPARE
+    while len(rows):
+        tied: list[int] = []
+        for block in blocks(len(rows), min(length, items)):
+            ranking = _ask(model, train, users, rows[block], min(length, items))
+            tied += ranking.tied_rows(n, length).tolist() if length < items else []
+            yield ranking.without(np.array(tied))
+        rows = np.array(tied)
+        length *= LONGER
+
+
+def _ask(model: Any, train: Dataset, users: pd.Index, rows: np.ndarray, n: int) -> Ranking:
+    """The top `n` of the users in these `rows`: by `recommend`, or else by the predictions."""
+    if has(model, "recommend"):
+        lists = model.recommend(users[rows], n)
+    else:
+        scores = partial(predict_all, model, train)
+        lists = best_unrated(scores, train, users[rows], n, unit=unit(train), n_jobs=1)
+    ranking = _read(model, lists, train, users[rows])
+    return ranking._replace(row=rows[ranking.row])
 
 
 def score_tables(model: Any, fold: Fold) -> Iterator[tuple[slice, np.ndarray]]:
@@ -88,19 +93,28 @@ def score_tables(model: Any, fold: Fold) -> Iterator[tuple[slice, np.ndarray]]:
 
 
 def _score_table(model: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-    if not takes_tables(model):
-        if not has(model, "recommend"):
-            pairs = pd.MultiIndex.from_product([users.index, items.index], names=["user", "item"])
-            return predictions_of(model, pairs.to_frame()).reshape(len(users), -1) / unit(data)
-        lists = model.recommend(users.index.tolist(), data.shape[1])
-    elif has(model, "recommend") and not keeps(model, "recommend"):
-        every = {"n": len(items)} if is_ranked(model) else {}
-        lists = model.recommend(users, items, **every)
-    elif has(model, "scores"):
+    """From the first of the contract's methods that the model has: lists come before scores."""
+    by_ids = not takes_tables(model)
+    if has(model, "recommend") and (by_ids or not is_stock(model, "recommend")):
+        return _table_of_lists(model, data, users, items)
+    if by_ids:
+        pairs = pd.MultiIndex.from_product([users.index, items.index], names=["user", "item"])
+        return predictions_of(model, pairs.to_frame()).reshape(len(users), -1) / unit(data)
+    if has(model, "scores"):
         return _checked_table(model, "scores", users, items)
-    else:
-        return np.where(_checked_table(model, "strength", users, items) == NO_RULE, BARRED, 0)
+    return np.where(_checked_table(model, "strength", users, items) == NO_RULE, BARRED, 0)
 
+
+def _table_of_lists(
+    model: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame
+) -> np.ndarray:
+    """Scores that put the items in the order of `recommend`, which is asked for all of them."""
+    if not takes_tables(model):
+        lists = model.recommend(users.index.tolist(), data.shape[1])
+    elif is_ranked(model):
+        lists = model.recommend(users, items, n=len(items))
+    else:
+        lists = model.recommend(users, items)
     ranking = _read(model, lists, data, users.index)
     table = np.full((len(users), data.shape[1]), BARRED)
     table[ranking.row, ranking.column] = -ranking.above if is_ranked(model) else 0
@@ -133,7 +147,9 @@ def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
     if "score" in lists:
         score = lists["score"].to_numpy(float)[order]
         tied[1:] = np.isclose(score[1:], score[:-1], rtol=TOLERANCE, atol=0)
-        if keeps(model, "recommend") or not has(model, "recommend"):  # as the library sorted them
+        if is_stock(model, "recommend") or not has(
+            model, "recommend"
+        ):  # as the library sorted them
             tied |= _repeats((score / min(unit(data), 1)).round(DECIMALS))
     return _ranking(row[order], column[order], tied)
 

@@ -199,6 +199,12 @@ def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
     return judged
 
 
+def check_reached(name: str, hit: float | None, data: Dataset) -> None:
+    """Refuse a level for hits that leaves nothing to find."""
+    if hit is not None and hit > data.values.max():
+        raise ValueError(f"No rating reaches {name}={hit}. Lower it, or leave it out.")
+
+
 def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
     if np.ndim(folds) == 0:
         return rating_folds(data, folds, seed)

@@ -17,7 +17,7 @@ from roughlib.evaluation.contract import Goal, fitted, fresh, has, require
 from roughlib.evaluation.engine import score
 from roughlib.evaluation.rivals.grids import STARTS, Grids, grids
 from roughlib.evaluation.rivals.lists import Hybrid, ListModel
-from roughlib.evaluation.splits import Split, one_split, rating_folds
+from roughlib.evaluation.splits import Split, check_reached, one_split, rating_folds
 from roughlib.model import Model, Sweep, default_hit
 from roughlib.parallel import parallel_map
 
@@ -33,7 +33,8 @@ class Tuned(Model):
     """A `model` whose `fit` chooses its settings inside the training data, and refits at the best.
 
     Trials learn from four fifths of the training ratings, drawn with `seed`, and are judged on the
-    rest. For cold start, they are judged on a fifth of the users or items. The earlier wins a tie.
+    rest. For cold start, they are judged on a fifth of the users or items, unless you give a
+    `split`, or an error as the `measure`. The earlier wins a tie.
 
     With a `grid`, such as `k=[20, 60]`, every combination is tried. With none, any of the library's
     models, or a subclass, gets the book's search, whose values `grids` gives. It takes the settings
@@ -85,6 +86,11 @@ class Tuned(Model):
         """The values that each setting may take on this data."""
         return {name: list(values) for name, values in self.grid.items()} or grids(self.model, data)
 
+    @property
+    def fallback(self) -> str | None:
+        """The model's own, by which `evaluate` knows whether to leave out skipped ratings."""
+        return getattr(self.model, "fallback", None)
+
     def judged_by(self, goal: Goal) -> Self:
         """How an evaluation says, before `fit`, by which measure and hit it will judge."""
         self._judged_by = goal
@@ -111,6 +117,8 @@ class Tuned(Model):
             checks.choice("measure", self.measure, (*measures.ERRORS, *measures.LISTS, "auc"))
         if self.measure in measures.ERRORS:
             require(self.model, "predict")
+        if self.split and contract.takes_tables(self.model):
+            raise ValueError("A model of attributes is tuned on new users or items: omit split.")
         if not self.grid and not isinstance(self.model, Model):
             raise ValueError(
                 f"The book has no search for {type(self.model).__name__}. Give at least one "
@@ -134,6 +142,7 @@ class Tuned(Model):
             raise ValueError(f"No trial has a {goal.measure}: no held-out rating is a hit.")
 
         best, _ = min(judged, key=lambda each: each[1], default=({}, None))
+        self.measure_ = goal.measure
         self.best_ = {name: best[name] for name in grid if name in best}
         self.at_edge_ = [name for name in self.best_ if _at_edge(best[name], grid[name])]
         self.scores_ = pd.DataFrame([settings for settings, _ in judged], columns=list(grid))
@@ -143,16 +152,17 @@ class Tuned(Model):
     def _goal(self, data: Dataset) -> Goal:
         """What the trials are judged on: first our own settings, then the evaluation's."""
         goal = self._judged_by
-        if goal.new is None and contract.takes_tables(self.model):
+        if self.split or self.measure in measures.ERRORS:  # both are about held-out ratings
+            goal = goal._replace(new=None)
+        elif goal.new is None and contract.takes_tables(self.model):
             goal = goal._replace(new="item" if data.users.empty else "user")
         has_errors = data.graded and not goal.new and goal.errors and has(self.model, "predict")
         measure = self.measure or goal.measure or "mae"
         if measure in measures.ERRORS and not (has_errors or self.measure):
             measure = "ndcg"
         if measure == "auc" and not goal.new:
-            raise ValueError('"auc" is a measure of cold start. Take "ndcg" instead.')
-        if measure in measures.ERRORS and goal.new:
-            raise ValueError(f'Cold start has no {measure}. Take "ndcg" instead.')
+            raise ValueError('"auc" is a measure of cold start, with no split. Take "ndcg".')
+        check_reached("hit", self.hit, data)
         hit = next(each for each in (self.hit, goal.hit, default_hit(data)) if each is not None)
         return goal._replace(measure=measure, hit=hit, n=goal.n or 10)
 
@@ -163,12 +173,13 @@ class Tuned(Model):
             return []
         is_error = goal.measure in measures.ERRORS
         grid = dict(grid)
-        ks = grid.pop("k", None) if is_error and contract.sweeps(model) else None
+        in_one_pass = is_error and contract.sweeps(model) and "k" in grid
+        ks = grid.pop("k") if in_one_pass else []
 
         def run(settings: Settings) -> Trials:
-            scores = trial(fresh(model, **settings), split, goal, ks and sorted(set(ks)))
+            scores = trial(fresh(model, **settings), split, goal, sorted(set(ks)))
             losses = (scores if is_error else -scores).fillna(np.inf)
-            if ks is None:
+            if not in_one_pass:
                 return [(settings, losses.item())]
             return [(settings | {"k": k}, losses[k]) for k in ks]
 
@@ -193,10 +204,10 @@ class Tuned(Model):
         panel = np.random.default_rng(self.seed).permutation(known)[:PANEL]
         return one_split(data, mask, data.users.index[panel]) if len(panel) else None
 
-    def _keeps(self, *names: str) -> bool:
+    def _is_stock(self, *names: str) -> bool:
         """`sweep` asks the inner model about `predict`. Any other shortcut must hold for both."""
         others = set(names) - {"fit", "predict"}
-        return super()._keeps(*names) and (not others or contract.keeps(self.model, *others))
+        return super()._is_stock(*names) and (not others or contract.is_stock(self.model, *others))
 
     def __getattr__(self, name: str) -> Any:
         if name not in OFFERED or not has(self.model, name):

@@ -102,7 +102,7 @@ class KernelCF(RatingModel):
         scores = watching(self.data_, rows).astype(float)
         if self.rating_ is None or self.data_.counts:
             return scores
-        if self._keeps("predict"):
+        if self._is_stock("predict"):
             predictions = self.rating_.table(rows)
         else:
             predictions = predict_all(self, self.data_, rows)
@@ -164,7 +164,7 @@ class KernelCF(RatingModel):
         if about is None:
             about = "watching" if self.rating_ is None or self.data_.counts else "rating"
         checks.choice("about", about, ("rating", "watching"))
-        if not self._keeps("predict" if about == "rating" else "recommend"):
+        if not self._is_stock("predict" if about == "rating" else "recommend"):
             raise TypeError(f"{type(self).__name__} has results of its own: override explain too.")
         data = self.data_
         (row,), (column,) = data.user_rows([user]), data.item_columns([item])

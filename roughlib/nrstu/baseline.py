@@ -101,10 +101,9 @@ class Baseline(RatingModel):
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray | None:
         """Each of these training ratings' prediction without itself, or None: refit for each."""
         data = self.data_
-        rows, columns = locate_ratings(data, pairs)
+        rows, columns, values = locate_ratings(data, pairs)
         if self.epochs or not self.regularization or min(data.shape) > MAX_SIDE:
             return None
-        values = data.matrix[rows, columns]
         # The fit is linear in the ratings: first move the mean, then take the rating's own
         # leverage out, as in ridge regression.
         shift = (self.mean_ - values) / (len(data.values) - 1)

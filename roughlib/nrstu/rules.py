@@ -55,7 +55,7 @@ class _Miner(Model):
         checks.flag("subsets", self.subsets)
         if self.reading == "rate" and self.mapping == "rated":
             raise ValueError('reading="rate" needs mapping="like", or every confidence is 1.')
-        if not self._keeps("rules_"):
+        if not self._is_stock("rules_"):
             raise TypeError(
                 f"{type(self).__name__} overrides rules_, which only lists the rules. To change "
                 "them, override confidences(positive, support)."

@@ -34,7 +34,8 @@ class UserMean(RatingModel):
 
     def predict_left_out(self, pairs: pd.DataFrame) -> np.ndarray:
         """Each of these training ratings' prediction without itself."""
-        return means_without(self.data_, *locate_ratings(self.data_, pairs))
+        rows, _, values = locate_ratings(self.data_, pairs)
+        return means_without(self.data_, rows, values)
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""The book's rivals, by name. A new rival goes here, and its search in `grids`."""
+"""The book's rivals, by name."""
 
 from collections.abc import Callable
 from typing import Any

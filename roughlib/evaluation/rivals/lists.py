@@ -276,7 +276,7 @@ class Hybrid(Model):
     The first says what a user will rate, and the second whether they will like it. A like is a
     rating of at least `threshold`, by default the middle of the scale. Its chance is
     Φ((prediction - threshold) / the ratings' standard deviation), raised to the `power`. The first
-    model's best 100 items are ranked again, or its best `n` if those are more.
+    model's best 100 items are ranked again. In a longer list, the rest follow in its order.
 
     >>> model = rl.Hybrid(rl.EASE(), rl.Baseline(), threshold=4).fit(rl.load_toy())
     >>> model.recommend(["active"])["item"].tolist()
@@ -293,7 +293,9 @@ class Hybrid(Model):
         checks.whole("n", n)
         table = self.lists_.recommend(user_ids, max(n, SHORTLIST), among=among)
         predictions = predictions_of(self.ratings_, table)
-        chance = ndtr((predictions - self.threshold_) / self.deviation_)
+        chance = pd.Series(ndtr((predictions - self.threshold_) / self.deviation_), table.index)
+        by_user = chance.groupby(table["user"])
+        chance = chance.where(by_user.cumcount() < SHORTLIST, by_user.cummin())  # so none moves up
         # A score below 0 stays as it is, or a small chance would raise it.
         table["score"] *= np.where(table["score"] > 0, chance**self.power, 1)
         order = np.lexsort((-table["score"], pd.factorize(table["user"])[0]))
