@@ -46,6 +46,11 @@ class Scores:
         return np.tile(items.index, (len(users), 1))
 
 
+class ScoresAndRecommends(Scores):
+    def recommend(self, users, items):
+        return RecommendsTables().recommend(users, items, len(items))
+
+
 class OverridesScores(rl.KernelRanker):
     scores = Scores.scores
 
@@ -67,6 +72,7 @@ class OverridesPredict(rl.Baseline):
         Recommends,
         RecommendsTables,
         Scores,
+        ScoresAndRecommends,
         OverridesScores,
         OverridesRecommend,
         OverridesPredict,
@@ -79,6 +85,19 @@ def test_any_model_is_judged_by_its_own_lists(kind, new):
     assert ranked["precision"].tolist() == pytest.approx(liked.mean(axis=1))
     counts = rl.evaluate_rules(kind(), folds, n=3).loc[0, COUNTS]
     assert counts.tolist() == [liked.size, rated.sum(), liked.sum(), 1]
+
+
+def test_a_pair_that_two_rules_recommend_counts_once():
+    class Once(RecommendsTables):
+        def recommend(self, users, items):
+            return super().recommend(users, items, 3)
+
+    class Twice(Once):
+        def recommend(self, users, items):
+            return pd.concat([super().recommend(users, items)] * 2)
+
+    folds = rl.cold_start_folds(DATA, folds=2)
+    assert rl.evaluate_rules(Twice(), folds).equals(rl.evaluate_rules(Once(), folds))
 
 
 def test_a_model_that_is_asked_about_ids_knows_the_new_ones_but_not_their_ratings():

@@ -274,7 +274,6 @@ def test_a_comparison_prints_and_plots_its_gaps(data, test):
         assert f"{test.sum()} ratings" in text
         assert "nan" not in text.lower()
     assert f"{table.at['Mean', 'recall_gap']}" in repr(table[["recall_gap"]])
-    assert f"{table.at['Mean', 'mae'] / 1e9:.2g}".replace("-", "−") in repr(table[["mae"]] / 1e9)
 
     ax = table.plot_gaps()
     others = table["ndcg_gap"].drop("UBCF")
@@ -282,6 +281,28 @@ def test_a_comparison_prints_and_plots_its_gaps(data, test):
     assert ax.lines[-1].get_xdata().tolist() == [gap.mean for gap in others]
     ends = [line[:, 0].tolist() for line in ax.collections[0].get_segments()]
     assert ends == [[gap.low, gap.high] for gap in others]
+
+
+def test_errors_on_a_tiny_scale_do_not_print_as_zero(data, test):
+    table = rl.compare({"Mean": rl.UserMean()}, data.replace(values=data.values / 1e9), test)
+    assert f"{table['mae'].item():.2g}".replace("-", "−") in repr(table)
+
+
+def test_a_reshaped_comparison_prints_and_saves_as_any_table_does(data, test):
+    table = rl.compare(models(), data, test)
+    for changed in [
+        pd.concat({0: table, 1: table}),
+        pd.concat([table, table], axis=1),
+        table.assign(seed=0).set_index("seed", append=True),
+        table.astype(str),
+        table.round(5),
+        table.T,
+    ]:
+        for text in (repr(changed), changed._repr_html_()):
+            assert "Mean" in text
+            assert "Judged on" not in text
+    assert repr(table[["mae"]]) == repr(pd.DataFrame(table)[["mae"]])
+    assert repr(table.at["Mean", "ndcg_gap"].low) in table.to_csv()
 
 
 def test_holm_by_hand():
@@ -298,8 +319,8 @@ def test_holm_by_hand():
 
 
 def test_an_interval_never_prints_a_negative_zero_or_nan():
-    assert str(rl.Interval(-0.0001, -0.01, 0.01)) == "0.000 (−0.010 to +0.010)"
-    assert str(rl.paired([np.nan])) == "undefined"
+    assert format(rl.Interval(-0.0001, -0.01, 0.01)) == "0.000 (−0.010 to +0.010)"
+    assert format(rl.paired([np.nan])) == "undefined"
 
 
 def test_a_split_by_time_as_a_sorted_series_never_leaks(movielens):

@@ -348,6 +348,9 @@ def test_a_click_dates_from_its_first_time_and_counts_add_up_in_any_order(seed):
         data = rl.Dataset(table, clicks=clicks)
         order = np.argsort(data.times)
         assert (data.times[order].tolist(), data.values[order].tolist()) == ([1, 2, 4], values)
+        latest = rl.Dataset(table, clicks=clicks, duplicates="latest")
+        assert sorted(latest.times) == [2, 4, 100]
+        assert latest.values[latest.times.argmax()] == 1
 
 
 def test_a_series_is_a_mask_only_if_its_order_is_beyond_doubt():

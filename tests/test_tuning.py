@@ -172,9 +172,10 @@ def test_skipping_earns_nothing(movielens):
 
 def test_a_tuned_model_that_skips_is_scored_as_the_model_is(data):
     model = rl.UBCF(2, fallback="skip")
-    plain, tuned = rl.evaluate(model, data), rl.evaluate(rl.Tuned(model, k=[2]), data)
+    plain = rl.evaluate(model, data)
     assert plain["skipped"].item() > 0
-    assert tuned["mae"].item() == plain["mae"].item()
+    for tuned in (rl.Tuned(model, k=[2]), rl.Tuned(rl.UBCF(2), fallback=["skip"])):
+        assert rl.evaluate(tuned, data)["mae"].item() == plain["mae"].item()
 
 
 def test_a_hit_that_no_rating_reaches_is_refused(data):

@@ -31,8 +31,8 @@ class Dataset:
     - `scale`: the lowest and the highest possible rating. One outside them is an error.
     - `not_rated`: skip the ratings that equal this marker, or one of a list, and empty ones.
     - `duplicates`: of a pair's differing ratings keep the "latest", which needs timestamps, the
-      "first" or "last" row, or the "mean". By default counts add up, and a click keeps its first
-      time.
+      "first" or "last" row, or the "mean". By default the latest rating is kept, counts add up,
+      and a click keeps its first time.
     - `item_columns`, `user_columns`: say what a column is, as in `{"zip": "category"}`. The
       choices are id, title, number, flag, category, list, year and ignore.
 
@@ -77,7 +77,7 @@ class Dataset:
         counts: bool = False,
         scale: tuple[float, float] | None = None,
         not_rated: Any = None,
-        duplicates: str = "latest",
+        duplicates: str | None = None,
         item_columns: Mapping[Any, str] | None = None,
         user_columns: Mapping[Any, str] | None = None,
     ) -> None:

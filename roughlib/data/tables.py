@@ -40,9 +40,8 @@ def read(table: pd.DataFrame, sides: dict[str, Any], said: Options) -> dict[str,
         if doubt:
             notes.append(f"No times are kept: {doubt}")
         skipped = np.isnan(values).sum()
-        rule = said["duplicates"]
-        if rule == "latest" and (counts or np.fmin.reduce(values) == np.fmax.reduce(values)):
-            rule = "sum" if counts else "earliest"
+        are_clicks = np.fmin.reduce(values) == np.fmax.reduce(values)
+        rule = said["duplicates"] or ("sum" if counts else "earliest" if are_clicks else "latest")
         if two := _merge(rows * len(item_ids) + columns, values, times, rule):
             raise _clash(table.iloc[two], chosen, values[two], doubt)
     merged = np.isnan(values).sum() - skipped
@@ -95,7 +94,8 @@ def read(table: pd.DataFrame, sides: dict[str, Any], said: Options) -> dict[str,
 def _check(said: Options) -> None:
     checks.flag("clicks", said["clicks"])
     checks.flag("counts", said["counts"])
-    checks.choice("duplicates", said["duplicates"], DUPLICATES)
+    if said["duplicates"] is not None:
+        checks.choice("duplicates", said["duplicates"], DUPLICATES)
     if said["clicks"] and (said["rating"] is not None or said["counts"]):
         raise ValueError("clicks=True takes no values, as rating=, counts= or wide= would give.")
     if (scale := said["scale"]) is not None:

@@ -245,8 +245,7 @@ def _errors(
     """The table of `evaluate` on these splits."""
     check_detail(per_user, per_rating)
     require(model, "predict")
-    goal = Goal(omit_skipped=getattr(model, "fallback", None) == "skip")
-    rows = score_all({"": model}, splits, goal, _sizes(model, k), n_jobs, per_rating)
+    rows = score_all({"": model}, splits, Goal(may_skip=True), _sizes(model, k), n_jobs, per_rating)
     rows = rows.drop(columns=["model", *TUNING], errors="ignore")
     return rows if per_user or per_rating else summarise(rows)
 

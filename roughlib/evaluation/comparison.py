@@ -93,6 +93,7 @@ def standings(rows: pd.DataFrame, against: str | None = None, seed: int = 0) -> 
     lines = [_line(each, own[against], seed) for each in own.values()]
     table = Comparison(lines, pd.Index(list(own), name="model"))
     table.rows, table.against = rows, against
+    table._as_made = pd.DataFrame(table, copy=True)
     return table
 
 
@@ -106,9 +107,10 @@ class Comparison(pd.DataFrame):
     'Judged on 6 users and 46 ratings.'
     """
 
-    _metadata = ["rows", "against"]  # noqa: RUF012
+    _metadata = ["rows", "against", "_as_made"]  # noqa: RUF012
     rows: Any = None
     against: Any = None
+    _as_made = pd.DataFrame()
 
     @property
     def _constructor(self) -> type:
@@ -127,44 +129,49 @@ class Comparison(pd.DataFrame):
         return ax
 
     def __repr__(self) -> str:
-        table, notes = self._in_words()
-        return "\n".join([table.to_string(), *notes])
+        if not self._is_whole():
+            return repr(self._gaps_in_words())
+        return "\n".join([self._main_cells().to_string(), *self._notes()])
 
-    def _repr_html_(self) -> str:
-        table, notes = self._in_words()
-        return f"{table.to_html(border=0)}<p>{escape(' '.join(notes))}</p>"
+    def _repr_html_(self) -> str | None:
+        if not self._is_whole():
+            return self._gaps_in_words()._repr_html_()
+        return f"{self._main_cells().to_html(border=0)}<p>{escape(' '.join(self._notes()))}</p>"
 
-    def _in_words(self) -> tuple[pd.DataFrame, list[str]]:
-        """The cells as text, and the notes under them. A choice of columns is shown whole."""
-        table = pd.DataFrame(self)
-        if table.empty or not {"users", "ratings", "skipped", "rmse_gap"} <= set(table):
-            return table.map(_cell), []
-        users, ratings = table["users"].iloc[0], table["ratings"].iloc[0]
-        notes = [f"Judged on {users:,} users and {ratings:,} ratings."]
-        if {"hits", "users_with_hits"} <= set(table):
-            hits, likers = table["hits"].iloc[0], table["users_with_hits"].iloc[0]
+    def _is_whole(self) -> bool:
+        """Whether its rows are unchanged, in any order. The notes may be false of anything else."""
+        table, made = pd.DataFrame(self), self._as_made
+        return (
+            not table.empty
+            and {*table.index} <= {*made.index}
+            and table.equals(made.loc[table.index])
+        )
+
+    def _gaps_in_words(self) -> pd.DataFrame:
+        return pd.DataFrame(self).map(lambda x: format(x) if isinstance(x, Interval) else x)
+
+    def _main_cells(self) -> pd.DataFrame:
+        hidden = COUNTS + DETAILS + ([] if self["skipped"].any() else ["skipped"])
+        cells = pd.DataFrame(self).drop(columns=hidden, errors="ignore").map(_cell)
+        cells.loc[cells.index == self.against, cells.columns.str.endswith("_gap")] = ""
+        return cells.loc[:, (cells != "").any()]
+
+    def _notes(self) -> list[str]:
+        first = self.iloc[0]
+        notes = [f"Judged on {first['users']:,} users and {first['ratings']:,} ratings."]
+        if "hits" in first:
+            hits, likers = first["hits"], first["users_with_hits"]
             notes[0] += f" The lists had {hits:,} hits to find, for {likers:,} of those users."
-            notes += _aims(self.rows, table.index)
-        notes.append(f"Gaps are from {self.against}, with 95% intervals. See .columns for more.")
-
-        hidden = COUNTS + DETAILS + ([] if table["skipped"].any() else ["skipped"])
-        cells = table.drop(columns=hidden, errors="ignore").map(_cell)
-        cells.loc[cells.index.isin([self.against]), cells.columns.str.endswith("_gap")] = ""
-        return cells.loc[:, (cells != "").any()], notes
-
-
-def _aims(rows: pd.DataFrame | None, shown: pd.Index) -> list[str]:
-    """The best settings for errors can give poor lists, so say whose lists those are."""
-    if rows is None or "tuned_for" not in rows:
-        return []
-    names = shown.intersection(rows["model"][rows["tuned_for"].isin(ERRORS)])
-    note = f'Tuned for errors: {", ".join(map(str, names))}. To tune lists, pass measure="ndcg".'
-    return [note] if len(names) else []
+        if "hits" in first and "tuned_for" in self.rows:  # good errors can come with poor lists
+            by_errors = self.rows["model"][self.rows["tuned_for"].isin(ERRORS)]
+            if names := ", ".join(map(str, self.index.intersection(by_errors))):
+                notes.append(f'Tuned for errors: {names}. To tune lists, pass measure="ndcg".')
+        return [*notes, f"Gaps are from {self.against}, with 95% intervals. See .columns for more."]
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, Interval):
-        return "" if pd.isna(value.mean) else str(value)
+        return "" if pd.isna(value.mean) else format(value)
     if isinstance(value, float):
         spec = ".2g" if 0 < abs(value) < 0.001 else ".3f"  # as errors on a tiny scale need
         return "" if pd.isna(value) else formatted(value, spec)

@@ -42,7 +42,7 @@ class Goal(NamedTuple):
     hit: Any = None  # the lowest rating that a list should find
     errors: bool = True  # whether predicted ratings are judged
     new: str | None = None  # on cold folds: "user", "item" or "both"
-    omit_skipped: bool = False  # as the CBCF paper does; otherwise each costs the worst error
+    may_skip: bool = False  # whether `fallback="skip"` leaves ratings out, as in the CBCF paper
 
 
 def has(model: Any, name: str) -> bool:
@@ -65,7 +65,12 @@ def takes_tables(model: Any) -> bool:
 
 def is_ranked(model: Any) -> bool:
     """Whether the model puts items in order. Rules only recommend them or not."""
-    return not takes_tables(model) or has(model, "scores") or "n" in _recommend_parameters(model)
+    return not takes_tables(model) or has(model, "scores") or takes_n(model)
+
+
+def takes_n(model: Any) -> bool:
+    """Whether its `recommend` can be told how long a list to give."""
+    return "n" in _recommend_parameters(model)
 
 
 def _recommend_parameters(model: Any) -> list[str]:

@@ -64,7 +64,8 @@ def score(
         tables = [ratings.assign(k=k, prediction=p) for k, p in zip(ks, results.predictions)]
         return pd.concat(tables)[["k", "user", "item", "rating", "prediction"]]
 
-    scale = split.data.scale if has_errors and not goal.omit_skipped else None
+    skips = goal.may_skip and getattr(model, "fallback", None) == "skip"
+    scale = split.data.scale if has_errors and not skips else None
     rows = measures.error_measures(ratings, ks, results, train.shape[0], scale)
     if is_stock(model) and hasattr(model, "measure_"):
         rows["settings"] = [model.best_] * len(rows)

@@ -42,9 +42,6 @@ class Interval(NamedTuple):
         mean, low, high = (formatted(x, spec) for x in self)
         return f"{mean} (no interval)" if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
-    def __str__(self) -> str:
-        return format(self)
-
 
 def formatted(value: Any, spec: str) -> str:
     """A number with a true minus sign, and with no sign if it reads as zero."""

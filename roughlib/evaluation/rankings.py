@@ -9,7 +9,7 @@ import pandas as pd
 
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.cold_folds import Fold
-from roughlib.evaluation.contract import has, is_ranked, is_stock, takes_tables
+from roughlib.evaluation.contract import has, is_ranked, is_stock, takes_n, takes_tables
 from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
 from roughlib.parallel import blocks
@@ -111,7 +111,7 @@ def _table_of_lists(
     """Scores that put the items in the order of `recommend`, which is asked for all of them."""
     if not takes_tables(model):
         lists = model.recommend(users.index.tolist(), data.shape[1])
-    elif is_ranked(model):
+    elif takes_n(model):
         lists = model.recommend(users, items, n=len(items))
     else:
         lists = model.recommend(users, items)
@@ -140,7 +140,7 @@ def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
     if (row < 0).any():
         stranger = lists["user"].tolist()[row.argmin()]
         raise ValueError(f"{name} gave a list to user {stranger!r}, who was not asked about.")
-    if pd.Index(row * data.shape[1] + column).has_duplicates:
+    if pd.Index(row * data.shape[1] + column).has_duplicates and is_ranked(model):
         raise ValueError(f"{name} gave a user the same item twice.")
     order = np.argsort(row, kind="stable")
     tied = np.zeros(len(lists), bool)

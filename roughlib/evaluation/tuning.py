@@ -88,8 +88,8 @@ class Tuned(Model):
 
     @property
     def fallback(self) -> str | None:
-        """The model's own, by which `evaluate` knows whether to leave out skipped ratings."""
-        return getattr(self.model, "fallback", None)
+        """The chosen model's, by which `evaluate` knows whether to leave out skipped ratings."""
+        return getattr(self.model_, "fallback", None)
 
     def judged_by(self, goal: Goal) -> Self:
         """How an evaluation says, before `fit`, by which measure and hit it will judge."""
@@ -162,7 +162,8 @@ class Tuned(Model):
             measure = "ndcg"
         if measure == "auc" and not goal.new:
             raise ValueError('"auc" is a measure of cold start, with no split. Take "ndcg".')
-        check_reached("hit", self.hit, data)
+        if measure not in measures.ERRORS:
+            check_reached("hit", self.hit, data)
         hit = next(each for each in (self.hit, goal.hit, default_hit(data)) if each is not None)
         return goal._replace(measure=measure, hit=hit, n=goal.n or 10)
 
@@ -227,7 +228,7 @@ class Tuned(Model):
 def trial(model: Any, split: Split | Fold, goal: Goal, ks: list[int] | None = None) -> pd.Series:
     """The mean of the goal's measure: one number, or one for each of `ks`."""
     if goal.measure in measures.ERRORS:
-        rows = score(model, split, goal._replace(n=None, errors=True, omit_skipped=False), ks)
+        rows = score(model, split, goal._replace(n=None, errors=True, may_skip=False), ks)
         return measures.summarise(rows.assign(fold=0)).set_index("k")[goal.measure]
     rows = score(model, split, goal._replace(errors=False))
     return pd.Series([rows[goal.measure].mean()])
