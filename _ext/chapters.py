@@ -20,7 +20,7 @@ def as_page(site: Site, name: str) -> contents.Notebook:
         shown = [_markdown(site, name, output) for output in reported]
         if reported:
             cell = cell | {"outputs": [output for output in outputs if output not in reported]}
-        if any(results.record(output)["kind"] == "answer" for output in reported):
+        if any(map(results.is_answer, reported)):
             parts += [*shown, cell]
         elif re.fullmatch(r"chapter\.source\([^()]*\)", "".join(cell["source"])):
             parts += shown  # "Show the code" above printed code would mislead

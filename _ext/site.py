@@ -63,13 +63,10 @@ class Site:
 
     def answer(self, chapter: str) -> str:
         """A chapter's answer, for any page."""
-        notebook = self.notebooks[chapter]
-        text = _from_any_page(results.content(results.find(notebook, "answer")))
-        # The answer stands at the top, far from the cell that gives it and has the tag.
-        for cell in notebook["cells"]:
-            gives_it = "chapter.answer(" in "".join(cell["source"])
-            if gives_it and contents.STORED in contents.tags(cell):
-                return f"{text}\n\n{NOT_RERUN.replace('From', 'In part from')}"
+        output = results.find(self.notebooks[chapter], "answer")
+        text = _from_any_page(results.content(output))
+        if results.record(output).get("stored"):
+            return f"{text}\n\n{NOT_RERUN.replace('From', 'In part from')}"
         return text
 
     def result(

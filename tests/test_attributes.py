@@ -25,6 +25,10 @@ def plain(table):
         (["1,234.5", "2,000"], "number", [1234.5, 2000]),
         (["90 min", "120 min", None], "number", [90, 120, None]),
         (["4,5", "3.5", "2,5"], "number", [4.5, 3.5, 2.5]),
+        (["8 GB", "16 GB"], "number", [8, 16]),
+        (["750ml", "330ml"], "number", [750, 330]),
+        (["1A", "2B"], "category", ["1A", "2B"]),
+        (["01", "02", "10"], "category", ["01", "02", "10"]),
         (["$5", "$7.50"], "number", [5, 7.5]),
         (["Yes", "no", None], "flag", [True, False, None]),
         ([0, 1], "flag", [False, True]),
@@ -162,3 +166,15 @@ def test_conform_takes_a_list_of_genres_for_ready_made_flags(movielens):
 def test_conform_refuses_clearly(new, message):
     with pytest.raises(ValueError, match=message):
         attributes.conform(new, dataset(age=[1.5, 2], pro=[True, False]).users)
+
+
+def test_entries_may_end_in_digits_and_a_postcode_may_have_a_longer_name():
+    users = dataset(owns=["PS4;PC", "PS4", "PC"], home_zipcode=[10001, 94110, 60601]).users
+    assert plain(users) == {"PC": [True, False, True], "PS4": [True, True, False]}
+
+
+def test_a_column_of_python_lists_does_not_trouble_the_search_for_the_id():
+    assert dataset(likes=[["a", "b"], ["a"]], more=[{"x": 1}, {}]).users["b"].tolist() == [
+        True,
+        False,
+    ]

@@ -51,13 +51,30 @@ REVIEWED = "user\titem\trating\treview" + "".join(
             "1 101 3 5 2 1300000000\n1 102 4 1 3 1300000001\n",
             {},
             {f'user="column 1", item="column 2", rating="column {n}"': 2 for n in (3, 4, 5)}
-            | {"clicks=True": 2},
+            | {'user="column 1", item="column 2", clicks=True': 2},
         ),
         ("1,5,101\n1,4,102\n", {}, {"scale=(101, 102)": 2, "counts=True": 2}),
         (  # Steam: user, game, action, hours
             "7,Portal,play,1.5\n7,Doom,play,3\n",
             {},
-            {'user="column 1", item="column 2", rating="column 4"': 2, "clicks=True": 2},
+            {'user="column 1", item="column 2", rating="column 4"': 2}
+            | {'user="column 1", item="column 2", clicks=True': 2},
+        ),
+        (  # an ISBN, or a time?
+            "1,1558604898,5\n1,1565924649,5\n2,1558604898,4\n",
+            {},
+            {'user="column 1", item="column 2", rating="column 3"': 3}
+            | {'user="column 1", item="column 3", clicks=True': 2},
+        ),
+        (
+            "user,item,rating,month,day\n1,7,2,1,30\n1,7,5,6,2\n",
+            {},
+            {f'duplicates="{rule}"': 1 for rule in ("first", "last", "mean")},
+        ),
+        (
+            "Name,A,B,Seen" + "".join(f"\nu{n},{n},{6 - n},{7 + n}" for n in range(1, 6)),
+            {"wide": True},
+            {'ignore=["Seen"]': 10, "scale=(1, 12)": 15},
         ),
         (
             "brewery_id,review_time,review_overall,review_profilename,beer_name,beer_beerid\n"
@@ -107,6 +124,9 @@ REVIEWED = "user\titem\trating\treview" + "".join(
             {},
             {"not_rated=[-9, -8, -7]": 25, "scale=(-9, 5)": 40},
         ),
+        (long([*STARS, -1, -2]), {}, {"not_rated=[-2, -1]": 200, "scale=(-2, 5)": 202}),
+        (long([1, 3, 4, 5] * 3 + [9]), {}, {"not_rated=9": 12, "scale=(1, 9)": 13}),
+        (long([*range(50, 100), -1]), {}, {"not_rated=-1": 50, "scale=(-1, 99)": 51}),
         (long([*STARS, 9]), {}, {"not_rated=9": 200, "scale=(1, 9)": 201}),
         (
             long(STARS + [99] * 300),
@@ -434,3 +454,65 @@ def test_a_wide_tables_means_are_refused_under_any_name(tmp_path, margin):
     parts[margin].round(1).to_csv(tmp_path / "wide.csv")
     with pytest.raises(rl.Refusal, match=r"means or sums|something other"):
         rl.read_dataset(tmp_path / "wide.csv", wide=True)
+
+
+RATED = pd.DataFrame({"user": [1, 1, 2], "movieId": [1, 2, 3], "rating": [5, 3, 4]})
+FILMS = pd.DataFrame({"ref": [1, 2, 3, 4], "title": ["Alien", "Brazil", "Cats", "Dune"]})
+
+
+def test_numbers_of_rows_are_not_taken_for_ids_that_another_column_holds(read):
+    found = readings(read, RATED.to_csv(index=False), FILMS.to_csv())
+    assert found['item_columns={"ref": "id"}'].titles[1] == "Alien"
+    for films in (FILMS, FILMS[::-1]):
+        with pytest.raises(rl.Refusal, match='"ref": "id"'):
+            rl.Dataset(RATED, films)
+
+
+@pytest.mark.parametrize("other", [{"tmdbId": [862, 1, 15602, 31357]}, {"id": [4, 3, 2, 1]}])
+def test_an_index_named_as_in_the_ratings_holds_the_ids(other):
+    films = FILMS.set_index("ref").rename_axis("movieId").assign(**other)
+    assert rl.Dataset(RATED, films).titles[1] == "Alien"
+
+
+def test_column_2_is_a_title_only_if_it_is_text_that_varies(read):
+    ratings = RATED.to_csv(index=False)
+    assert read(ratings, "1,Action\n2,Drama\n3,Action\n").items.shape == (3, 1)
+    assert read(ratings, "1,90 min\n2,95 min\n3,99 min\n").items.shape == (3, 1)
+    assert read(ratings, "1,Alien\n2,Brazil\n3,Cats\n").titles[1] == "Alien"
+    assert read(ratings, "item,title\n1,Cats | BBC\n2,Dogs | BBC\n").titles[1] == "Cats | BBC"
+
+
+def test_words_in_a_wide_table_are_neither_ratings_nor_a_header(read):
+    survey = read("Name,A,B,Student?\nAnn,5,3,yes\nBob,4,,no\n", wide=True)
+    assert (survey.items.index.tolist(), survey.scale) == (["A", "B"], (3, 5))
+    assert "Student?" in survey.notes[0]
+    assert read("Ann,5,x,3\nBob,4,2,x\n", wide=True, not_rated="x").shape == (2, 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user,item,rating,time\n1,7,2,20230202\n2,7,3,20230130\n",
+        "1,7,2,20230202\n2,7,3,20230130\n",
+        "user;item;rating;date\n1;7;2;45000,5\n2;7;3;45000,25\n",
+    ],
+)
+def test_times_written_as_numbers_are_kept(read, text):
+    later, earlier = read(text).times
+    assert later > earlier
+
+
+def test_a_sheet_of_the_very_name_wins_and_an_offer_keeps_the_other_sheets(read):
+    def workbook(**sheets):
+        with pd.ExcelWriter(out := io.BytesIO()) as writer:
+            for name, table in sheets.items():
+                table.to_excel(writer, sheet_name=name, index=False)
+        return out.getvalue()
+
+    films = FILMS.rename(columns={"ref": "movieId"})
+    book = workbook(Scores=films, Ratings=RATED, ITEMS=films)
+    assert read(book, book).titles[1] == "Alien"
+    book = workbook(Data=RATED, Catalogue=films)
+    with pytest.raises(rl.Refusal) as refusal:
+        read(book, book, sheet={"ratings": "Data"})
+    assert read(book, book, **refusal.value.readings[-1]).titles[1] == "Alien"

@@ -71,7 +71,7 @@ def _build(options: argparse.Namespace) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     from roughlib.book import results
-    from roughlib.book.page import words
+    from roughlib.book.page import answer, words
     from roughlib.book.rerun import run_and_save
 
     names = [name for name, _ in options.p]
@@ -80,9 +80,8 @@ def _run(options: argparse.Namespace) -> int:
             raise ValueError(f"{name} is given twice. Keep one value.")
     source = contents.locate(options.chapter)
     notebook = run_and_save(source, options.out, dict(options.p))
-    for output in results.outputs(notebook):
-        if results.record(output)["kind"] == "answer":
-            print(textwrap.fill(words(results.content(output)), 100))
+    for output in filter(results.is_answer, results.outputs(notebook)):
+        print(textwrap.fill(words(answer(output)), 100))
     for path in [options.out, *results.side_files(notebook, options.out.parent)]:
         print(f"Saved {path}")
     return 0

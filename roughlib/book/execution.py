@@ -208,6 +208,9 @@ def _mark(notebook: nbformat.NotebookNode, studies: list[str]) -> None:
         if {"hide-input", "hide-cell", "remove-input", "remove-cell"} & {*contents.tags(cell)}:
             cell.metadata["jupyter"] = {"source_hidden": True}
         if contents.STORED in contents.tags(cell):
-            for output in cell.get("outputs", []):
+            outputs = list(cell.get("outputs", []))
+            if "chapter.answer(" in cell.source:  # which is shown at the top, far from its cell
+                outputs += [o for o in results.outputs(notebook) if results.is_answer(o)]
+            for output in outputs:
                 if results.KEY in output.get("metadata", {}):
                     output.metadata[results.KEY]["stored"] = True

@@ -100,6 +100,14 @@ def parameter_table(declared: Mapping[str, Parameter], heading: str = "Default")
     return pipe_table(["Parameter", heading, "Meaning and range"], rows)
 
 
+def answer(output: dict[str, Any]) -> str:
+    """A rerun's answer, which says so if it does not follow from that run."""
+    text = results.content(output)
+    if results.record(output).get("stored"):
+        return f"**From the cached experiments, which your parameters do not change:** {text}"
+    return text
+
+
 def words(markdown: str) -> str:
     """What Markdown says, without its links and escapes: for a terminal."""
     return BeautifulSoup(MARKDOWN.render(markdown), "html.parser").get_text().strip()
@@ -136,7 +144,7 @@ def _output(output: dict[str, Any]) -> str:
     if note["kind"] == "caption":  # the figure has it already
         return ""
     if note["kind"] == "answer":
-        return f'<aside><p class="title">The answer</p>{MARKDOWN.render(markdown)}</aside>'
+        return f'<aside><p class="title">The answer</p>{MARKDOWN.render(answer(output))}</aside>'
     if note["kind"] == "table":
         table = MARKDOWN.render(markdown.removeprefix(note["caption"]))
         figure = f"<figure>{_caption(note)}{table}</figure>"

@@ -26,6 +26,11 @@ def record(output: dict[str, Any]) -> Record:
     return dict(output.get("metadata", {}).get(KEY, {"kind": "text"}))
 
 
+def is_answer(output: dict[str, Any]) -> bool:
+    """Whether this is the chapter's answer."""
+    return record(output)["kind"] == "answer"
+
+
 def content(output: dict[str, Any], kind: str = "text/markdown") -> str:
     """One form of an output's data, or nothing if it has no such form."""
     return "".join(output.get("data", {}).get(kind, ""))

@@ -135,7 +135,7 @@ def has_lists(words: pd.Series) -> bool:
     joined = "\n".join(words[:5000])
     if re.search(r"\||^\[", joined):
         return True
-    if not re.search(r"\D[;,]", joined):
+    if not re.search(r";|\D,|, ?[^\d ]", joined):
         return False
     return names.key(words.name) in ("genre", "tag") or entries(words).nunique() < len(words)
 

@@ -22,7 +22,7 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     book = Book(tmp_path).create()
     (folder := tmp_path / "data/full").mkdir(parents=True)
     (folder / "studies.yml").write_text(REGISTER)
-    shown = "chapter.table('other', stored('three', 'values'), 'From a study.')"
+    shown = "chapter.table('other', stored('three', 'values'), 'A study.'); chapter.answer('So.')"
     book.add(
         new_code_cell("chapter.table('times', pd.DataFrame({'now': [time.time()]}), 'Times.')"),
         new_code_cell(shown, metadata={"tags": ["stored"]}),
@@ -42,10 +42,10 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     resumed = book("full").stdout
     assert ("Skipped three" in resumed, "Running four" in resumed) == (True, True)
 
-    assert book("run", "small", "-o", "out.ipynb").returncode == 0
+    assert re.match("From the cached .* So", book("run", "small", "-o", "out.ipynb").stdout)
     notebook = contents.read(tmp_path / "out.ipynb")
     notes = map(results.record, results.outputs(notebook))
-    assert [note["name"] for note in notes if note.get("stored")] == ["other"]
+    assert [note["name"] for note in notes if note.get("stored")] == ["answer", "other"]
     assert results.table_of(tmp_path / "out.ipynb", "other")["value"].tolist() == [333, 333]
     assert studies.used_by(notebook) == ["three"]
 

@@ -13,6 +13,7 @@ from roughlib.data.reader import cells, names
 from roughlib.data.reader.refusals import Refusal, listed, refuse
 
 _CHOICES = ("id", "title", *attributes.KINDS, "ignore")
+_FLAGS = r"(?i:[01]|true|false|.*\|.*)"
 Kinds = Mapping[Any, str]
 
 
@@ -27,11 +28,9 @@ def read(
         checks.choice(f"A kind in {side}_columns", kind, _CHOICES)
     asked = {names.look_up(name, table): kind for name, kind in asked.items()}
     key, ids = _key(table, rated, side, asked)
-    free = [name for name in table if side == "item" and name not in asked and name != key]
-    named = [name for name in free if names.is_a(name, "title") or name == "column 2"]
-    free = [name for name in named if not cells.mostly(table[name], r"(?i)[01]|true|false|.*\|.*")]
-    titled = [name for name in asked if asked[name] == "title"] + names.find("title", free)
-    titled += [n for n in free if n == "column 2" and not cells.mostly(table[n], r"[\d.,]+")]
+    titled = [name for name in asked if asked[name] == "title"]
+    if side == "item":
+        titled += _titles(table, [name for name in table if name not in asked and name != key])
     kinds = asked | dict.fromkeys(titled[:1], "title") | {"(index)" if key is None else key: "id"}
     parts: dict[Any, Any] = {}
     lists = {}
@@ -56,34 +55,64 @@ def read(
     return found[first], titles[first & (titles != "")], read_as
 
 
+def _titles(table: pd.DataFrame, free: list[Any]) -> list[Any]:
+    """The columns named as a title or, with no header, a second column of text that varies."""
+    if "column 2" in free:
+        column = table["column 2"]
+        is_text = not cells.mostly(column, f"{cells.AMOUNT}|{cells.DATE}|{_FLAGS}")
+        return ["column 2"] if is_text and column.nunique() > 0.8 * column.count() else []
+    named = [n for n in free if names.is_a(n, "title") and not cells.mostly(table[n], _FLAGS)]
+    return names.find("title", free, 1) or names.find("title", named)
+
+
 def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple[Any, pd.Index]:
     """The id column, or None for a DataFrame's index, and each row's id."""
     free = [name for name in table if name not in asked and table[name].dtype != bool]
-    named = [n for n in free if names.key(n) == names.key(rated.name) and not names.is_unnamed(n)]
-    named += names.find(side, free, 4 if side == "user" else 3)  # but no title
-    named += [name for name in free if names.key(name) == "id"]
-    is_numbered = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
-    if "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all() or not free):
-        named = [None] if table.index.name == side else named or [None]
-    unnamed = [name for name in free[:1] + names.find(side, free) if not names.is_a(name, "number")]
-    found = [name for name in asked if asked[name] == "id"] or named or unnamed
-    offers = ({f"{side}_columns": {**asked, n: "id"}} for n in free if rated.isin(table[n]).any())
+    named = [name for name in asked if asked[name] == "id"] or _named_ids(table, free, rated, side)
+    found = named or _unnamed_ids(table, free, rated, side)
+    option = f"{side}_columns"
+    offers = ({option: {**asked, n: "id"}} for n in free if rated.isin(table[n]).any())
     problem = (
         f"cannot tell which column holds the ratings' ids, such as {listed(rated[:3].tolist())}."
     )
     if not found:
         raise Refusal(problem, offers)
-    key, *rivals = found
-    column = table.index.to_series(name="(index)") if key is None else table[key]
+    column, *rivals = (
+        table.index.to_series(name="(index)") if n is None else table[n] for n in found
+    )
     codes, ids = cells.ids(column)
     held = rated.isin(ids).sum()
-    if held == 0 or any(rated.isin(table[name]).sum() > held for name in rivals):
-        raise Refusal(f"{problem} Column {column.name!r} has {listed(ids[:3].tolist())}.", offers)
+    problem += f" Column {column.name!r} has {listed(ids[:3].tolist())}."
+    if held == 0 or any(rated.isin(rival).sum() > held for rival in rivals):
+        raise Refusal(problem, offers)
+    for name in [] if named else free:  # with no name to vouch for it, it may only count the rows
+        other = table[name]
+        if rated.isin(other).sum() >= held and other.is_unique and (other != column).any():
+            raise Refusal(problem, [{option: {**asked, name: kind}} for kind in ("id", "ignore")])
     if len(ids) < len(table):
         rows = table.apply(cells.text).assign(_=codes)
         differs = pd.Index(codes).duplicated() & ~rows.duplicated()
         refuse(column, differs, "already has a row, with other values. Keep one row per id.")
-    return key, ids[codes]
+    return found[0], ids[codes]
+
+
+def _named_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:
+    """The columns whose names say that they hold the ids, surest first. None is the index."""
+    labels = {name: name for name in free}
+    if "file" not in table.attrs and table.index.name is not None:
+        labels = {table.index.name: None} | labels
+    found = [n for n in labels if names.key(n) == names.key(rated.name) and not names.is_unnamed(n)]
+    found += names.find(side, labels, 4 if side == "user" else 3)  # but no title
+    found += [name for name in labels if names.key(name) == "id"]
+    return [labels[name] for name in found]
+
+
+def _unnamed_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:
+    """A DataFrame's index, unless it only numbers the rows. Otherwise the first column."""
+    is_numbered = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
+    if "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all() or not free):
+        return [None]
+    return [name for name in free[:1] + names.find(side, free) if not names.is_a(name, "number")]
 
 
 def _kind(column: pd.Series) -> str:
@@ -107,9 +136,14 @@ def _kind(column: pd.Series) -> str:
         return "list" if is_short else f"not used: over {attributes.MAX_FLAGS} different entries"
     is_code = column.dtype == "category" or names.is_id(name) or names.is_a(name, "category")
     is_code |= stated == "token" and not names.is_a(name, "number")
-    if is_code or not cells.mostly(words, cells.AMOUNT):
+    is_code |= cells.mostly(words, r"0\d+")
+    if is_code or not (cells.mostly(words, cells.AMOUNT) or _has_one_unit(words)):
         is_label = len(words) > max(5, is_filled[codes].sum() / 2)
         return "not used: nearly all different" if is_label else "category"
     if isinstance(name, str) and names.is_unnamed(name) and cells.mostly(words, r"\d+"):
         raise Refusal(f"no header says whether {name!r} holds amounts or codes.")
     return "number"
+
+
+def _has_one_unit(words: pd.Series) -> bool:
+    return cells.mostly(words, r"\W?\d.*") and bool(np.isfinite(cells.numbers(words)).all())

@@ -156,6 +156,9 @@ def times(column: pd.Series, time_format: str | None) -> np.ndarray:
     if not (time_format or column.dtype.kind == "M" or mostly(column, _NO_NUMBER)):
         with suppress(ValueError, TypeError):
             ways = {"": (found := column.to_numpy(float, copy=True))}
+        if not ways and mostly(column, r"\d+(,\d+)?"):  # the slow way knows gaps and commas
+            found = numbers(column)
+            ways = {"": found} if among(column[np.isnan(found)], GAPS).all() else {}
     if ways and (found > 1e11).any() and ((found > 1e9) & (found < 1e10)).any():
         raise Refusal(f"column {column.name!r} mixes seconds with smaller units.")
     ways = ways or _dates(column, [time_format] if time_format else _FORMATS)

@@ -94,7 +94,8 @@ def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
     """The sheet that was asked for, or is named after the table, or is the only visible table."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    named = [name for name in visible if names.is_a(name.removesuffix("s"), table[:-1])]
+    named = [name for name in visible if names.is_a(name.lower().removesuffix("s"), table[:-1])]
+    named = [name for name in named if names.key(name) == table] or named
     found = named or visible if asked is None else [n for n in book.sheet_names if n == asked]
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
         sheets = [book.get_sheet_by_name(name) for name in found]

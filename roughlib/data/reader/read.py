@@ -11,6 +11,7 @@ from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.data.reader import files, names
 from roughlib.data.reader.cells import GAPS, NO, YES, clean, fold, is_number
+from roughlib.data.reader.ratings import markers
 from roughlib.data.reader.refusals import Options, Refusal, about, listed, refuse
 from roughlib.data.reader.wide import melt
 from roughlib.data.tables import PLAIN_INTEGER, SKIPPED
@@ -53,15 +54,26 @@ def read_dataset(
     known = [*read_dataset.__kwdefaults__, *Dataset.__init__.__kwdefaults__]  # type: ignore[misc]
     for name in options:
         checks.choice("An option", name, known)
-    forms = {"header": header, "separator": separator, "decimal": decimal, "encoding": encoding}
+    forms: Options = {
+        "header": header,
+        "separator": separator,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
     forms |= {"sheet": sheet, "quotes": quotes, "wide": {"ratings": wide}}
+    forms["not_rated"] = markers(options.get("not_rated"))
     named = [options.get(role) for role in ("user", "item", "rating", "timestamp")]
     named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
-    frames = {"ratings": _table(ratings, "ratings", forms, named)}
-    rated = [name for name in frames["ratings"] if not names.is_unnamed(name)]
-    for table, path in {"items": items, "users": users}.items():
-        if path is not None:
-            frames[table] = _table(path, table, forms, named + rated)
+    try:
+        frames = {"ratings": _table(ratings, "ratings", forms, named)}
+        rated = [name for name in frames["ratings"] if not names.is_unnamed(name)]
+        for table, path in {"items": items, "users": users}.items():
+            if path is not None:
+                frames[table] = _table(path, table, forms, named + rated)
+    except Refusal as refusal:  # what is offered for one file must keep what was said of another
+        for reading in refusal.readings:
+            reading |= {n: forms[n] | v for n, v in reading.items() if isinstance(forms[n], dict)}
+        raise
     notes: list[str] = []
     ignore = [ignore] if isinstance(ignore, str) else ignore
     with about(ratings, frame := frames["ratings"]):
@@ -141,7 +153,8 @@ def _start(top: pd.DataFrame, table: str, said: Options, named: set[str]) -> tup
     first, below = rows[start], [cell for at in full[1:] for cell in rows[at]]
     if said["header"] is not None:
         return start, said["header"]
-    if said["wide"] and not all(is_number(w) or fold(w) in GAPS | YES | NO for w in first[1:]):
+    no_names = GAPS | YES | NO | {fold(clean(marker)) for marker in said["not_rated"]}
+    if said["wide"] and not all(is_number(w) or fold(w) in no_names for w in first[1:]):
         return start, True
     has_number = any(map(is_number, first))
     is_numbered = len(set(first)) == len(first) and all(map(str.isdigit, first[1:]))

@@ -14,6 +14,7 @@ _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _STARS = r"(?i)-?(\d|10|99)([.,]\d+)?|true|false|yes|no"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
 _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds or a finer unit
+_PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{4}|\d{6})?"  # such as 20230130
 
 
 def choose(table: pd.DataFrame, given: Options, clicks: bool) -> Options:
@@ -100,8 +101,11 @@ def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: 
     problem = "it has no header, and its columns are not user, item, rating and time."
     rest = [name for name in free if not is_time(table[name])]
     ids = [role for role in ("user", "item") if role not in chosen]
+    # An ISBN, or a long id, can look like a time.
+    in_order = chosen | dict(zip(ids if clicks or "rating" in chosen else [*ids, "rating"], free))
+    as_ids = [in_order] if len(free) >= len(ids) and rest[: len(ids)] != free[: len(ids)] else []
     if len(rest) < len(ids):
-        raise _unknown_layout(table, problem, [])
+        raise _unknown_layout(table, problem, as_ids)
     is_in_order = rest == free[: len(rest)] and len(rest) <= len(ids) + 1
     chosen, rest = chosen | dict(zip(ids, rest)), rest[len(ids) :]
     if clicks or "rating" in chosen:
@@ -109,10 +113,10 @@ def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: 
     numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
     if is_in_order and numeric == rest:
         return chosen | dict(zip(["rating"], rest))
-    offers = [*(chosen | {"rating": name} for name in numeric[:5]), {"clicks": True}]
+    offers = [*(chosen | {"rating": name} for name in numeric[:5]), chosen | {"clicks": True}]
     if table.iloc[:, -1].isna().any() or (not numeric and table[chosen["user"]].is_unique):
         offers = []  # it has a line per user
-    raise _unknown_layout(table, problem, offers)
+    raise _unknown_layout(table, problem, as_ids + offers)
 
 
 def _unknown_layout(table: pd.DataFrame, problem: str, offers: list[Options]) -> Refusal:
@@ -150,9 +154,10 @@ def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]
 
 def is_time(column: pd.Series) -> bool:
     """Whether a column is named as a time, or not at all, and holds times and not durations."""
-    if names.is_unnamed(column.name):
-        return cells.mostly(column, f"{cells.DATE}|{_UNIX_TIME}")
-    written = rf"{_UNIX_TIME}|.*\d.*[^\d.,:].*\d.*|{cells.DATE}"
+    written = f"{cells.DATE}|{_UNIX_TIME}"
+    if names.is_unnamed(column.name):  # elsewhere, a packed date is more likely an id
+        return cells.mostly(column, written + f"|{_PACKED_DATE}" * (column.name == "column 4"))
+    written += rf"|{_PACKED_DATE}|.*\d.*[^\d.,:].*\d.*"
     is_dated = names.is_a(column.name, "dated")
     return names.is_a(column.name, "time") and (is_dated or cells.mostly(column, written))
 

@@ -28,7 +28,7 @@ def melt(
     totals = [name for name in edges if names.is_a(name, "total")]
     footer = labels[-3:][labels[-3:].isin(totals).cummax()]  # above a total, Max is a person
     totals += [name for name in footer if names.is_a(name, "statistic")]
-    worded = [name for name in wide if has_header and _is_text(wide[name], markers)]
+    worded = _text_columns(wide, markers) if has_header else []
     wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(totals + worded)]
     notes = [f"Left out as totals or text: {listed(totals + worded)}."] if totals + worded else []
     if wide.empty:
@@ -61,10 +61,16 @@ def _user_column(wide: pd.DataFrame) -> Any:
     return roles.only("user", names.find("user", wide, 3) or [first, *later])
 
 
-def _is_text(column: pd.Series, markers: list[Any]) -> bool:
-    """Whether a column has words and no rating, as a survey's names and remarks do."""
-    known = cells.GAPS | cells.YES | cells.NO | {str(marker).lower() for marker in markers}
-    return np.isnan(cells.numbers(column)).all() and not cells.among(column, known).all()
+def _text_columns(wide: pd.DataFrame, markers: list[Any]) -> list[Any]:
+    """Those with words and no rating, as a survey's names, remarks and odd yes or no are."""
+    gaps = cells.GAPS | {str(marker).lower() for marker in markers}
+    bare = [name for name in wide if np.isnan(cells.numbers(wide[name])).all()]
+    worded = [name for name in bare if not cells.among(wide[name], gaps).all()]
+    answers = [
+        name for name in worded if cells.among(wide[name], gaps | cells.YES | cells.NO).all()
+    ]
+    are_items = len(answers) > wide.shape[1] - len(bare)  # they outnumber the columns of numbers
+    return [name for name in worded if not (are_items and name in answers)]
 
 
 def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None:
@@ -76,6 +82,8 @@ def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None
         problem = f"the commonest cell is {commonest[0]:g}, which may mean not rated."
         raise Refusal(problem, [*ratings.skipping(markers, ratings.plain(commonest)), scale])
     is_odd = values.min() > 2 * max(5, values.max().quantile(0.5, "lower"))
+    others_top = max(5, values.max().nlargest(2).min())  # of all but the highest column
+    is_odd |= (values.min() > others_top) & (values.count() >= 5)
     for edge in (0, -1):
         if _is_margin(values.T, edge):
             where = "last" if edge else "first"
