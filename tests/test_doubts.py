@@ -69,7 +69,8 @@ REVIEWED = "user\titem\trating\treview" + "".join(
         (
             "user,item,rating,month,day\n1,7,2,1,30\n1,7,5,6,2\n",
             {},
-            {f'duplicates="{rule}"': 1 for rule in ("first", "last", "mean")},
+            {'timestamp="day"': 1}
+            | {f'duplicates="{rule}"': 1 for rule in ("first", "last", "mean")},
         ),
         (
             "Name,A,B,Seen" + "".join(f"\nu{n},{n},{6 - n},{7 + n}" for n in range(1, 6)),
@@ -472,6 +473,30 @@ def test_numbers_of_rows_are_not_taken_for_ids_that_another_column_holds(read):
 def test_an_index_named_as_in_the_ratings_holds_the_ids(other):
     films = FILMS.set_index("ref").rename_axis("movieId").assign(**other)
     assert rl.Dataset(RATED, films).titles[1] == "Alien"
+
+
+def test_an_id_is_not_doubted_without_cause():
+    by_title = RATED.assign(movieId=FILMS["title"][:3])
+    twins = FILMS[["title"]].assign(original=["Alien", "Brazil", "Cats", "Duna"])
+    assert rl.Dataset(by_title, twins.astype("category")).shape == (2, 4)
+    users = pd.DataFrame({"id": [1, 2], "username": ["a", "b"], "age": ["06", "07"]})
+    assert rl.Dataset(RATED, users=users.set_index("username")).users["age"].tolist() == [6, 7]
+    ranks = pd.DataFrame({"rank": [2, 3, 1]}, index=[1, 2, 3])
+    with pytest.raises(rl.Refusal) as refusal:
+        rl.Dataset(RATED, ranks)
+    assert rl.Dataset(RATED, ranks, **refusal.value.readings[1]).items.at[1, "rank"] == 2
+
+
+def test_a_day_is_a_time_unless_it_may_be_that_of_a_month():
+    assert rl.Dataset(RATED.assign(day=[100, 101, 99])).times.argmin() == 2
+    doubted = rl.Dataset(RATED.assign(day=[30, 2, 2]))
+    assert (doubted.times, 'timestamp="day"' in doubted.notes[0]) == (None, True)
+
+
+def test_high_ratings_are_no_markers(read):
+    for ratings in ([2, 4, 5, 9, 10, 10] * 2, [1, 3, 9] * 4):
+        assert len(read(long(ratings)).values) == 12
+    assert read("Name,A,B,C\na,9,3,4\nb,10,7,8\nc,9,5,5\n", wide=True).shape == (3, 3)
 
 
 def test_column_2_is_a_title_only_if_it_is_text_that_varies(read):

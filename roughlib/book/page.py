@@ -104,7 +104,7 @@ def answer(output: dict[str, Any]) -> str:
     """A rerun's answer, which says so if it does not follow from that run."""
     text = results.content(output)
     if results.record(output).get("stored"):
-        return f"**From the cached experiments, which your parameters do not change:** {text}"
+        return f"*Some or all of this answer is cached, and ignores your parameters.* {text}"
     return text
 
 

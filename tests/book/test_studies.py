@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import joblib
 import pytest
@@ -42,7 +43,7 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     resumed = book("full").stdout
     assert ("Skipped three" in resumed, "Running four" in resumed) == (True, True)
 
-    assert re.match("From the cached .* So", book("run", "small", "-o", "out.ipynb").stdout)
+    assert re.match("Some .* is cached.* So", book("run", "small", "-o", "out.ipynb").stdout)
     notebook = contents.read(tmp_path / "out.ipynb")
     notes = map(results.record, results.outputs(notebook))
     assert [note["name"] for note in notes if note.get("stored")] == ["answer", "other"]

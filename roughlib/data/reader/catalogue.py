@@ -87,8 +87,11 @@ def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple
         raise Refusal(problem, offers)
     for name in [] if named else free:  # with no name to vouch for it, it may only count the rows
         other = table[name]
-        if rated.isin(other).sum() >= held and other.is_unique and (other != column).any():
-            raise Refusal(problem, [{option: {**asked, name: kind}} for kind in ("id", "ignore")])
+        if rated.isin(other).sum() < held or not other.is_unique:
+            continue
+        if (cells.text(other) != cells.text(column))[column.isin(rated)].any():
+            as_it_is = {name: "number"} if found[0] is None else {found[0]: "id"}
+            raise Refusal(problem, [{option: {**asked, **way}} for way in ({name: "id"}, as_it_is)])
     if len(ids) < len(table):
         rows = table.apply(cells.text).assign(_=codes)
         differs = pd.Index(codes).duplicated() & ~rows.duplicated()
@@ -99,7 +102,7 @@ def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple
 def _named_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:
     """The columns whose names say that they hold the ids, surest first. None is the index."""
     labels = {name: name for name in free}
-    if "file" not in table.attrs and table.index.name is not None:
+    if "file" not in table.attrs and table.index.name and rated.isin(table.index).any():
         labels = {table.index.name: None} | labels
     found = [n for n in labels if names.key(n) == names.key(rated.name) and not names.is_unnamed(n)]
     found += names.find(side, labels, 4 if side == "user" else 3)  # but no title
@@ -135,15 +138,11 @@ def _kind(column: pd.Series) -> str:
         is_short = attributes.entries(words).nunique() <= attributes.MAX_FLAGS
         return "list" if is_short else f"not used: over {attributes.MAX_FLAGS} different entries"
     is_code = column.dtype == "category" or names.is_id(name) or names.is_a(name, "category")
-    is_code |= stated == "token" and not names.is_a(name, "number")
-    is_code |= cells.mostly(words, r"0\d+")
-    if is_code or not (cells.mostly(words, cells.AMOUNT) or _has_one_unit(words)):
+    if not names.is_a(name, "number"):
+        is_code |= stated == "token" or cells.mostly(words, r"0\d+")
+    if is_code or not cells.mostly(words, cells.AMOUNT):
         is_label = len(words) > max(5, is_filled[codes].sum() / 2)
         return "not used: nearly all different" if is_label else "category"
     if isinstance(name, str) and names.is_unnamed(name) and cells.mostly(words, r"\d+"):
         raise Refusal(f"no header says whether {name!r} holds amounts or codes.")
     return "number"
-
-
-def _has_one_unit(words: pd.Series) -> bool:
-    return cells.mostly(words, r"\W?\d.*") and bool(np.isfinite(cells.numbers(words)).all())

@@ -15,7 +15,8 @@ from roughlib.data.reader.refusals import Refusal, refuse
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "\\n"}
 YES, NO = {"true", "yes", "y", "1", "1.0"}, {"false", "no", "n", "0", "0.0"}
 DATE = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+\d{1,4}([T ]\d\d?:.*)?"
-AMOUNT = r"[$€£¥]? ?[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?( [a-z]+|min|kg|cm| ?[%€]|/\d+)?"
+_UNITS = r" [a-z]+|g|(/| out of )\d+| ?(?i:[%€]|min\w*\.?|kg|[cm]m|ml|[gmt]b|usd|eur|gbp)"
+AMOUNT = rf"[$€£¥]? ?[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?({_UNITS})?"
 _NO_IDS = {"", "-", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
 _FLOAT = re.compile(r"\d{1,15}\.0+|\d(\.\d+)?[eE]\+\d+")  # 7, as pandas and NumPy may save it
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"

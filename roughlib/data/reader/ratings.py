@@ -88,18 +88,18 @@ def values(column: pd.Series, not_rated: Any) -> np.ndarray:
 
 def _apart(levels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The values that may mean "not rated": those far off, a few negative ones, or many zeros."""
-    is_telling = sizes.sum() >= 10
     magnitudes = np.unique(abs(levels[levels != 0]))
     if len(magnitudes) > 1:
         at = np.diff(magnitudes).argmax()  # the widest gap
         below, above = magnitudes[at : at + 2]
-        is_scale = at >= 4 or (is_telling and above == 9)  # so that a narrower gap tells
+        is_rare_nine = levels[-1] == 9 and 10 * sizes[-1] <= sizes.sum()
+        is_scale = at >= 4 or is_rare_nine  # so that a narrower gap tells
         if above > 5 * max(below, 2) or (is_scale and above >= 1.8 * max(below, 5)):
             low = abs(levels) < above
             rest = ~low if np.sum(~low) > 2 * np.sum(low) else low  # markers are few
             return np.union1d(levels[~rest], _apart(levels[rest], sizes[rest]))
     negative = levels[levels < 0]
-    are_codes = 0 < len(negative) <= 3 and (levels[0] in (-1, -9) or is_telling)
+    are_codes = 0 < len(negative) <= 3 and (levels[0] in (-1, -9) or sizes.sum() >= 10)
     if are_codes and levels[0] % 1 == 0 and levels[0] != -levels[-1] and np.sum(levels >= 0) > 2:
         return negative
     has_many_zeros = levels[0] == 0 and len(levels) > 2 and sizes[0] >= max(10, 2 * sizes[1:].max())

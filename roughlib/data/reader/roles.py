@@ -165,4 +165,8 @@ def is_time(column: pd.Series) -> bool:
 def time_column(table: pd.DataFrame) -> Any:
     """The column that holds the times, or None."""
     found = [name for name in table if is_time(table[name])]
+    days = [n for n in found if "day" in names.key(n) and cells.mostly(table[n], r"[0-3]?\d")]
+    if days and days == found:
+        raise Refusal(f"{days[0]!r} may be the day of a week or month.", [{"timestamp": days[0]}])
+    found = [name for name in found if name not in days]
     return only("timestamp", names.find("time", found) or found) if found else None

@@ -83,7 +83,7 @@ def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None
         raise Refusal(problem, [*ratings.skipping(markers, ratings.plain(commonest)), scale])
     is_odd = values.min() > 2 * max(5, values.max().quantile(0.5, "lower"))
     others_top = max(5, values.max().nlargest(2).min())  # of all but the highest column
-    is_odd |= (values.min() > others_top) & (values.count() >= 5)
+    is_odd |= (values.min() > others_top) & (values.max() > 2 * others_top)
     for edge in (0, -1):
         if _is_margin(values.T, edge):
             where = "last" if edge else "first"
