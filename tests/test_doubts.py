@@ -125,6 +125,11 @@ REVIEWED = "user\titem\trating\treview" + "".join(
             {},
             {"not_rated=[-9, -8, -7]": 25, "scale=(-9, 5)": 40},
         ),
+        (
+            long([*STARS, -9, -8, -7, -1]),
+            {},
+            {"not_rated=[-9, -8, -7, -1]": 200, "scale=(-9, 5)": 204},
+        ),
         (long([*STARS, -1, -2]), {}, {"not_rated=[-2, -1]": 200, "scale=(-2, 5)": 202}),
         (long([1, 3, 4, 5] * 3 + [9]), {}, {"not_rated=9": 12, "scale=(1, 9)": 13}),
         (long([*range(50, 100), -1]), {}, {"not_rated=-1": 50, "scale=(-1, 99)": 51}),

@@ -99,8 +99,9 @@ def _apart(levels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
             rest = ~low if np.sum(~low) > 2 * np.sum(low) else low  # markers are few
             return np.union1d(levels[~rest], _apart(levels[rest], sizes[rest]))
     negative = levels[levels < 0]
-    are_codes = 0 < len(negative) <= 3 and (levels[0] in (-1, -9) or sizes.sum() >= 10)
-    if are_codes and levels[0] % 1 == 0 and levels[0] != -levels[-1] and np.sum(levels >= 0) > 2:
+    are_few = 0 < len(negative) <= 3 and levels[0] % 1 == 0 and sizes.sum() >= 10
+    are_codes = levels[0] in (-1, -9) or are_few
+    if are_codes and levels[0] != -levels[-1] and np.sum(levels >= 0) > 2:
         return negative
     has_many_zeros = levels[0] == 0 and len(levels) > 2 and sizes[0] >= max(10, 2 * sizes[1:].max())
     return levels[: int(has_many_zeros)]
