@@ -174,8 +174,9 @@ class Neighbourhood(RatingModel):
             weights = self._weights(pairs.users)
             offsets, coverage = voting.for_pairs(self.profiles_, weights, pairs, rising, cover)
             counts = [np.count_nonzero(row) for row in weights != BARRED]  # quicker than a sum
-            candidates = np.tile(np.array(counts, float), (len(ks), 1))
-            return [offsets[place], coverage[place][:, pairs.rows], candidates[:, pairs.rows]]
+            user = pairs.rows
+            candidates = np.tile(np.array(counts, float)[user], (len(ks), 1))
+            return [offsets[place], coverage[place][:, user], candidates]
 
         offsets, coverage, candidates = self._in_blocks(work, rows, columns)
         return Sweep(self._clipped(self.profiles_.means[rows] + offsets), coverage, candidates)

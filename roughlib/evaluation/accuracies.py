@@ -69,9 +69,8 @@ def evaluate_rules(
         return fresh(model, **settings)
 
     def judge(fold: Fold) -> pd.DataFrame:
-        if has(model, "strengths") and is_stock(
-            model, "fit", "confidences", "strength", "recommend"
-        ):
+        stands_for = "fit", "confidences", "strength", "recommend"
+        if has(model, "strengths") and is_stock(model, *stands_for):
             counts = _count_grid(fold.fit(at(min(grid), min(betas))), fold, grid, betas)
         else:
             goal = Goal("precision", n, errors=False, new=fold.new)

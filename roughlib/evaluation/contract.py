@@ -55,6 +55,11 @@ def is_stock(model: Any, *names: str) -> bool:
     return isinstance(model, Model) and model._is_stock(*names)
 
 
+def has_own_lists(model: Any) -> bool:
+    """Whether the model has a `recommend` that is not the library's."""
+    return has(model, "recommend") and not is_stock(model, "recommend")
+
+
 def takes_tables(model: Any) -> bool:
     """Whether the model is asked about tables of attributes. Otherwise it is asked about ids."""
     second = _recommend_parameters(model)[1:2]

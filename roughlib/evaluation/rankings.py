@@ -9,7 +9,7 @@ import pandas as pd
 
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.cold_folds import Fold
-from roughlib.evaluation.contract import has, is_ranked, is_stock, takes_n, takes_tables
+from roughlib.evaluation.contract import has, has_own_lists, is_ranked, takes_n, takes_tables
 from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
 from roughlib.parallel import blocks
@@ -49,7 +49,7 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
     """
     items = train.shape[1]
     rows = np.arange(len(users))  # the users whose lists are not yet settled
-    if has(model, "recommend") and not is_stock(model, "recommend"):
+    if has_own_lists(model):
         # Anyone else's top n need not be the start of a longer list, so it stands unless tied.
         lists = model.recommend(users, n)
         ranking = _read(model, lists, train, users)
@@ -95,7 +95,7 @@ def score_tables(model: Any, fold: Fold) -> Iterator[tuple[slice, np.ndarray]]:
 def _score_table(model: Any, data: Dataset, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
     """From the first of the contract's methods that the model has: lists come before scores."""
     by_ids = not takes_tables(model)
-    if has(model, "recommend") and (by_ids or not is_stock(model, "recommend")):
+    if has_own_lists(model) or (by_ids and has(model, "recommend")):
         return _table_of_lists(model, data, users, items)
     if by_ids:
         pairs = pd.MultiIndex.from_product([users.index, items.index], names=["user", "item"])
@@ -147,9 +147,7 @@ def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
     if "score" in lists:
         score = lists["score"].to_numpy(float)[order]
         tied[1:] = np.isclose(score[1:], score[:-1], rtol=TOLERANCE, atol=0)
-        if is_stock(model, "recommend") or not has(
-            model, "recommend"
-        ):  # as the library sorted them
+        if not has_own_lists(model):  # as the library sorted them
             tied |= _repeats((score / min(unit(data), 1)).round(DECIMALS))
     return _ranking(row[order], column[order], tied)
 

@@ -174,13 +174,12 @@ class Tuned(Model):
             return []
         is_error = goal.measure in measures.ERRORS
         grid = dict(grid)
-        in_one_pass = is_error and contract.sweeps(model) and "k" in grid
-        ks = grid.pop("k") if in_one_pass else []
+        ks = grid.pop("k", []) if is_error and contract.sweeps(model) else []  # tried in one pass
 
         def run(settings: Settings) -> Trials:
             scores = trial(fresh(model, **settings), split, goal, sorted(set(ks)))
             losses = (scores if is_error else -scores).fillna(np.inf)
-            if not in_one_pass:
+            if not ks:
                 return [(settings, losses.item())]
             return [(settings | {"k": k}, losses[k]) for k in ks]
 

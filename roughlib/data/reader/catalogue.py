@@ -85,18 +85,27 @@ def _key(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple
     problem += f" Column {column.name!r} has {listed(ids[:3].tolist())}."
     if held == 0 or any(rated.isin(rival).sum() > held for rival in rivals):
         raise Refusal(problem, offers)
-    for name in [] if named else free:  # with no name to vouch for it, it may only count the rows
-        other = table[name]
-        if rated.isin(other).sum() < held or not other.is_unique:
-            continue
-        if (cells.text(other) != cells.text(column))[column.isin(rated)].any():
-            as_it_is = {name: "number"} if found[0] is None else {found[0]: "id"}
-            raise Refusal(problem, [{option: {**asked, **way}} for way in ({name: "id"}, as_it_is)])
+    if not named and (twin := _twin(table, free, column, rated, held)) is not None:
+        as_it_is = {twin: "number"} if found[0] is None else {found[0]: "id"}
+        raise Refusal(problem, [{option: {**asked, **way}} for way in ({twin: "id"}, as_it_is)])
     if len(ids) < len(table):
         rows = table.apply(cells.text).assign(_=codes)
         differs = pd.Index(codes).duplicated() & ~rows.duplicated()
         refuse(column, differs, "already has a row, with other values. Keep one row per id.")
     return found[0], ids[codes]
+
+
+def _twin(
+    table: pd.DataFrame, free: list[Any], column: pd.Series, rated: pd.Index, held: int
+) -> Any:
+    """A column that holds as many rated ids, in other rows. `column` may only count the rows."""
+    for name in free:
+        other = table[name]
+        if rated.isin(other).sum() < held or not other.is_unique:
+            continue
+        if (cells.text(other) != cells.text(column))[column.isin(rated)].any():
+            return name
+    return None
 
 
 def _named_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:

@@ -57,6 +57,11 @@ def markers(not_rated: Any) -> list[Any]:
     return [] if not_rated is None else found
 
 
+def spellings(not_rated: Any) -> set[str]:
+    """The markers as folded words, to compare with cells."""
+    return {cells.fold(cells.clean(marker)) for marker in markers(not_rated)}
+
+
 def skipping(not_rated: Any, more: Iterable[Any]) -> list[Options]:
     """The option that skips these markers too, if they are few."""
     skip = [*markers(not_rated), *more]
@@ -75,7 +80,7 @@ def values(column: pd.Series, not_rated: Any) -> np.ndarray:
         found = cells.truths(column)
     bad = ~np.isfinite(found)
     if not_rated is not None:
-        words = {cells.fold(cells.clean(marker)) for marker in markers(not_rated)}
+        words = spellings(not_rated)
         found[bad | np.isin(found, [cells.number(word) for word in words])] = np.nan
         bad[bad] = ~cells.among(column[bad], cells.GAPS | words)
     odd = cells.distinct(column[bad])[1]

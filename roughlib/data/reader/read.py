@@ -11,7 +11,7 @@ from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.data.reader import files, names
 from roughlib.data.reader.cells import GAPS, NO, YES, clean, fold, is_number
-from roughlib.data.reader.ratings import markers
+from roughlib.data.reader.ratings import spellings
 from roughlib.data.reader.refusals import Options, Refusal, about, listed, refuse
 from roughlib.data.reader.wide import melt
 from roughlib.data.tables import PLAIN_INTEGER, SKIPPED
@@ -61,7 +61,7 @@ def read_dataset(
         "encoding": encoding,
     }
     forms |= {"sheet": sheet, "quotes": quotes, "wide": {"ratings": wide}}
-    forms["not_rated"] = markers(options.get("not_rated"))
+    forms["markers"] = spellings(options.get("not_rated"))
     named = [options.get(role) for role in ("user", "item", "rating", "timestamp")]
     named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
     try:
@@ -153,7 +153,7 @@ def _start(top: pd.DataFrame, table: str, said: Options, named: set[str]) -> tup
     first, below = rows[start], [cell for at in full[1:] for cell in rows[at]]
     if said["header"] is not None:
         return start, said["header"]
-    no_names = GAPS | YES | NO | {fold(clean(marker)) for marker in said["not_rated"]}
+    no_names = GAPS | YES | NO | said["markers"]
     if said["wide"] and not all(is_number(w) or fold(w) in no_names for w in first[1:]):
         return start, True
     has_number = any(map(is_number, first))

@@ -155,8 +155,10 @@ def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]
 def is_time(column: pd.Series) -> bool:
     """Whether a column is named as a time, or not at all, and holds times and not durations."""
     written = f"{cells.DATE}|{_UNIX_TIME}"
-    if names.is_unnamed(column.name):  # elsewhere, a packed date is more likely an id
-        return cells.mostly(column, written + f"|{_PACKED_DATE}" * (column.name == "column 4"))
+    if column.name == "column 4":  # in any other unnamed column, 20230130 is more likely an id
+        return cells.mostly(column, f"{written}|{_PACKED_DATE}")
+    if names.is_unnamed(column.name):
+        return cells.mostly(column, written)
     written += rf"|{_PACKED_DATE}|.*\d.*[^\d.,:].*\d.*"
     is_dated = names.is_a(column.name, "dated")
     return names.is_a(column.name, "time") and (is_dated or cells.mostly(column, written))
