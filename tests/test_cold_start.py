@@ -41,6 +41,38 @@ def test_folds_depend_on_the_seed_and_not_on_row_order():
     assert first == same != other
 
 
+@pytest.mark.parametrize("regularization", [0.5, 5])
+@pytest.mark.parametrize("new", NEW)
+def test_training_labels_give_whatever_is_new_no_bias(new, regularization):
+    data = literal.dataset(0, 12, 10)
+    for fold in rl.cold_start_folds(data, new, 3, 0, regularization, "training"):
+        train = fold.train
+        b_u, b_i = literal.biases(train, regularization)
+        b_u, b_i = dict(zip(train.users.index, b_u)), dict(zip(train.items.index, b_i))
+        expected = {
+            (user, item)
+            for (user, item), rating in literal.rated(data).items()
+            if user in fold.users.index and item in fold.items.index
+            if rating > train.values.mean() + b_u.get(user, 0) + b_i.get(item, 0) + literal.EPS
+        }
+        rows, columns = fold.liked.nonzero()
+        assert set(zip(fold.users.index[rows], fold.items.index[columns])) == expected
+        assert fold.liked.nnz == len(expected)
+
+
+def test_a_generous_new_user_likes_everything_only_by_training_labels():
+    ratings = pd.DataFrame({"user": [1, 1, 2, 2], "item": [1, 2, 1, 2], "rating": [2, 2, 4, 5]})
+    for labels, expected in {"training": [[0, 0], [1, 1]], "all": [[1, 0], [0, 1]]}.items():
+        folds = rl.cold_start_folds(rl.Dataset(ratings), folds=2, regularization=0, labels=labels)
+        liked = {fold.users.index[0]: fold.liked.toarray()[0].tolist() for fold in folds}
+        assert [liked[1], liked[2]] == expected
+
+
+def test_every_click_is_a_like_by_training_labels():
+    for fold in rl.cold_start_folds(literal.dataset(0).as_clicks(), folds=2, labels="training"):
+        assert fold.liked.nnz == fold.rated.nnz > 0
+
+
 @pytest.mark.parametrize("new", NEW)
 @pytest.mark.parametrize("model", [rl.NRSTU(confidence=0.45), rl.RSTU()], ids=["NRSTU", "RSTU"])
 def test_held_out_ratings_never_change_the_recommendations(movielens, model, new):
@@ -123,6 +155,8 @@ def test_bad_settings_are_refused():
     data = literal.dataset(0)
     with pytest.raises(ValueError, match="user, item, both"):
         rl.cold_start_folds(data, "users")
+    with pytest.raises(ValueError, match="all, training"):
+        rl.cold_start_folds(data, labels="train")
     with pytest.raises(ValueError, match="folds must be a whole number from 2 to 7"):
         rl.cold_start_folds(data, "both", 8)
     with pytest.raises(ValueError, match="at least one support"):

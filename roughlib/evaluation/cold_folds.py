@@ -1,6 +1,6 @@
 """What to hold out for cold start: whole users, whole items, or both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.contract import Goal, fitted, require, takes_tables
-from roughlib.nrstu.baseline import mapping
+from roughlib.model import TOLERANCE, unit
+from roughlib.nrstu.baseline import Baseline, mapping
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +63,47 @@ class Fold:
 
 
 def cold_start_folds(
-    data: Dataset, new: str = "user", folds: int = 10, seed: int = 0, regularization: float = 5
+    data: Dataset,
+    new: str = "user",
+    folds: int = 10,
+    seed: int = 0,
+    regularization: float = 5,
+    labels: str = "all",
 ) -> list[Fold]:
     """Folds in which the test users are `new` ("user"), the test items are ("item"), or "both".
 
     Each `Fold` has `train`, the attribute tables `users` and `items`, and the answers `liked`
-    and `rated`. Likes are judged by a baseline fitted to all ratings, which no model sees.
+    and `rated`. A test rating is a like if it is above a baseline, which `labels` chooses:
+
+    - "all": one fitted to all ratings, which no model sees. It says best what a person liked.
+    - "training": the fold's own, in which a new user or item has no bias. A generous new user
+      then likes nearly everything. This gives the NRSTU paper's accuracy.
 
     >>> fold = rl.cold_start_folds(rl.load_movielens(), new="both")[0]
     >>> fold.train.shape, fold.liked.shape
     ((848, 1513), (95, 169))
     """
     checks.choice("new", new, ("user", "item", "both"))
+    checks.choice("labels", labels, ("all", "training"))
     split = [new != "item", new != "user"]
     checks.whole("folds", folds, 2, min(n for n, is_split in zip(data.shape, split) if is_split))
     rng, likes = np.random.default_rng(seed), mapping(data, "like", regularization)
     user_fold, item_fold = (rng.permutation(n) % folds for n in data.shape)
-    return [
+    made = [
         Fold(data, likes, (user_fold == fold) & split[0], (item_fold == fold) & split[1], new)
         for fold in range(folds)
     ]
+    if labels == "all" or data.clicks:  # every click is a like, whatever the baseline
+        return made
+    return [replace(fold, likes=_above_training_baseline(fold, regularization)) for fold in made]
+
+
+def _above_training_baseline(fold: Fold, regularization: float) -> csr_array:
+    """The fold's test ratings that are above the baseline of its training ratings."""
+    data, baseline = fold.data, Baseline(regularization).fit(fold.declared)
+    above = data.values - baseline.predict(data.ratings) > TOLERANCE * unit(data)
+    liked = above & _tested(fold.new_users)[data.rows] & _tested(fold.new_items)[data.columns]
+    return csr_array((liked[liked], (data.rows[liked], data.columns[liked])), data.shape)
 
 
 def check_folds(folds: Any) -> None:
