@@ -86,10 +86,11 @@ def rating_constants(files: list[str], rounds: int) -> None:
     masks = [held_out(data, rng) for data in sets.values()]
     splits = [(data.select(~mask), data.select(mask)) for data, mask in zip(sets.values(), masks)]
 
-    def errors(**settings: Any) -> np.ndarray:
+    def errors(passes: int = 3, factors: dict[str, float] | None = None) -> np.ndarray:
         found = []
         for train, test in splits:
-            predictions = rating.Rating(train, **settings).predict(test.rows, test.columns)
+            model = rating.Rating(train, rank=None, noise=1, passes=passes, factors=[factors] * 2)
+            predictions = model.predict(test.rows, test.columns)
             found.append(np.sqrt(np.mean((predictions - test.values) ** 2)))
         return np.array(found)
 
@@ -103,7 +104,7 @@ def rating_constants(files: list[str], rounds: int) -> None:
 
     whole = errors()
     print(f"RMSE on {', '.join(sets)}: {whole.round(4)}. Its rise in percent with")
-    changes: list[dict] = [{side: {term: 0} for side in sides} for term in rating.USER_TERMS]
+    changes: list[dict] = [{"factors": {term: 0}} for term in rating.USER_TERMS]
     for settings in [*changes, {"passes": 1}, {"passes": 2}, {"passes": 4}]:
         print(settings, (100 * (errors(**settings) / whole - 1)).round(2), flush=True)
 

@@ -200,21 +200,50 @@ def test_the_ratings_effects_add_up_to_the_prediction(precise, data):
     (predicted,) = model.predict(pd.DataFrame({"user": [57], "item": [1]}))
     total = why.query("kind == 'rating'")["effect"].sum()
     assert total == pytest.approx(predicted - data.values.mean(), abs=1e-3)
-    assert why["effect"].abs().is_monotonic_decreasing
+    assert why["effect"][:-1].abs().is_monotonic_decreasing
     assert model.explain(59, 1).iloc[0, :5].tolist() == ["user attribute", 59, None, "job", "vet"]
+
+
+@pytest.mark.parametrize("user", [0, 57, 59, "Sam"])  # 59 has no ratings
+def test_the_rows_of_an_explanation_add_up(model, data, user):
+    model = model.with_user("Sam", {1: 5})
+    asked = pd.DataFrame({"user": user, "item": [0, 1, 39]})
+    for item, predicted in zip(asked["item"], model.predict(asked)):
+        why = model.explain(user, item, n=1)
+        assert why["kind"].iloc[-1] == "everything else"
+        assert why["effect"].sum() == pytest.approx(predicted - data.values.mean())
+
+
+def test_a_boost_stays_inside_the_popularities_that_it_was_learnt_on(movielens, monkeypatch):
+    # As on MovieLens 1M: the square of popularity is rewarded, and some films have no ratings.
+    def convex(picks):
+        corrections = np.zeros(picks.shape, "f")
+        corrections[0, -2] = 1.5
+        return corrections
+
+    monkeypatch.setattr(watching.Picks, "most_likely", convex)
+    data = movielens.select(movielens.columns % 20 > 0).as_clicks()
+    counts = np.bincount(data.columns, minlength=data.shape[1])
+
+    def unrated_in_a_newcomers_list():
+        model = rl.KernelCF(rank=16).fit(data).with_user("Sam", {185: 1})
+        return np.sum(counts[data.item_columns(model.recommend(["Sam"])["item"])] == 0)
+
+    assert unrated_in_a_newcomers_list() == 0
+    monkeypatch.setattr(np, "quantile", lambda *_: -np.inf)
+    assert unrated_in_a_newcomers_list() > 5
 
 
 def test_clicks_are_ranked_and_explained_by_watching(data):
     model = rl.KernelCF().fit(rl.Dataset(data.ratings[["user", "item"]]))
     assert (model.predict(data.ratings) == 1).all()
-    _, item, _ = model.recommend([1]).iloc[0]
+    _, item, score = model.recommend([1]).iloc[0]
     why = model.explain(1, int(item), n=100)
     assert item % 2 == 1
-    assert set(why["item"]) == set(data.ratings.query("user == 1")["item"])
+    assert set(why["item"][:-1]) == set(data.ratings.query("user == 1")["item"])
+    assert why["effect"].sum() == pytest.approx(score, abs=1e-6)
     model.watching_.votes.shares[0] = 0  # popularity, the one part that is no effect of the user's
-    assert why["effect"].sum() == pytest.approx(
-        model.recommend([1], among=[item])["score"][0], abs=1e-5
-    )
+    assert model.explain(1, int(item), n=100)["effect"].iloc[-1] == pytest.approx(0, abs=1e-5)
     assert len(model.with_user("Sam", {1: 1}).recommend(["Sam"])) == 10
 
 

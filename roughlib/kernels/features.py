@@ -45,7 +45,7 @@ class Coding:
         """A column for each flag and level. A gap, or a level that training lacked, has no 1."""
         places = np.empty((len(table), len(self.levels)), int)
         for at, (name, levels) in enumerate(self.levels.items()):
-            codes, values = pd.factorize(table[name].array)  # a gap has the code -1
+            codes, values = table[name].factorize()  # a gap has the code -1
             places[:, at] = np.array([*(levels.get(value, -1) for value in values), -1])[codes]
         rows, which = np.nonzero(places >= 0)
         width = sum(map(len, self.levels.values()))

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
@@ -24,12 +25,12 @@ LIKING = 0.75  # the power of the chance of a like: see benchmarks/kernel_cf_con
 
 @dataclass(eq=False, repr=False)
 class KernelCF(RatingModel):
-    """Kernel ridge regression for ratings on any scale, clicks or counts. It needs no tuning.
+    """Predicts ratings and makes lists, from ratings on any scale, clicks or counts.
 
-    Ratings come from a user kernel times an item kernel. Each is a sum of the terms `constant`,
-    `attributes`, `rated`, `liked`, `own` and, after the first pass, `residuals` and `taste`.
-    Lists come from a regression on who rated what, which tunes itself on held-out training
-    ratings when the first list is asked for. Users and items need no attributes, and no ratings.
+    Ratings come from ridge regression with fixed defaults, on a user kernel times an item kernel.
+    Each is a sum of the terms `constant`, `attributes`, `rated`, `liked`, `own` and, after the
+    first pass, `residuals` and `taste`. Lists come from a regression on who rated what, which
+    learns its weights from the training data. Users and items need no attributes, and no ratings.
 
     - `rank`: the most axes kept of a kernel. By default it suits the size of the data.
     - `noise`: more makes the predicted ratings more cautious.
@@ -37,9 +38,10 @@ class KernelCF(RatingModel):
     - `user_terms`, `item_terms`: factors for the terms' weights. `{"attributes": 0}` drops one.
 
     A setting that would have no effect is refused: on clicks, all but `rank` and the attributes'
-    factors. So are more than 25 million ratings, or 500,000 users and items together. Another
-    machine's results may differ in the third decimal. A fitted model can be pickled, and read
-    by the version of roughlib that made it.
+    factors. So are more than 25 million ratings, or 500,000 users and items together. A pickle
+    can be read by the version of roughlib that made it. Random draws follow the order of the ids:
+    renumbering the items changes about 5% of the top 10s on MovieLens 100K. On the book's small
+    sample it changes 10% to 15%, and a prediction by up to 0.3 stars.
 
     >>> model = rl.KernelCF().fit(rl.load_toy())
     >>> model.recommend(["active"])["item"].tolist()
@@ -54,7 +56,17 @@ class KernelCF(RatingModel):
     item_terms: Mapping[str, float] | None = None
 
     def _check(self) -> None:
-        rating.check(self.rank, self.noise, self.passes, self.user_terms, self.item_terms)
+        if self.rank is not None:
+            checks.whole("rank", self.rank, 1, 512)
+        checks.number("noise", self.noise, 0.001, 1000)
+        checks.whole("passes", self.passes, 1, 20)
+        for setting in "user_terms", "item_terms":
+            factors = getattr(self, setting)
+            if not isinstance(factors, Mapping | None):
+                raise ValueError(f'{setting} must be like {{"attributes": 0}}, not {factors!r}.')
+            for name, factor in (factors or {}).items():
+                checks.choice(f"A term in {setting}", name, rating.USER_TERMS)
+                checks.number(f"{setting}[{name!r}]", factor, 0, 1000)
 
     def _learn(self, data: Dataset) -> None:
         if len(data.values) > MAX_RATINGS or sum(data.shape) > MAX_USERS_AND_ITEMS:
@@ -65,7 +77,7 @@ class KernelCF(RatingModel):
             )
         varied = bool(np.ptp(data.values))
         self._refuse_idle_settings(data, varied)
-        settings = self.rank, self.noise, self.passes, self.user_terms, self.item_terms
+        settings = self.rank, self.noise, self.passes, [self.user_terms, self.item_terms]
         with one_blas_thread():
             self.rating_ = rating.Rating(data, *settings) if varied else None
 
@@ -103,10 +115,10 @@ class KernelCF(RatingModel):
         if self.rating_ is None or self.data_.counts:
             return scores
         if self._is_stock("predict"):
-            predictions = self.rating_.table(rows)
+            f = self.rating_.table(rows)
         else:
-            predictions = predict_all(self, self.data_, rows)
-        liking = self.rating_.chance(predictions) ** LIKING
+            f = (predict_all(self, self.data_, rows) - self.rating_.mean) / self.rating_.deviation
+        liking = ndtr(f) ** LIKING  # roughly, the chance of a rating above the mean
         return np.where(scores > 0, scores * liking, scores)  # a dislike must not lift a score
 
     def recommend(
@@ -118,7 +130,7 @@ class KernelCF(RatingModel):
         it above the mean. On clicks and counts it is the first alone. It is no probability.
         """
         scores = partial(self._list_scores, self.watching_)
-        return best_unrated(scores, self.data_, user_ids, n, among)
+        return best_unrated(scores, self.data_, user_ids, n, among, block=2**21)
 
     def with_user(
         self,
@@ -128,8 +140,9 @@ class KernelCF(RatingModel):
     ) -> Self:
         """A copy of the model with a new user, or with more about a known one.
 
-        `ratings` maps items to ratings. Nothing is fitted again, so it takes milliseconds, and
-        other users learn from these ratings only after `model.fit(model.data_)`.
+        `ratings` maps items to ratings. Other users learn from them only after
+        `model.fit(model.data_)`. The first call, like the first `recommend`, fits the lists' half
+        of the model, which takes seconds on a million ratings. Later calls take milliseconds.
 
         >>> model = rl.KernelCF().fit(rl.load_movielens())
         >>> model.with_user("Sam", {50: 5}, {"age": 22}).recommend(["Sam"], 1)["item"].item()
@@ -145,20 +158,18 @@ class KernelCF(RatingModel):
         return model
 
     def explain(self, user: Any, item: Any, n: int = 5, about: str | None = None) -> pd.DataFrame:
-        """The `n` ratings and the `n` attributes that count most, the largest `effect` first.
+        """The `n` ratings and the `n` attributes that count most, then "everything else".
 
-        The columns are kind, user, item, name, value and effect. `about` is one of:
+        The columns are kind, user, item, name, value and effect. An attribute's effect is against
+        an average value. The effects add up to what the table is `about`:
 
-        - "rating", the default. A rating's effect is its joint weight times its distance from the
-          mean. Together they make up about the prediction's distance from the mean. A user who has
-          rated nothing also gets a bias, of the kind "no ratings".
-        - "watching", the default on clicks and counts: what the user's own ratings add to that
-          factor of the score in `recommend`.
+        - "rating", the default: the prediction less the mean rating. A rating's effect is its joint
+          weight times its distance from the mean. A user with none has a bias, "no ratings".
+        - "watching", the default on clicks and counts, where it is the score in `recommend`. On
+          ratings it is that score's first factor. Only the user's own ratings are named.
 
-        An attribute's effect is what it adds, as against an average value.
-
-        >>> sorted(rl.KernelCF().fit(rl.load_toy()).explain("active", 7, n=1)["kind"])
-        ['item attribute', 'rating']
+        >>> rl.KernelCF().fit(rl.load_toy()).explain("active", 7, n=1)["kind"].tolist()
+        ['rating', 'item attribute', 'everything else']
         """
         checks.whole("n", n)
         if about is None:
@@ -174,5 +185,5 @@ class KernelCF(RatingModel):
             elif self.rating_ is not None:
                 effects = self.rating_.effects(row, column)
             else:  # every prediction is the same, so nothing has an effect
-                effects = Effects(np.zeros(0), pd.Series(), pd.Series())
+                effects = Effects(0, np.zeros(0), pd.Series(), pd.Series())
         return largest(data, row, column, n, effects)

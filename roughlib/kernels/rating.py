@@ -7,9 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtr
 
-from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.kernels.features import Cosine, Described
 from roughlib.kernels.pairs import Kernel, PairRidge, products
@@ -135,25 +133,20 @@ class Side:
 
 
 class Rating:
-    """KernelCF's model of ratings that are not all the same. The settings are those of `KernelCF`.
+    """KernelCF's model of ratings that are not all the same. `factors` are for each side's terms.
 
     Inside it, a rating is measured in standard deviations from the mean, so any scale will do.
     """
 
     def __init__(
-        self,
-        data: Dataset,
-        rank: int | None = None,
-        noise: float = 1,
-        passes: int = 3,
-        user_terms: Mapping[str, float] | None = None,
-        item_terms: Mapping[str, float] | None = None,
+        self, data: Dataset, rank: int | None, noise: float, passes: int, factors: list
     ) -> None:
-        self.data, self.rank = data, rank or _default_rank(data)
+        self.data, rank = data, rank or _default_rank(data)
         self.mean, self.deviation = float(data.matrix.data.mean()), float(data.matrix.data.std())
         ratings = self._standardised(data.matrix)
-        users = Side(ratings, data.users, _weights(USER_TERMS, user_terms), self.rank)
-        items = Side(ratings.T.tocsr(), data.items, _weights(ITEM_TERMS, item_terms), self.rank)
+        user_weights, item_weights = map(_weights, [USER_TERMS, ITEM_TERMS], factors)
+        users = Side(ratings, data.users, user_weights, rank)
+        items = Side(ratings.T.tocsr(), data.items, item_weights, rank)
 
         fit = PairRidge(users.kernel, items.kernel, float(noise)).fit(ratings)
         self.fits = [fit]
@@ -206,21 +199,14 @@ class Rating:
         return np.clip(self.mean + self.deviation * f, *self.data.scale)
 
     def table(self, rows: np.ndarray) -> np.ndarray:
-        """These users' predicted ratings of every item, which may pass the scale's ends."""
-        f = self.left[rows] @ self.right.T + self.biases[rows, None]
-        return self.mean + self.deviation * f
-
-    def chance(self, predictions: np.ndarray) -> np.ndarray:
-        """Roughly, the chance of a rating above the mean."""
-        return ndtr((predictions - self.mean) / self.deviation)
+        """These users' predictions for every item, unclipped and in standard deviations."""
+        return self.left[rows] @ self.right.T + self.biases[rows, None].astype("f")
 
     def with_user(self, data: Dataset, row: int) -> Self:
         """A copy for `data`, in which one user has changed, or has been added as the last row."""
-        mine = np.flatnonzero(data.rows == row)
-        cells = np.zeros(len(mine), int), data.columns[mine]
-        ratings = self._standardised(csr_array((data.values[mine], cells), (1, data.shape[1])))
+        ratings = self._standardised(data.matrix[[row]])
         left = self._fold_in(ratings, self.users.described.code(data.users.iloc[[row]]))
-        bias = 0 if len(mine) else self.newcomer_bias
+        bias = 0 if ratings.nnz else self.newcomer_bias
         model = copy(self)
         model.data = data
         model.left = np.vstack([self.left[:row], left, self.left[row + 1 :]])
@@ -241,21 +227,8 @@ class Rating:
             data.items.iloc[[column]], np.sum(data.columns == column), by_item[row]
         )
         parts = weights * ratings.data, user, item, self.biases[row]
-        return Effects(*(self.deviation * each for each in parts))
-
-
-def check(rank: object, noise: object, passes: object, *terms: object) -> None:
-    """Refuse a bad setting. `terms` are the user's and the item's."""
-    if rank is not None:
-        checks.whole("rank", rank, 1, 512)
-    checks.number("noise", noise, 0.001, 1000)
-    checks.whole("passes", passes, 1, 20)
-    for setting, factors in zip(("user_terms", "item_terms"), terms):
-        if not isinstance(factors, Mapping | None):
-            raise ValueError(f'{setting} must be like {{"attributes": 0}}, not {factors!r}.')
-        for name, factor in (factors or {}).items():
-            checks.choice(f"A term in {setting}", name, USER_TERMS)
-            checks.number(f"{setting}[{name!r}]", factor, 0, 1000)
+        (prediction,) = self.predict(np.array([row]), np.array([column]))
+        return Effects(prediction - self.mean, *(self.deviation * each for each in parts))
 
 
 def _weights(terms: Mapping[str, float], factors: Mapping[str, float] | None) -> dict[str, float]:

@@ -11,6 +11,7 @@ from roughlib.data.dataset import Dataset
 class Effects(NamedTuple):
     """What each training rating, each attribute of a user and each of an item adds to a result."""
 
+    total: float
     ratings: np.ndarray
     user: pd.Series
     item: pd.Series
@@ -18,7 +19,7 @@ class Effects(NamedTuple):
 
 
 def largest(data: Dataset, row: int, column: int, n: int, effects: Effects) -> pd.DataFrame:
-    """The `n` largest effects of ratings and the `n` largest of attributes, by name."""
+    """The `n` largest effects of ratings and the `n` largest of attributes, and all the rest."""
     users, items, matrix = data.users, data.items, data.matrix.tocoo()
     top = np.argsort(-abs(effects.ratings), kind="stable")[:n]
     found = matrix.row[top], matrix.col[top], matrix.data[top], effects.ratings[top]
@@ -34,11 +35,13 @@ def largest(data: Dataset, row: int, column: int, n: int, effects: Effects) -> p
         for name, effect in effects.item.items()
     ]
     ratings.append(("no ratings", users.index[row], None, None, None, effects.newcomer))
-    rows = sorted(ratings + sorted(facts, key=_size, reverse=True)[:n], key=_size, reverse=True)
+    rows = _by_size(ratings + _by_size(facts)[:n])
+    rest = effects.total - sum(each[-1] for each in rows)
+    rows.append(("everything else", None, None, None, None, rest))
     columns = ["kind", "user", "item", "name", "value", "effect"]
-    table = pd.DataFrame([each for each in rows if _size(each)], columns=columns, dtype=object)
-    return table.astype({"effect": float})
+    return pd.DataFrame(rows, columns=columns, dtype=object).astype({"effect": float})
 
 
-def _size(row: tuple) -> float:
-    return abs(row[-1])
+def _by_size(rows: list[tuple]) -> list[tuple]:
+    """The rows that have an effect, the largest first."""
+    return sorted((each for each in rows if each[-1]), key=lambda each: -abs(each[-1]))

@@ -28,6 +28,7 @@ class Votes:
         items: np.ndarray,
         rank: int,
         corrections: np.ndarray | None = None,
+        rarest: float = -np.inf,
     ) -> None:
         self.ridge = ItemRidge(clicks, items, rank)
         self.shares = _shares(clicks, users, items).astype("f")
@@ -36,6 +37,7 @@ class Votes:
 
         counts, leverages = self.ridge.counts, self.ridge.leverages
         popularity = (np.log(counts) - np.average(np.log(counts), weights=counts)) / 3
+        popularity = popularity.clip(rarest)  # below what was learnt on, its square would run away
         self.plain_boosts = 1 / (self.ridge.damping * (1 - leverages))
         self.traits = np.array([popularity, popularity**2, -np.log(1 - leverages)], "f")
         none = np.zeros((3, len(self.plain_weights) + len(self.traits)), "f")

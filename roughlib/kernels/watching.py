@@ -16,6 +16,7 @@ CAUTION = 3.0  # the penalty on the corrections, in users: see benchmarks/kernel
 HELD_OUT, HELD_OUT_USERS = 0.15, 5000  # this share of the clicks of so many users
 FEW, FEW_USERS = 5, 100  # so many of those users are left about 1 to FEW clicks
 SHARPNESS = 2  # of the softmax, before its own correction
+RAREST = 0.001  # the quantile of the shortlists' popularity below which the boost is held
 ATTRIBUTE_RANK = 32
 
 
@@ -36,8 +37,12 @@ class Watching:
         items = item_factor**0.5 * Described(data.items, clicks.sum(axis=0), ATTRIBUTE_RANK).points
 
         kept, hidden = _split(clicks)
-        corrections = _most_likely(Votes(kept, users, items, rank), kept, hidden, users)
-        self.votes = Votes(clicks, users, items, rank, corrections)
+        rows = np.flatnonzero(hidden.sum(axis=1) * kept.sum(axis=1))
+        corrections, rarest = None, -np.inf
+        if len(rows):
+            picks = Picks(Votes(kept, users, items, rank), kept[rows], hidden[rows], users[rows])
+            corrections, rarest = picks.most_likely(), np.quantile(picks.traits[:, :, 0], RAREST)
+        self.votes = Votes(clicks, users, items, rank, corrections, rarest)
 
     def __call__(self, data: Dataset, rows: np.ndarray) -> np.ndarray:
         """These users' scores for every item."""
@@ -51,7 +56,8 @@ class Watching:
         by_item = with_values(clicks, by_click).toarray()[0].astype(float)
         rows, columns = data.matrix.tocoo().coords
         by_user = self.users.effects(data.users.iloc[[row]], self.user_root * slopes)
-        return Effects(np.where(rows == row, by_item[columns], 0), by_user, by_user[:0])
+        total = self(data, np.array([row]))[0, column]
+        return Effects(total, np.where(rows == row, by_item[columns], 0), by_user, by_user[:0])
 
 
 def _default_rank(data: Dataset) -> int:
@@ -81,48 +87,56 @@ def _split(clicks: csr_array) -> tuple[csr_array, csr_array]:
     return kept, clicks - kept
 
 
-def _most_likely(model: Votes, kept: csr_array, hidden: csr_array, users: np.ndarray) -> np.ndarray:
-    """The corrections under which the hidden clicks are most likely, with a ridge penalty.
+class Picks:
+    """Each user's shortlist, and the hidden clicks that they picked from it.
 
-    A user is taken to pick from their shortlist by a softmax of `sharpness * asinh(score)`. That is
-    a logarithm which also takes scores below zero.
+    Tables are indexed by user u, shortlisted item i, and vote v or trait t. A user is taken to pick
+    by a softmax of `sharpness * asinh(score)`: a logarithm that also takes scores below zero.
     """
-    rows = np.flatnonzero(hidden.sum(axis=1) * kept.sum(axis=1))
-    if not len(rows):
-        return model.corrections
-    parts = [rows[block] for block in blocks(len(rows), max(kept.shape))]
-    shortlists = [model.shortlists(kept[part], users[part]) for part in parts]
-    columns, votes = (np.concatenate(each) for each in zip(*shortlists))
-    terms, traits = activity(kept[rows]), model.traits.T[columns]
 
-    is_new = kept[rows[:, None], columns].toarray() == 0
-    votes *= model.plain_boosts[columns, None]
-    votes /= np.std(votes @ model.plain_weights, axis=1, where=is_new).clip(1e-6)[:, None, None]
-    hits = hidden[rows[:, None], columns].toarray()
-    hits /= np.sqrt(hidden[rows].sum(axis=1))[:, None]  # or heavy users would decide alone
-    hits /= hits.sum() or 1
-    penalty = CAUTION / max(hits.any(axis=1).sum(), 1)
+    def __init__(self, model: Votes, kept: csr_array, hidden: csr_array, users: np.ndarray) -> None:
+        parts = blocks(len(users), max(kept.shape), 2**23)
+        shortlists = [model.shortlists(kept[part], users[part]) for part in parts]
+        columns, votes = (np.concatenate(each) for each in zip(*shortlists))
+        cells = np.arange(len(users))[:, None], columns
+        self.plain_weights, self.shape = model.plain_weights, model.corrections.shape
+        self.is_new = kept[cells].toarray() == 0
+        self.terms = activity(kept)
+        self.traits = model.traits.T[columns]
 
-    def corrections(unknowns: np.ndarray) -> np.ndarray:
-        return unknowns[1:].reshape(model.corrections.shape).astype("f")
+        # Before any correction, each user's scores have a standard deviation of 1.
+        votes *= model.plain_boosts[columns, None]
+        deviations = np.std(votes @ self.plain_weights, axis=1, where=self.is_new)
+        self.votes = votes / deviations.clip(1e-6)[:, None, None]
 
-    def loss(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
+        hits = hidden[cells].toarray()
+        hits /= np.sqrt(hidden.sum(axis=1))[:, None]  # or heavy users would decide alone
+        self.hits = hits / (hits.sum() or 1)
+        self.penalty = CAUTION / max(hits.any(axis=1).sum(), 1)
+
+    def most_likely(self) -> np.ndarray:
+        """The corrections with the least loss. The first unknown corrects the sharpness."""
+        start = np.zeros(1 + np.prod(self.shape))
+        best = minimize(self.loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
+        return best.x[1:].reshape(self.shape).astype("f")
+
+    def loss(self, unknowns: np.ndarray) -> tuple[float, np.ndarray]:
+        """A ridge penalty less the mean log likelihood of the picks, and its gradient."""
         sharpness = SHARPNESS + float(unknowns[0])
-        to_weights, to_boosts = np.hsplit(corrections(unknowns), [votes.shape[2]])
-        boosts = np.exp(np.einsum("uit,ut->ui", traits, terms @ to_boosts))
-        scores = boosts * np.einsum("uiv,uv->ui", votes, model.plain_weights + terms @ to_weights)
+        corrections = unknowns[1:].reshape(self.shape).astype("f")
+        to_weights, to_boosts = np.hsplit(corrections, [len(self.plain_weights)])
+        weights = self.plain_weights + self.terms @ to_weights
+        boosts = np.exp(np.einsum("uit,ut->ui", self.traits, self.terms @ to_boosts))
+        scores = boosts * np.einsum("uiv,uv->ui", self.votes, weights)
         bent = np.arcsinh(scores)
-        log_chances = log_softmax(np.where(is_new, sharpness * bent, -1e4), axis=1)
-        value = penalty * unknowns @ unknowns - np.sum(hits * log_chances, dtype=float)
+        log_chances = log_softmax(np.where(self.is_new, sharpness * bent, -1e4), axis=1)
+        loss = self.penalty * unknowns @ unknowns - np.sum(self.hits * log_chances, dtype=float)
 
-        # The gradient, by the chain rule.
-        by_logit = hits.sum(axis=1, keepdims=True) * np.exp(log_chances) - hits
+        # The chain rule, back through the lines above.
+        by_logit = self.hits.sum(axis=1, keepdims=True) * np.exp(log_chances) - self.hits
         by_score = by_logit * sharpness / np.sqrt(1 + scores**2)
-        by_vote = np.einsum("ui,uiv->uv", by_score * boosts, votes)
-        by_trait = np.einsum("ui,uit->ut", by_score * scores, traits)
-        gradient = np.append(np.sum(by_logit * bent), terms.T @ np.hstack([by_vote, by_trait]))
-        return value, gradient + 2 * penalty * unknowns
-
-    start = np.zeros(1 + model.corrections.size)
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
-    return corrections(best.x)
+        by_weight = np.einsum("ui,uiv->uv", by_score * boosts, self.votes)
+        by_trait = np.einsum("ui,uit->ut", by_score * scores, self.traits)
+        by_correction = self.terms.T @ np.hstack([by_weight, by_trait])
+        gradient = np.append(np.sum(by_logit * bent), by_correction)
+        return loss, gradient + 2 * self.penalty * unknowns
