@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import literal_nrstu as literal
@@ -126,6 +127,15 @@ def test_the_grid_equals_refitting_at_each_point_and_counting(new, seed, radius)
             }
             for name, (part, whole) in rl.ACCURACIES.items():
                 expected[prefix + name] = n[part] / (n[whole] or np.nan)
+        for name, (part, whole) in rl.ACCURACIES.items():
+            pairs = {
+                "recommended": everything,
+                "rated": everything & rated,
+                "liked": everything & liked,
+            }
+            size = {key: Counter(user for user, _ in each) for key, each in pairs.items()}
+            odds = [size[part][user] / size[whole][user] for user, _ in given & pairs[whole]]
+            expected[f"expected {name}"] = np.mean(odds) if odds else np.nan
         assert {name: row[name] for name in expected} == pytest.approx(expected, nan_ok=True)
 
 
@@ -176,6 +186,42 @@ def test_reference_figures_for_new_users(new_users):
     )
 
 
+def test_training_labels_give_the_published_accuracy_and_so_does_chance(movielens):
+    folds = rl.cold_start_folds(movielens, labels="training")
+    result = rl.evaluate_rules(rl.NRSTU(), folds, [0.02, 0.04, 0.06, 0.12], [0.05, 0.45, 0.5])
+    ours = (100 * result.groupby(["support", "confidence"]).mean()).round(1)
+    assert ours["liked / rated"].agg(["min", "max"]).tolist() == [45.5, 50.0]
+    assert ours["expected liked / rated"].agg(["min", "max"]).tolist() == [46.8, 49.4]
+    assert set(ours["chance liked / rated"]) == {46.5}
+
+
+class ForTheOld:
+    """Gives everything to users over 50, and nothing to others."""
+
+    def fit(self, data):
+        pass
+
+    def strength(self, users, items):
+        return np.outer(np.where(users["age"] > 50, 1, -1), np.ones(len(items)))
+
+
+def test_choosing_whom_to_serve_is_no_gain_over_chance(movielens):
+    folds = rl.cold_start_folds(movielens, folds=2, labels="training")
+    result = rl.evaluate_rules(ForTheOld(), folds)
+    assert (result["liked / rated"] > result["chance liked / rated"]).all()
+    assert set(rl.accuracy_gains(result).values()) == {(0, 0, 0)}
+
+
+@pytest.mark.parametrize("model", [rl.NRSTU(1, confidence=0.1), rl.MostPopular()])
+def test_folds_that_share_a_fit_give_what_each_does_alone(model):
+    data = literal.dataset(0, 30, 20)
+    both = [rl.cold_start_folds(data, folds=2, labels=each) for each in ("training", "all")]
+    folds = [fold for alike in zip(*both) for fold in alike]
+    alone = pd.concat([rl.evaluate_rules(model, [fold]) for fold in folds], ignore_index=True)
+    assert alone.at[0, "liked"] != alone.at[1, "liked"]
+    pd.testing.assert_frame_equal(rl.evaluate_rules(model, folds), alone.assign(fold=range(4)))
+
+
 def test_rstu_is_at_chance_among_rated_films(new_users):
     result = rl.evaluate_rules(rl.RSTU(), new_users, confidences=[0.05, 0.45, 0.55])
     assert result.groupby("confidence")["liked / rated"].mean().between(0.505, 0.545).all()
@@ -193,7 +239,7 @@ def test_the_random_recommender_is_seeded_and_scores_chance(new_users):
 def test_gains_are_paired_by_fold_and_put_in_words():
     result = pd.DataFrame({"fold": [0, 1, 2]})
     for name, values in zip(rl.ACCURACIES, ([0.6] * 3, [0.4] * 3, [0.4, 0.5, 0.6])):
-        result[name], result[f"chance {name}"] = values, 0.5
+        result[name], result[f"expected {name}"] = values, 0.5
     gains = rl.accuracy_gains(result)
     assert [gain.mean for gain in gains.values()] == pytest.approx([10, -10, 0])
     assert gains.in_words("chance") == (

@@ -1,7 +1,7 @@
 """The NRSTU paper's measures: counts of what rules recommend on cold folds, and accuracies."""
 
-from collections.abc import Iterable, Sequence
-from itertools import product
+from collections.abc import Iterable
+from itertools import chain, groupby, product
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,13 @@ from roughlib.evaluation.contract import Goal, fresh, has, is_ranked, is_stock, 
 from roughlib.evaluation.intervals import Interval, paired
 from roughlib.evaluation.measures import places
 from roughlib.evaluation.rankings import best_of, score_tables
+from roughlib.matrices import divided
 from roughlib.model import TOLERANCE
 from roughlib.parallel import blocks, parallel_map
 
 THRESHOLDS = ["user_support", "item_support", "confidence"]
 RULES = ["rules", "negative rules"]
-COUNTS = ["recommended", "rated", "liked", "users served"]
+COUNTS = ["recommended", "rated", "liked"]
 ACCURACIES = {  # the three denominators that "accuracy" may have
     "liked / rated": ("liked", "rated"),
     "rated / recommended": ("rated", "recommended"),
@@ -45,15 +46,18 @@ def evaluate_rules(
     `RSTU` are mined once per fold, at its loosest corner, and other models at every point.
 
     The columns count `rules`, `negative rules`, `recommended`, `rated` and `liked`, give the share
-    of `users served`, and hold the three accuracies, each with its chance level. `rl.ACCURACIES`
-    maps their names to the two counts that each divides. An accuracy of nothing is NaN, and so are
-    the rules of a model without a method `confidences`. `users` and `ratings` say how many the
-    fold holds out.
+    of `users served`, and hold the three accuracies. `rl.ACCURACIES` maps their names to the two
+    counts that each divides. An accuracy of nothing is NaN, and so are the rules of a model without
+    a method `confidences`. `users` and `ratings` say how many the fold holds out.
 
-    >>> folds = rl.cold_start_folds(rl.load_movielens())
+    Each accuracy has two chance levels. "chance ..." is that of all test users. "expected ..." is
+    that of the users who were served, each weighing as much as in the accuracy itself. A model
+    beats the first just by serving generous users, so judge it by the second.
+
+    >>> folds = rl.cold_start_folds(rl.load_movielens(), labels="training")
     >>> result = rl.evaluate_rules(rl.NRSTU(confidence=0.45), folds)
-    >>> result[["liked / rated", "chance liked / rated"]].mean().round(2).tolist()
-    [0.53, 0.53]
+    >>> result.filter(like="liked / rated").mean().round(3).to_dict()
+    {'liked / rated': 0.482, 'chance liked / rated': 0.465, 'expected liked / rated': 0.479}
     """
     require(model)
     check_folds(folds)
@@ -68,19 +72,25 @@ def evaluate_rules(
             settings |= {"user_support": support, "item_support": support}
         return fresh(model, **settings)
 
-    def judge(fold: Fold) -> pd.DataFrame:
+    def judge(alike: list[Fold]) -> list[pd.DataFrame]:
+        fold, points = alike[0], list(product(grid, betas))
+        answers = [fold.rated, *(each.liked for each in alike)]
         stands_for = "fit", "confidences", "strength", "recommend"
         if has(model, "strengths") and is_stock(model, *stands_for):
-            counts = _count_grid(fold.fit(at(min(grid), min(betas))), fold, grid, betas)
+            loosest = fold.fit(at(min(grid), min(betas)))
+            rules, counts = _count_grid(loosest, fold, answers, grid, betas)
         else:
             goal = Goal("precision", n, errors=False, new=fold.new)
-            models = (fold.fit(at(*point), goal) for point in product(grid, betas))
-            counts = np.array([_count_lists(each, fold, n) for each in models])
-        points = pd.MultiIndex.from_product([grid, betas], names=["support", "confidence"])
-        return _with_accuracies(pd.DataFrame(counts, points, RULES + COUNTS), fold)
+            models = (fold.fit(at(*point), goal) for point in points)
+            rules, counts = zip(*(_count_lists(each, fold, answers, n) for each in models))
+        first = dict(zip(["support", "confidence", *RULES], [*zip(*points), *zip(*rules)]))
+        recommended, rated, *likes = np.swapaxes(counts, 0, 1)
+        return [_table(each, first, recommended, rated, liked) for each, liked in zip(alike, likes)]
 
-    tables = parallel_map(judge, folds, n_jobs, "Folds")
-    return pd.concat(dict(enumerate(tables)), names=["fold"]).reset_index()
+    # Folds in a row that differ only in their labels share one fit.
+    groups = groupby(folds, lambda f: (id(f.data), f.new_users.tobytes(), f.new_items.tobytes()))
+    tables = parallel_map(judge, [list(alike) for _, alike in groups], n_jobs, "Folds")
+    return _by_fold(chain(*tables))
 
 
 def evaluate_random(folds: list[Fold], share: float = 0.1, seed: int = 0) -> pd.DataFrame:
@@ -97,12 +107,12 @@ def evaluate_random(folds: list[Fold], share: float = 0.1, seed: int = 0) -> pd.
     rng, tables = np.random.default_rng(seed), []
     for fold in folds:
         rated, liked = fold.rated, fold.liked
-        counts = np.zeros((1, len(COUNTS)), int)
+        counts = np.zeros((len(COUNTS), 1, rated.shape[0]), int)
         for block in blocks(*rated.shape):
             given = rng.random(rated[block].shape) < share
-            counts += _count(given, rated[block], liked[block], [1])
-        tables.append(_with_accuracies(pd.DataFrame(counts, columns=COUNTS), fold))
-    return pd.concat(tables, ignore_index=True).reset_index(names="fold")
+            counts[:, 0, block] = _count(given, [rated[block].nonzero(), liked[block].nonzero()], 1)
+        tables.append(_table(fold, {}, *counts))
+    return _by_fold(tables)
 
 
 class Gains(dict[str, Interval]):
@@ -130,16 +140,18 @@ def accuracy_gains(result: pd.DataFrame, over: pd.DataFrame | None = None, seed:
     """By how many percentage points each accuracy is above chance, or above the result `over`.
 
     Both come from `evaluate_rules` or `evaluate_random`, with one row per fold. The answer maps
-    each measure to a `paired` interval over the folds where both have that accuracy.
+    each measure to a `paired` interval over the folds where both have that accuracy. Chance is
+    that of the users who were served: the columns "expected ...".
 
-    >>> result = rl.evaluate_rules(rl.NRSTU(), rl.cold_start_folds(rl.load_movielens()))
+    >>> folds = rl.cold_start_folds(rl.load_movielens())
+    >>> result = rl.evaluate_rules(rl.NRSTU(confidence=0.45), folds)
     >>> rl.accuracy_gains(result).in_words("chance")
-    'indistinguishable from chance on all three measures'
+    'indistinguishable from chance on liked/rated, and below it on rated/recommended and ...'
     """
     ours, theirs = (table.set_index("fold") for table in (result, result if over is None else over))
     if ours.index.has_duplicates or theirs.index.has_duplicates:
         raise ValueError("A result has several rows per fold: choose one support and confidence.")
-    prefix = "chance " if over is None else ""
+    prefix = "expected " if over is None else ""
     pairs = {name: (100 * ours[name], 100 * theirs[prefix + name]) for name in ACCURACIES}
     gains = Gains({name: paired(a, b, seed) for name, (a, b) in pairs.items()})
     gains.folds, gains.of = min((a - b).count() for a, b in pairs.values()), len(ours)
@@ -158,58 +170,61 @@ def _grid(name: str, values: Iterable[float] | None, own: float) -> list[float]:
     return grid
 
 
-def _count_lists(model: Any, fold: Fold, n: int) -> np.ndarray:
-    """The `RULES` and `COUNTS` of any fitted model."""
-    items = fold.rated.shape[1]
+def _count_lists(model: Any, fold: Fold, answers: list[csr_array], n: int) -> tuple:
+    """A fitted model's `RULES`, and how many items each user is given: in all, then per answer."""
+    users, items = fold.rated.shape
     length = min(n, items) if is_ranked(model) else items
-    counts = np.zeros(len(COUNTS))
+    counts = np.zeros((1 + len(answers), users))
     for block, table in score_tables(model, fold):
         ranking = best_of(table, length)
         given = np.zeros(table.shape)  # each item's chance of being recommended
         given[ranking.row, ranking.column], _ = places(ranking, length)
-        parts = given, fold.rated[block] * given, fold.liked[block] * given, given.any(axis=1)
-        counts += [part.sum() for part in parts]
-    rules = np.full(len(RULES), np.nan)
-    if has(model, "confidences"):
-        rules = np.array([(model.confidences(sign, 0) >= 0).sum() for sign in (True, False)])
-    return np.append(rules, counts)
+        parts = given, *(answer[block] * given for answer in answers)
+        counts[:, block] = [part.sum(axis=1) for part in parts]
+    if not has(model, "confidences"):
+        return [np.nan, np.nan], counts
+    return [(model.confidences(sign, 0) >= 0).sum() for sign in (True, False)], counts
 
 
-def _count_grid(model: Any, fold: Fold, supports: list[float], betas: list[float]) -> np.ndarray:
+def _count_grid(model: Any, fold: Fold, answers: list, supports: list, betas: list) -> tuple:
     """The same for each grid point in turn, from rules that were mined at the loosest."""
-    users, items, rated, liked = fold.users, fold.items, fold.rated, fold.liked
-    counts = np.zeros((len(supports), len(betas), len(COUNTS)), int)
+    users, items, rules = fold.users, fold.items, []
+    for support in supports:
+        signs = [model.confidences(sign, support) for sign in (True, False)]
+        rules += [[np.sum(each >= beta - TOLERANCE) for each in signs] for beta in betas]
+    counts = np.zeros((len(rules), 1 + len(answers), len(users)), int)
     for block in blocks(len(users), fold.data.shape[1], 2**22):
+        cells = [answer[block].nonzero() for answer in answers]
         strengths = model.strengths(users.iloc[block], items, supports)
-        counts += [_count(each, rated[block], liked[block], betas) for each in strengths]
-    rules = [
-        np.concatenate([_at_least(model.confidences(sign, each), betas) for each in supports])
-        for sign in (True, False)
-    ]
-    return np.column_stack([*rules, counts.reshape(-1, len(COUNTS))])
+        counts[..., block] = [_count(each, cells, beta) for each in strengths for beta in betas]
+    return rules, counts
 
 
-def _count(
-    strength: np.ndarray, rated: csr_array, liked: csr_array, betas: Sequence[float]
-) -> np.ndarray:
-    """The `COUNTS` for a block of users, with a row per beta."""
-    parts = strength, strength[rated.nonzero()], strength[liked.nonzero()], strength.max(axis=1)
-    return np.column_stack([_at_least(part, betas) for part in parts])
+def _count(strength: np.ndarray, cells: list[tuple], beta: float) -> list[np.ndarray]:
+    """How many items reach beta for each user: in all, then among each of these sets of cells."""
+    given = strength >= beta - TOLERANCE
+    among = [np.bincount(rows[given[rows, items]], minlength=len(given)) for rows, items in cells]
+    return [given.sum(axis=1), *among]
 
 
-def _at_least(confidences: np.ndarray, betas: Sequence[float]) -> list[int]:
-    """How many of the confidences reach each beta."""
-    confidences = confidences[confidences >= min(betas) - TOLERANCE]
-    return [int(np.count_nonzero(confidences >= beta - TOLERANCE)) for beta in betas]
-
-
-def _with_accuracies(counts: pd.DataFrame, fold: Fold) -> pd.DataFrame:
-    """Each accuracy beside its chance level, which is what recommending everything scores."""
+def _table(fold: Fold, first: dict[str, Any], *counts: np.ndarray) -> pd.DataFrame:
+    """The columns `first` and the accuracies, from `COUNTS` of grid points by users."""
     users, items = fold.rated.shape
-    everything = {"recommended": users * items, "rated": fold.rated.nnz, "liked": fold.liked.nnz}
-    table: dict = {name: column.to_numpy() for name, column in counts.items()}
-    table["users served"] = table["users served"] / users
+    given = dict(zip(COUNTS, counts))
+    # Recommending everything scores what guessing does.
+    in_all = np.full(users, items), fold.rated.sum(axis=1), fold.liked.sum(axis=1)
+    everything = dict(zip(COUNTS, in_all))
+    table = first | {name: given[name].sum(axis=1) for name in COUNTS}
+    table["users served"] = (given["recommended"] > 0).mean(axis=1)
     for name, (part, whole) in ACCURACIES.items():
-        table[name] = table[part] / np.where(table[whole], table[whole], np.nan)
-        table[f"chance {name}"] = everything[part] / (everything[whole] or np.nan)
-    return pd.DataFrame(table | {"users": users, "ratings": fold.rated.nnz}, counts.index)
+        total = np.where(table[whole], table[whole], np.nan)
+        table[name] = table[part] / total
+        table[f"chance {name}"] = everything[part].sum() / (everything[whole].sum() or np.nan)
+        own_chance = divided(everything[part], everything[whole])
+        table[f"expected {name}"] = given[whole] @ own_chance / total
+    return pd.DataFrame(table | {"users": users, "ratings": fold.rated.nnz})
+
+
+def _by_fold(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The folds' tables as one, with the fold's number as its first column."""
+    return pd.concat(dict(enumerate(tables)), names=["fold"]).droplevel(1).reset_index()
