@@ -66,8 +66,9 @@ def _tally(rows: list[Claim]) -> str:
 
 
 def _tolerance(claim: Claim) -> str:
-    tolerance = claim.get("tolerance", "none")
-    return plain(tolerance.rstrip(".")) if isinstance(tolerance, str) else f"±{tolerance:g}"
+    if isinstance(tolerance := claim["tolerance"], str):
+        return plain(tolerance.rstrip("."))
+    return f"±{tolerance:g}" + (f", or ±{claim['relative']:.0%}" if "relative" in claim else "")
 
 
 def _labels(claim: Claim) -> list[str]:

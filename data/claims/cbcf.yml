@@ -1,4 +1,4 @@
-# The claims of Zhang, Kudo and Murai (2017), in our words. `roughlib.book.claims` explains the fields.
+# The claims of Zhang, Kudo and Murai (2017), in our words. README.md explains the fields.
 
 cbcf-unseen:
   chapter: cbcf_fair_test
@@ -134,11 +134,17 @@ cbcf-class-sizes:
   chapter: cbcf_movielens
   section: "5.1"
   claim: The decision class has the sizes in Table 4.
-  published: not available to us
-  why: We give our sizes for readers who have the table.
+  published: # the mean number of films in the class
+    l = 1:
+    l = 2:
+    l = 3:
+    l = 4:
+    l = 5:
+  tolerance: 0.5
+  relative: 0.05
+  why: The table may round to whole films, and 5% allows for ties between genres.
   evidence: classes
   when: {threshold: 3}
-  checkable: false
 
 cbcf-example:
   group: construction

@@ -1,37 +1,49 @@
-"""The claims, as `data/claims` states them, and the verdicts that results give.
+"""The claims of `data/claims`, whose README explains the fields, and their verdicts."""
 
-A claim has a `chapter` that judges it, the paper's `section`, and the `claim` in our words. Its
-`group` is "empirical" (the default), "construction" if it follows from the definitions, or "ours"
-if the paper does not make it. `evidence` lists the tables and figures that hold its numbers: a
-name in its own chapter, or "chapter/name". `published` holds named numbers (with an optional
-`unit`) or a phrase. `tolerance` is an absolute difference or a test in words, and `why` defends it.
-`when` lists the paper's settings. `checkable: false` marks a claim that our copy of the paper
-cannot decide.
-"""
-
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import yaml
 
+from roughlib.book.contents import read_yaml
+from roughlib.checks import choice, number
 from roughlib.paths import ROOT
 
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
 HOLDS, DOES_NOT_HOLD = "holds", "does not hold"  # where there is no experiment to replicate
 INCONCLUSIVE, NOT_CHECKABLE, DOES_NOT_APPLY = "inconclusive", "not checkable", "does not apply"
 EMPIRICAL, CONSTRUCTION, OURS = "empirical", "construction", "ours"
+NEEDED = ["chapter", "section", "claim", "published", "tolerance", "evidence"]
+FIELDS = [*NEEDED, "group", "unit", "relative", "why", "when", "checkable"]
 Claim = dict[str, Any]
 
 
 @cache
 def claims() -> dict[str, Claim]:
     """Every claim by its id. `paper` is the name of the file that holds it."""
-    return {
-        id_: {"group": EMPIRICAL, "paper": path.stem} | claim
-        for path in sorted((ROOT / "data" / "claims").glob("*.yml"))
-        for id_, claim in yaml.safe_load(path.read_bytes()).items()
-    }
+    found = {}
+    for path in sorted((ROOT / "data" / "claims").glob("*.yml")):
+        read_yaml(path)  # refuses a slip of syntax, or a key that is typed twice
+        for id_, claim in yaml.safe_load(path.read_bytes()).items():
+            where = f"In data/claims/{path.name}, {id_}:"
+            _check(claim, where)
+            found[id_] = {"group": EMPIRICAL, "paper": path.stem, "where": where} | claim
+    return found
+
+
+def _check(claim: Any, where: str) -> None:
+    """Refuse a mistyped entry."""
+    for field in claim if isinstance(claim, dict) else [claim]:
+        choice(f"{where} a field", field, FIELDS)
+    if missing := [field for field in NEEDED if claim.get(field) is None]:
+        raise ValueError(f"{where} {missing[0]} is missing.")
+    if isinstance(claim["published"], dict):
+        for name, value in _known(claim["published"]).items():
+            number(f"{where} the published {name!r}", value)
+    elif not isinstance(claim["published"], str):
+        raise ValueError(f"{where} published takes a line for each number, as `name: number`.")
 
 
 def published(id_: str) -> Any:
@@ -60,19 +72,15 @@ def judge(
 ) -> dict[str, str]:
     """Our result in words, and its verdict. Numbers are checked against the claim's tolerance."""
     if not isinstance(ours, str):
-        theirs = claim["published"]
-        checks = [abs(ours[name] - theirs[name]) <= claim["tolerance"] for name in theirs]
-        # One decimal more than the paper gives, so that a near miss shows as one.
-        decimals = 1 + max(len(f"{value:g}".partition(".")[2]) for value in theirs.values())
-        ours = in_words(claim, {name: ours[name] for name in theirs}, f",.{decimals}f")
-    changed = [
-        f"{name} {settings[name]}, not {value}"
-        for name, value in claim.get("when", {}).items()
-        if settings.get(name, value) != value
-    ]
+        ours, checks = _compare(claim, ours)
+    changed = []
+    for name, value in claim.get("when", {}).items():
+        choice(f"{claim.get('where')} a name under when", name, settings)
+        if settings[name] != value:
+            changed.append(f"{name} {settings[name]}, not {value}")
     if changed:
         return {"ours": f"run with {'; '.join(changed)}", "verdict": DOES_NOT_APPLY}
-    if not claim.get("checkable", True):
+    if not claim.get("checkable", True) or not _known(claim["published"]):
         return {"ours": ours, "verdict": NOT_CHECKABLE}
     if verdict is not None:
         return {"ours": ours, "verdict": verdict}
@@ -83,10 +91,33 @@ def judge(
     return {"ours": ours, "verdict": yes if all(checks) else PARTLY if any(checks) else no}
 
 
-def in_words(claim: Claim, value: Mapping[str, float] | float | str, spec: str = ",g") -> str:
+def _compare(claim: Claim, ours: Mapping[str, float]) -> tuple[str, list[bool]]:
+    """Our numbers in words, and whether each published one is matched."""
+    where, theirs = claim.get("where"), claim["published"]
+    if not isinstance(theirs, dict):
+        raise ValueError(f"{where} give published as a number for each of {', '.join(ours)}.")
+    for name in theirs:
+        choice(f"{where} a name under published", name, ours)
+    margins = {"abs_tol": claim["tolerance"], "rel_tol": claim.get("relative", 0)}
+    for margin in margins.values():
+        number(f"{where} a tolerance", margin, 0)
+    known = _known(theirs)
+    # One decimal more than the paper gives, so that a near miss shows as one.
+    decimals = 1 + max((len(f"{x:g}".partition(".")[2]) for x in known.values()), default=1)
+    words = in_words(claim, {name: ours[name] for name in known or theirs}, f",.{decimals}f")
+    return words, [math.isclose(ours[name], known[name], **margins) for name in known]
+
+
+def _known(value: Any) -> Any:
+    """Named numbers without the blanks, which stand for those that we lack."""
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+def in_words(claim: Claim, value: Mapping[str, float] | str, spec: str = ",g") -> str:
     """A phrase as it is, or numbers with the claim's unit."""
-    if isinstance(value, Mapping) and len(value) == 1:
-        (value,) = value.values()
-    if isinstance(value, Mapping):
-        return "; ".join(f"{name}: {in_words(claim, each, spec)}" for name, each in value.items())
-    return value if isinstance(value, str) else f"{value:{spec}}{claim.get('unit', '')}"
+    if isinstance(value, str):
+        return value
+    label = "{}: " if len(claim["published"]) > 1 else ""
+    unit = claim.get("unit", "")
+    words = [f"{label.format(name)}{x:{spec}}{unit}" for name, x in _known(value).items()]
+    return "; ".join(words) or "not available to us"

@@ -11,6 +11,7 @@ from roughlib.book.results import KEY
 from roughlib.evaluation.intervals import Interval
 
 CLAIM = {"chapter": "c", "section": "5", "published": "rises", "evidence": ["a", "other/b"]}
+CLAIM |= {"tolerance": "it never falls"}
 
 
 @pytest.fixture
@@ -48,6 +49,57 @@ def test_doubt_outranks_the_checks_but_not_other_settings():
 
 def test_every_stated_claim_is_in_a_known_group():
     assert {claim["group"] for claim in claims.claims().values()} <= set(scorecard.GROUPS)
+
+
+@pytest.fixture
+def typed(monkeypatch, tmp_path):
+    """Judges Table 4 after a reader's edit to a copy of the real file. The values are stand-ins."""
+    text = (claims.ROOT / "data/claims/cbcf.yml").read_text("utf-8")
+    (tmp_path / "data/claims").mkdir(parents=True)
+    monkeypatch.setattr(claims, "ROOT", tmp_path)
+    entry = text[text.index("cbcf-class-sizes:") : text.index("cbcf-example:")]
+    ours = {"l = 1": 1000.0, "l = 2": 100.0, "l = 3": 10.0, "l = 4": 1.0, "l = 5": 0.1}
+
+    def judged(old, new):
+        (tmp_path / "data/claims/cbcf.yml").write_text(re.sub(old, new, entry), "utf-8")
+        claim = claims.claims.__wrapped__()["cbcf-class-sizes"]
+        theirs = claims.in_words(claim, claim["published"])
+        return theirs, *claims.judge(claim, ours, [], {"threshold": 3}).values()
+
+    return judged
+
+
+def test_a_claim_is_judged_once_its_blanks_are_filled(typed):
+    theirs, ours, verdict = typed("^$", "")
+    assert (theirs, verdict) == ("not available to us", "not checkable")
+    assert ours.startswith("l = 1: 1,000.00; l = 2: 100.00")
+    assert typed("l = 1:", "l = 1: 1040") == ("l = 1: 1,040", "l = 1: 1,000.0", "replicated")
+    assert typed("l = 5:", "l = 5: 0")[2] == "replicated"
+    assert typed("l = 2:", "l = 2: 110")[2] == "not replicated"
+    assert typed(r"(l = \d:)", r"\1 10")[2] == "partly"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("l = 1:", "l = 1: 583,3", "published 'l = 1' must be a number, not '583,3'"),
+        ("l = 1:", "l = 1: 48%", "must be a number, not '48%'"),
+        ("l = 1:", "l = 1: .nan", "must be a number"),
+        ("l = 1:", "l=1: 5", "must be one of l = 1, .*, not 'l=1'"),
+        ("l = 1:", "l = 1:5", "not valid YAML"),
+        ("l = 1:", "l = 2: 5", "'l = 2' appears twice"),
+        ("  l = 5:", "l = 5: 5", "a field must be one of .*, not 'l = 5'"),
+        ("  published", "  publised", "not 'publised'"),
+        ("(?s)published.*l = 5:", "published: [9, 8]", "a line for each number"),
+        ("(?s)published.*l = 5:", "published: 9 8", "a number for each of l = 1, l = 2"),
+        ("(?s)published.*l = 5:", "published:", "published is missing"),
+        ("tolerance: 0.5", "tolerance: 5%", "a tolerance must be a number"),
+        ("threshold", "treshold", "under when must be one of threshold"),
+    ],
+)
+def test_a_mistyped_entry_is_refused_by_name(typed, old, new, message):
+    with pytest.raises(ValueError, match=rf"cbcf\.yml(.|\n)*{message}"):
+        typed(old, new)
 
 
 @pytest.fixture
