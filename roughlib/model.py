@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from copy import copy, deepcopy
 from functools import partial
+from inspect import getattr_static
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -45,11 +46,16 @@ class Model(BaseEstimator):
     def _learn(self, data: Dataset) -> None:
         raise NotImplementedError
 
+    def _stock(self) -> type:
+        """The library's class that this is, or is a subclass of."""
+        return next(each for each in type(self).__mro__ if each.__module__.startswith("roughlib."))
+
     def _is_stock(self, *names: str) -> bool:
         """Whether these methods are still the library's, so that its shortcuts for them hold."""
-        stock = next(each for each in type(self).__mro__ if each.__module__.startswith("roughlib."))
+        stock = self._stock()
         return all(
-            name not in vars(self) and getattr(type(self), name, None) is getattr(stock, name, None)
+            name not in vars(self)
+            and getattr_static(type(self), name, None) is getattr_static(stock, name, None)
             for name in names
         )
 
@@ -162,13 +168,39 @@ def predict_all(model: Any, data: Dataset, rows: np.ndarray) -> np.ndarray:
 
 def predictions_of(model: Any, pairs: pd.DataFrame) -> np.ndarray:
     """What anyone's `predict` gives for these pairs, checked. It never sees their ratings."""
-    predictions = np.array(model.predict(pairs[["user", "item"]].reset_index(drop=True)), float)
+    pairs = pairs[["user", "item"]].reset_index(drop=True)
+    predictions = model.predict(pairs.copy())  # it may sort them in place
+    if isinstance(predictions, pd.Series | pd.DataFrame):
+        predictions = predictions.iloc[_order_of_pairs(model, predictions.index, pairs)]
+    predictions = np.array(predictions, float)
     if predictions.shape not in [(len(pairs),), (len(pairs), 1)] or np.isinf(predictions).any():
         raise ValueError(
             f"{type(model).__name__}.predict must give a finite number, or NaN, for each of the "
             f"{len(pairs):,} pairs. It gave {predictions!r}, of shape {predictions.shape}."
         )
     return predictions.ravel()
+
+
+def order_of(labels: pd.Index, asked: pd.Index) -> np.ndarray | slice:
+    """How to put labelled answers in the order `asked`. Other labels say nothing of the order."""
+    if len(labels) == len(asked) and asked.isin(labels).all():
+        return labels.get_indexer(asked)
+    return slice(None)
+
+
+def _order_of_pairs(model: Any, index: pd.Index, pairs: pd.DataFrame) -> np.ndarray | slice:
+    """The same for predictions, which may be labelled by the pairs' rows, users or items."""
+    ids = [pd.Index(pairs[side]) for side in pairs]
+    labels = index.get_level_values(-1)  # groupby puts its keys in front
+    if not any(map(labels.equals, ids)) and pairs.index.isin(labels).all():
+        return order_of(labels, pairs.index)
+    for labels in map(index.get_level_values, range(index.nlevels)):
+        if not any(map(labels.equals, ids)) and {*labels} in [{*each} for each in ids]:
+            raise ValueError(
+                f"{type(model).__name__}.predict gave its users or items in another order. Keep "
+                "the order of the pairs, or their index."
+            )
+    return slice(None)
 
 
 def best_unrated(

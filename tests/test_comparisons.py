@@ -232,7 +232,7 @@ def test_models_that_only_make_lists_are_paired_by_ndcg(data, test):
         (rl.UBCF(), {"measure": "ndcg", "n": None}, "measure"),
         (rl.UBCF(), {"threshold": 9}, "No rating reaches"),
         (rl.Tuned(rl.EASE()), {"n": None}, "Last has no method predict"),
-        (rl.Tuned(rl.KernelRanker()), {}, "Last recommends from attributes"),
+        (rl.Tuned(rl.KernelRanker()), {}, "KernelRanker.recommend takes the users, items"),
     ],
 )
 def test_everything_is_checked_before_any_work(last, options, message):
@@ -244,8 +244,6 @@ def test_everything_is_checked_before_any_work(last, options, message):
 def test_a_comparison_that_could_judge_nothing_is_refused(data):
     with pytest.raises(ValueError, match="nothing to judge"):
         rl.compare(models(), data.as_clicks(), n=None)
-    with pytest.raises(TypeError, match="evaluate_ranking"):
-        rl.compare(models(), data, rl.cold_start_folds(data, folds=2))
 
 
 def test_cold_models_are_checked_before_any_work(data):

@@ -63,7 +63,9 @@ def test_an_interval_that_is_clear_never_prints_as_ending_at_zero():
 def test_tables_are_paired_by_user_on_one_measure():
     a = pd.DataFrame({"fold": [0, 1, 0], "user": [7, 7, 8], "mae": [1, 3, 5], "rmse": 9})
     b = pd.DataFrame({"fold": 0, "user": [8, 7], "mae": [4, 1], "rmse": 6})
-    assert (rl.paired(a, b), rl.paired(a, b, measure="rmse")) == ((1, 1, 1), (3, 3, 3))
+    assert rl.paired(a, b).mean == pytest.approx((3 + 3) / 2 - 2.5)  # each fold counts once
+    assert rl.paired(a, b, measure="rmse") == (3, 3, 3)
+    assert rl.paired(a.query("fold == 0"), b) == pytest.approx(rl.paired([1, 5], [1, 4]))
 
 
 @pytest.mark.parametrize(

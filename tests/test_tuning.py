@@ -183,13 +183,6 @@ def test_a_hit_that_no_rating_reaches_is_refused(data):
         rl.Tuned(rl.EASE(), hit=6).fit(data)
 
 
-def test_a_comparison_says_whose_lists_were_not_tuned(data):
-    models = {"A": rl.Tuned(rl.Baseline()), "B": rl.Tuned(rl.EASE()), "C": rl.UserMean()}
-    assert "Tuned for errors: A." in str(rl.compare(models, data, 2))
-    assert "Tuned for" not in str(rl.compare(models, data, 2, measure="ndcg"))
-    assert "Tuned for" not in str(rl.compare({"A": models["A"]}, data, 2, n=None))
-
-
 @pytest.mark.parametrize("options", [{"measure": "mae"}, {"split": rl.time_split}])
 def test_an_error_or_a_split_of_your_own_is_obeyed_on_cold_folds(movielens, options):
     tuned, fits = spying(rl.Baseline(), regularization=[1, 50], **options)

@@ -6,8 +6,8 @@
 | What is held out? | `splits`, `cold_folds` | A function that gives a mask, or fold labels |
 | What is measured? | `measures`, on lists from `rankings` | A column, and its name |
 | How is a model scored? | `engine` | |
-| What does a user call? | `calls`, `comparison`; `accuracies` for rules | A view of its rows |
-| How sure is a gap? | `intervals` | |
+| What does a user call? | `calls`, `comparing`; `accuracies` for rules | A view of its rows |
+| How sure is a gap? | `intervals`, shown by `comparison` | |
 | How are settings chosen? | `tuning` | |
-| Against what? | `rivals` | Its first lines give the steps |
+| Against what? | `rivals`, named in `lineup` | The first lines of `rivals` give the steps |
 """

@@ -3,18 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.cold_folds import Fold, check_folds
-from roughlib.evaluation.contract import Goal, has, require, takes_tables
-from roughlib.evaluation.engine import TUNING, score, score_all, score_cold
+from roughlib.evaluation.contract import Goal, has, require, require_lists
+from roughlib.evaluation.engine import TUNING, score, score_all
 from roughlib.evaluation.measures import summarise
 from roughlib.evaluation.splits import Ids, Split, check_reached, one_split, ratings_by, splits_of
 from roughlib.model import default_hit
-from roughlib.parallel import parallel_map
 
 Sizes = int | Iterable[int] | None
 
@@ -132,62 +129,6 @@ def evaluate_lists(
     return pd.DataFrame([{**rows[measures].mean(), "users": len(rows), **rows[counts].sum()}])
 
 
-def evaluate_ranking(
-    model: Any,
-    folds: list[Fold],
-    n: int = 10,
-    n_jobs: int | None = None,
-) -> pd.DataFrame:
-    """Fit on each of the `cold_start_folds` and judge its lists: a row per fold, ranker and user.
-
-    `model` is one model, a dict of them by name, or a function from the training data to fitted
-    models by name. "Random" is always added, and a lone `KernelRanker` is reported as "Kernel
-    granules", beside "Ignoring the user". A model is any object with `fit(data)` and one of:
-
-    - `recommend(user_ids, n)`, best first, or else `predict(pairs)`. It is fitted on data that
-      declare the new users and items, with their attributes and without their ratings.
-    - `recommend(users, items, n)` or `scores(users, items)`, on tables of attributes. It is fitted
-      on data without the new ones. The second parameter must be called `items`.
-    - `recommend(users, items)` or `strength(users, items)`, unranked as in `NRSTU`. A list is then
-      `n` items drawn from the recommendations.
-
-    `recommend` is asked to rank every item. Those that it gives an equal `score` are tied.
-
-    - `precision`: the share of the `n` places that hold an item the user likes.
-    - `ndcg`: the likes in the list, each over log2(place + 1), as a share of the most possible.
-      Both are 0 for a user who likes nothing or gets nothing, so every test user counts.
-    - `auc`: among the items that the user rated, how often a liked one outranks a disliked one.
-      Chance is 0.5. It is NaN for a user without both kinds.
-    - `catalogue`: the share of the fold's items that are in somebody's list.
-    - `ratings`: how many of the user's ratings were held out.
-
-    Each is its exact mean over all ways to break ties, user by user. Ids often follow popularity,
-    so giving ties to the lower id would leak the answer.
-
-    >>> folds = rl.cold_start_folds(rl.load_movielens())
-    >>> result = rl.evaluate_ranking(rl.KernelRanker(), folds[:2])
-    >>> result.groupby("ranker")["precision"].mean().idxmax()
-    'Kernel granules'
-    """
-    checks.whole("n", n)
-    check_folds(folds)
-    if isinstance(model, Mapping):
-        for each in model.values():
-            require(each)
-
-    def judge(fold: Fold) -> pd.DataFrame:
-        rankers = _rankers(model, fold, Goal("ndcg", n, errors=False, new=fold.new))
-        if "Random" in rankers:
-            raise ValueError('"Random" names the chance level here. Give your model another name.')
-        rankers["Random"] = _Chance()
-        tables = {name: score_cold(ranker, fold, n) for name, ranker in rankers.items()}
-        return pd.concat(tables, names=["ranker"])
-
-    tables = parallel_map(judge, folds, n_jobs, "Judging")
-    rows = pd.concat(dict(enumerate(tables)), names=["fold"]).reset_index()
-    return rows[["fold", "ranker", "user", "precision", "ndcg", "auc", "catalogue", "ratings"]]
-
-
 def list_goal(
     models: Mapping[str, Any], data: Dataset, n: int | None, threshold: float | None
 ) -> Goal:
@@ -203,8 +144,8 @@ def list_goal(
         require(model, "predict", "recommend")
         if n is None and not has(model, "predict"):
             raise TypeError(f"{name} has no method predict, so n=None leaves nothing to judge.")
-        if n is not None and has(model, "recommend") and takes_tables(model):
-            raise TypeError(f"{name} recommends from attributes: judge it by rl.evaluate_ranking.")
+        if n is not None:
+            require_lists(model, is_cold=False)
     return Goal(n=n, hit=hit, errors=data.graded)
 
 
@@ -214,29 +155,6 @@ def check_detail(per_user: bool, per_rating: bool) -> None:
     checks.flag("per_rating", per_rating)
     if per_user and per_rating:
         raise ValueError("Ask for per_user or per_rating, not both.")
-
-
-class _Chance:
-    """Ties all items, so that its measures are exactly those of chance."""
-
-    def scores(self, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-        return np.zeros((len(users), len(items)))
-
-
-def _rankers(model: Any, fold: Fold, goal: Goal) -> dict[str, Any]:
-    """The fitted models, by name."""
-    if isinstance(model, Mapping):
-        return {name: fold.fit(each, goal) for name, each in model.items()}
-    if callable(model) and not has(model, "fit"):
-        rankers = dict(model(fold.train))
-        if by_ids := [name for name in rankers if not takes_tables(rankers[name])]:
-            again = model(fold.declared)
-            rankers |= {name: again[name] for name in by_ids}
-        return rankers
-    model = fold.fit(model, goal)
-    if has(model, "ignoring_the_user"):
-        return {"Kernel granules": model, "Ignoring the user": model.ignoring_the_user()}
-    return {type(model).__name__: model}
 
 
 def _errors(

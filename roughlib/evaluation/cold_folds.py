@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import Goal, fitted, require, takes_tables
+from roughlib.evaluation.contract import Goal, fitted, require, require_lists, takes_tables
 from roughlib.model import TOLERANCE, unit
 from roughlib.nrstu.baseline import Baseline, mapping
 
@@ -59,6 +59,7 @@ class Fold:
     def fit(self, model: Any, goal: Goal | None = None) -> Any:
         """A fitted copy of the model. One that is asked about ids has to know the new ones."""
         require(model)
+        require_lists(model, is_cold=True)
         return fitted(model, self.train if takes_tables(model) else self.declared, goal=goal)
 
 

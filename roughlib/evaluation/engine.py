@@ -14,12 +14,12 @@ from roughlib.evaluation.rankings import Ranking, best_of, score_tables, top_ran
 from roughlib.evaluation.splits import Split
 from roughlib.parallel import parallel_map
 
-TUNING = ["settings", "tuned_for"]  # the columns that a tuned model adds
+TUNING = ["settings", "tuned_for", "at_edge", "list_settings"]  # the columns that a search adds
 
 
 def score_all(
     models: Mapping[str, Any],
-    splits: Mapping[Any, Split],
+    splits: Mapping[Any, Split | Fold],
     goal: Goal,
     ks: list[int] | None,
     n_jobs: int | None,
@@ -48,37 +48,37 @@ def score(
 ) -> pd.DataFrame:
     """Fit a copy of the model and judge it: a row per user, or rating, and for each of `ks`."""
     if isinstance(split, Fold):
-        return score_cold(split.fit(model, goal), split, goal.n or 10)
+        model = split.fit(model, goal._replace(new=split.new))
+        return _with_searches(_cold_rows(model, split, goal.n or 10), [model])
     if ks and not contract.sweeps(model):
         tables = [score(fresh(model, k=k), split, goal, None, n_jobs, per_rating) for k in ks]
         return pd.concat(tables, ignore_index=True)
 
     train, ratings = split.train, split.ratings
-    model = fitted(model, train, n_jobs, goal)
-    ks = ks or [contract.own_k(model)]
-    has_errors = goal.errors and has(model, "predict")
-    results = contract.sweep(model, ratings, ks) if has_errors else contract.blank(ratings)
+    goal = goal._replace(errors=goal.errors and has(model, "predict"))
+    fits = [fitted(model, train, n_jobs, goal)]
+    results = contract.sweep(fits[0], ratings, ks) if goal.errors else contract.blank(ratings)
     if split.left_out:  # coverage and candidates stay those of the full fit
-        results = results._replace(predictions=contract.left_out(model, train, ratings, ks, n_jobs))
+        results = results._replace(predictions=_left_out(fits[0], split, ks, n_jobs))
+    sizes = ks or [contract.own_k(model)]
     if per_rating:
-        tables = [ratings.assign(k=k, prediction=p) for k, p in zip(ks, results.predictions)]
+        tables = [ratings.assign(k=k, prediction=p) for k, p in zip(sizes, results.predictions)]
         return pd.concat(tables)[["k", "user", "item", "rating", "prediction"]]
 
-    skips = goal.may_skip and getattr(model, "fallback", None) == "skip"
-    scale = split.data.scale if has_errors and not skips else None
-    rows = measures.error_measures(ratings, ks, results, train.shape[0], scale)
-    if is_stock(model) and hasattr(model, "measure_"):
-        rows["settings"] = [model.best_] * len(rows)
-        rows["tuned_for"] = model.measure_ if model.best_ else None
-    if goal.n is None:
-        return rows
-    rankings = top_rankings(model, train, pd.Index(rows["user"]), goal.n)
-    hits = split.hits(goal.hit)
-    raters = np.bincount(train.columns, minlength=train.shape[1])
-    return rows.join(measures.list_measures(rankings, goal.n, hits, raters))
+    counts_skipped = goal.errors and not (goal.may_skip and contract.skips(fits[0]))
+    scale = split.data.scale if counts_skipped else None
+    rows = measures.error_measures(ratings, sizes, results, train.shape[0], scale)
+    if goal.n is not None:
+        for_lists = goal._replace(errors=False)
+        if _searched(fits[0]) and not fits[0].suits(for_lists):  # good errors can mean poor lists
+            fits.append(fitted(model, train, n_jobs, for_lists))
+        rankings = top_rankings(fits[-1], train, pd.Index(rows["user"]), goal.n)
+        raters = np.bincount(train.columns, minlength=train.shape[1])
+        rows = rows.join(measures.list_measures(rankings, goal.n, split.hits(goal.hit), raters))
+    return _with_searches(rows, fits)
 
 
-def score_cold(model: Any, fold: Fold, n: int) -> pd.DataFrame:
+def _cold_rows(model: Any, fold: Fold, n: int) -> pd.DataFrame:
     """Judge a fitted model on a cold fold: a row per user. AUC needs every item's score."""
     users, items = fold.rated.shape
     auc = np.empty(users)
@@ -91,4 +91,36 @@ def score_cold(model: Any, fold: Fold, n: int) -> pd.DataFrame:
 
     rows = measures.list_measures(rankings(), n, fold.liked, np.zeros(items))
     rows = rows.drop(columns="popularity").fillna(0)  # here every test user counts
-    return rows.assign(user=fold.users.index, auc=auc, ratings=fold.rated.sum(axis=1))
+    rows.insert(0, "user", fold.users.index)
+    return rows.assign(auc=auc, ratings=fold.rated.sum(axis=1))
+
+
+def _left_out(model: Any, split: Split, ks: list[int] | None, n_jobs: int | None) -> np.ndarray:
+    """For each k, each rating's prediction by the model as it would be without that rating."""
+    data, ratings = split.data, split.ratings
+    if has(model, "predict_left_out") and is_stock(model, "fit", "predict"):
+        known = model.predict_left_out(ratings[["user", "item"]], *([ks] if ks else []))
+        if known is not None:
+            return np.atleast_2d(known)
+
+    def refit(place: int) -> np.ndarray:
+        rest = data.select(np.arange(len(data.values)) != place)
+        return contract.sweep(fitted(model, rest), ratings.loc[[place]], ks).predictions
+
+    return np.hstack(parallel_map(refit, ratings.index.tolist(), n_jobs, "Refitting each rating"))
+
+
+def _searched(model: Any) -> bool:
+    return is_stock(model) and has(model, "report")
+
+
+def _with_searches(rows: pd.DataFrame, fits: list) -> pd.DataFrame:
+    """Add what a `Tuned` reports of its search, and of a second one for its lists."""
+    if not _searched(fits[0]):
+        return rows
+    report = fits[0].report()
+    if len(fits) > 1:
+        second = fits[1].report()
+        report["list_settings"] = second["settings"]
+        report["at_edge"] += [f"{each} for lists" for each in second["at_edge"]]
+    return rows.assign(**{name: [value] * len(rows) for name, value in report.items()})

@@ -43,6 +43,13 @@ class Interval(NamedTuple):
         return f"{mean} (no interval)" if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
 
+class Reference(Interval):
+    """A model's gap from itself, which is not shown and is no test."""
+
+    def __format__(self, spec: str) -> str:
+        return ""
+
+
 def formatted(value: Any, spec: str) -> str:
     """A number with a true minus sign, and with no sign if it reads as zero."""
     number = format(value, spec)
@@ -52,10 +59,11 @@ def formatted(value: Any, spec: str) -> str:
 def paired(a: Any, b: Any = 0, seed: int = 0, measure: str | None = None) -> Interval:
     """The mean of `a - b` over users or folds, with a seeded 95% bootstrap interval.
 
-    `a` and `b` are numbers in the same order, Series matched by their index, or tables with a row
-    per user, as `per_user=True` gives. Of a table it takes each user's mean of `measure`, by
-    default "mae", or "ndcg" if a compared model has no errors, or else "precision". Pairs with a
-    gap are left out.
+    `a` and `b` are numbers in the same order, or Series matched by their index; a pair that lacks
+    one side is left out. Or they are tables with a row per user, as `per_user=True` gives. The gap
+    is then the difference of their scores on the users whom both have: the means of `measure` over
+    users, and then over folds. By default that is "mae", or "ndcg" if a compared model has no
+    errors, or else "precision".
 
     The interval is stretched as Student's t stretches the normal, or a few folds would look surer
     than they are. The result has `mean`, `low`, `high` and `sign`; fewer than two pairs give no
@@ -83,15 +91,17 @@ def holm(gaps: Mapping[Any, Interval], margin: float = 0) -> pd.DataFrame:
     """Judge a few gaps together, at 5% for all of them by Holm's method: a row per gap.
 
     `p` is the corrected p-value of "no difference", and `p_equal` that of "a difference of at least
-    `margin`". The `verdict` is "equal" if the gap is clearly inside the margin, else "higher" or
-    "lower" if it is clearly not zero, else "unclear".
+    `margin`". Before correction, `p_equal` is twice that of the usual two one-sided tests (TOST),
+    so that it agrees with a 95% interval. The `verdict` is "equal" if the gap is clearly inside the
+    margin, else "higher" or "lower" if it is clearly not zero, else "unclear". The reference row of
+    a `Comparison` is left out, and a gap with no interval does not count among the tests.
     Each interval is read as a normal one, which suits gaps over users but not over a few folds.
 
     >>> gaps = {"A": rl.Interval(0.1, 0.08, 0.12), "B": rl.Interval(0.001, -0.002, 0.004)}
     >>> rl.holm(gaps, margin=0.01)["verdict"].tolist()
     ['higher', 'equal']
     """
-    gaps = dict(gaps)
+    gaps = _tests(gaps)
     checks.number("margin", margin, 0)
     mean, low, high = np.reshape(list(gaps.values()), (-1, 3)).T
     error = np.maximum((high - low) / (2 * ndtri(0.975)), 1e-100)  # the standard error
@@ -106,11 +116,23 @@ def holm(gaps: Mapping[Any, Interval], margin: float = 0) -> pd.DataFrame:
 
 def _corrected(p: np.ndarray) -> np.ndarray:
     """Holm: the smallest of m p-values is multiplied by m, the next by m - 1, and so on."""
-    p = np.nan_to_num(p, nan=1)
-    order = np.argsort(p)
-    corrected = np.empty(len(p))
-    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    tests = np.count_nonzero(~np.isnan(p))
+    order = np.argsort(p)[:tests]
+    corrected = np.ones(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(tests, 0, -1))
     return corrected.clip(max=1)
+
+
+def _tests(gaps: Mapping[Any, Interval]) -> dict[Any, Interval]:
+    """Named intervals, checked, without a model's gap from itself."""
+    gaps = dict(gaps) if isinstance(gaps, Mapping | pd.Series) else {"gaps": gaps}
+    for name, gap in gaps.items():
+        if not isinstance(gap, Interval):
+            raise TypeError(
+                f'Give an rl.Interval for each name, as in table["mae_gap"] or from rl.paired. '
+                f"{name!r} has a {type(gap).__name__}."
+            )
+    return {name: gap for name, gap in gaps.items() if not isinstance(gap, Reference)}
 
 
 def plot_gaps(gaps: Mapping[Any, Interval], ax: Any = None, margin: float = 0) -> Any:
@@ -122,7 +144,7 @@ def plot_gaps(gaps: Mapping[Any, Interval], ax: Any = None, margin: float = 0) -
     """
     from matplotlib import pyplot  # slow to import, and nothing else here needs it
 
-    gaps = {name: gap for name, gap in dict(gaps).items() if not np.isnan(gap.mean)}
+    gaps = {name: gap for name, gap in _tests(gaps).items() if not np.isnan(gap.mean)}
     if ax is None:
         _, ax = pyplot.subplots(figsize=(6.4, 1.2 + 0.3 * len(gaps)), layout="constrained")
     mean, low, high = np.reshape(list(gaps.values()), (-1, 3)).T
@@ -142,7 +164,8 @@ def _differences(a: Any, b: Any, measure: str | None) -> np.ndarray:
     """`a - b` for each pair that has both."""
     if tables := [x for x in (a, b) if isinstance(x, pd.DataFrame)]:
         measure = measure or _usual_measure(tables)
-    a, b = (_by_user(x, measure) if isinstance(x, pd.DataFrame) else x for x in (a, b))
+        users = _shared_users(tables, measure)
+        a, b = (_by_user(x, measure, users) if isinstance(x, pd.DataFrame) else x for x in (a, b))
     if isinstance(a, pd.Series) and isinstance(b, pd.Series) and not a.index.equals(b.index):
         if a.index.has_duplicates or b.index.has_duplicates:
             raise ValueError("An index repeats a label, so the pairs are unclear. Average by it.")
@@ -169,13 +192,29 @@ def _usual_measure(tables: list[pd.DataFrame]) -> str:
     )
 
 
-def _by_user(rows: pd.DataFrame, measure: str | None) -> pd.Series:
-    if "user" not in rows or measure not in rows:
-        raise ValueError(
-            f"A table needs the columns 'user' and {measure!r}, as per_user=True gives. This one "
-            f"has {list(rows)}. Name another column with measure=."
-        )
-    for name in {"k", "model", "ranker"} & set(rows):
-        if rows[name].nunique() > 1:
-            raise ValueError(f"A table has several values of {name}. Choose the rows of one.")
-    return rows.groupby("user")[measure].mean()
+def _shared_users(tables: list[pd.DataFrame], measure: str) -> pd.Index:
+    """Those who are in every table, and have the measure in one at least."""
+    for rows in tables:
+        if "user" not in rows or measure not in rows:
+            raise ValueError(
+                f"A table needs the columns 'user' and {measure!r}, as per_user=True gives. This "
+                f"one has {list(rows)}. Name another column with measure=."
+            )
+        for name in {"k", "model", "ranker"} & set(rows):
+            if rows[name].nunique() > 1:
+                raise ValueError(f"A table has several values of {name}. Choose the rows of one.")
+    users = pd.Index(pd.concat([rows["user"][rows[measure].notna()] for rows in tables]).unique())
+    return users[users.isin(tables[0]["user"]) & users.isin(tables[-1]["user"])]
+
+
+def _by_user(rows: pd.DataFrame, measure: str, users: pd.Index) -> pd.Series:
+    """A number for each user, whose mean is the table's score. With one fold, it is their own.
+
+    A user in many folds, or in small ones, pulls harder on the score, and lies further from it.
+    """
+    rows = rows[rows["user"].isin(users) & rows[measure].notna()]
+    fold = rows.get("fold", pd.Series(0, rows.index))
+    weight = 1 / (fold.map(fold.value_counts()) * fold.nunique())
+    score = (weight * rows[measure]).sum(min_count=1)
+    pull = (weight * (rows[measure] - score)).groupby(rows["user"]).sum()
+    return score + len(users) * pull.reindex(users, fill_value=0)

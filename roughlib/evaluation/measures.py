@@ -16,6 +16,7 @@ from roughlib.model import Sweep
 USER_ERRORS = ("mae", "rmse")
 ERRORS = (*USER_ERRORS, "pooled_mae", "pooled_rmse")  # lower is better
 LISTS = ("precision", "recall", "ndcg")  # higher is better
+COLD = (*LISTS, "auc")  # on cold folds
 AVERAGED = [*USER_ERRORS, "coverage", "candidates", "reduction_rate"]
 
 

@@ -9,8 +9,15 @@ import pandas as pd
 
 from roughlib.data.dataset import Dataset
 from roughlib.evaluation.cold_folds import Fold
-from roughlib.evaluation.contract import has, has_own_lists, is_ranked, takes_n, takes_tables
-from roughlib.model import TOLERANCE, best_unrated, predict_all, predictions_of, unit
+from roughlib.evaluation.contract import (
+    answering,
+    has,
+    has_own_lists,
+    is_ranked,
+    takes_n,
+    takes_tables,
+)
+from roughlib.model import TOLERANCE, best_unrated, order_of, predict_all, predictions_of, unit
 from roughlib.nrstu.large import NO_RULE
 from roughlib.parallel import blocks
 from roughlib.ties import BARRED, DECIMALS
@@ -47,7 +54,7 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
     A model gives ties to the lower id, and ids often follow popularity. So where a tie runs on
     past the end of a list, we ask for a longer one.
     """
-    items = train.shape[1]
+    model, items = answering(model), train.shape[1]
     rows = np.arange(len(users))  # the users whose lists are not yet settled
     if has_own_lists(model):
         # Anyone else's top n need not be the start of a longer list, so it stands unless tied.
@@ -70,13 +77,17 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
         length *= LONGER
 
 
-def _ask(model: Any, train: Dataset, users: pd.Index, rows: np.ndarray, n: int) -> Ranking:
-    """The top `n` of the users in these `rows`: by `recommend`, or else by the predictions."""
-    if has(model, "recommend"):
-        lists = model.recommend(users[rows], n)
-    else:
+def lists_of(model: Any, train: Dataset, users: Any, n: int, among: Any = None) -> pd.DataFrame:
+    """Any fitted model's top `n`: by `recommend`, or else by the predictions."""
+    if not has(model, "recommend"):
         scores = partial(predict_all, model, train)
-        lists = best_unrated(scores, train, users[rows], n, unit=unit(train), n_jobs=1)
+        return best_unrated(scores, train, users, n, among, unit(train), n_jobs=1)
+    return model.recommend(users, n) if among is None else model.recommend(users, n, among=among)
+
+
+def _ask(model: Any, train: Dataset, users: pd.Index, rows: np.ndarray, n: int) -> Ranking:
+    """The top `n` of the users in these `rows`."""
+    lists = lists_of(model, train, users[rows], n)
     ranking = _read(model, lists, train, users[rows])
     return ranking._replace(row=rows[ranking.row])
 
@@ -86,7 +97,7 @@ def score_tables(model: Any, fold: Fold) -> Iterator[tuple[slice, np.ndarray]]:
 
     Scores are equal where items tie, and -inf where an item is not listed.
     """
-    users, items = fold.users, fold.items
+    model, users, items = answering(model), fold.users, fold.items
     for block in blocks(len(users), fold.data.shape[1]):
         table = _score_table(model, fold.data, users.iloc[block], items)
         yield block, np.where(np.isnan(table), BARRED, table.round(DECIMALS))
@@ -116,6 +127,11 @@ def _table_of_lists(
     else:
         lists = model.recommend(users, items)
     ranking = _read(model, lists, data, users.index)
+    if not is_ranked(model) and "score" in lists and lists["score"].nunique() > 1:
+        raise TypeError(
+            f"{type(model).__name__}.recommend gives scores, but takes no n. To be judged in their "
+            "order, take (users, items, n). To be judged as unranked sets, leave out score."
+        )
     table = np.full((len(users), data.shape[1]), BARRED)
     table[ranking.row, ranking.column] = -ranking.above if is_ranked(model) else 0
     return table[:, data.item_columns(items.index)]
@@ -161,7 +177,11 @@ def _ranking(row: np.ndarray, column: np.ndarray, tied: np.ndarray) -> Ranking:
 
 
 def _checked_table(model: Any, name: str, users: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
-    table = np.asarray(getattr(model, name)(users, items), float)
+    table = getattr(model, name)(users, items)
+    if isinstance(table, pd.DataFrame):  # by label, where its labels are the ids
+        rows, columns = order_of(table.index, users.index), order_of(table.columns, items.index)
+        table = table.iloc[rows, columns]
+    table = np.asarray(table, float)
     if table.shape != (len(users), len(items)):
         raise ValueError(
             f"{type(model).__name__}.{name} must give a row for each of the {len(users):,} users "

@@ -22,7 +22,8 @@ from roughlib.paths import replacing
 
 Ids = Iterable[Any] | None
 OFFICIAL_ORDER = 0x75697D99  # the CRC-32 of the users and items of MovieLens 100K, line by line
-ROLES = re.compile("train|learn", re.IGNORECASE)  # no fold is only for training
+# No fold is only for training, which scikit-learn marks with -1, or only for testing.
+ROLES = re.compile(r"train|learn|(test|valid\D*|-1)$", re.IGNORECASE)
 
 
 def rating_folds(data: Dataset, folds: int = 5, seed: int = 0) -> np.ndarray:
@@ -77,16 +78,18 @@ def time_split(data: Dataset, share: float = 0.2) -> TimeSplit:
     True
     """
     checks.number("share", share, 0, 1)
-    if data.times is None or np.isnan(data.times).any():
-        raise ValueError(
-            "A split by time needs a time for every rating, in a form that has one reading, such "
-            'as 2024-02-01. Name its column with timestamp="...".'
-        )
-    test = data.times > np.quantile(data.times, 1 - share, method="lower")
+    times = times_of(data, "A split by time")
+    test = times > np.quantile(times, 1 - share, method="lower")
     if not test.any():
         raise ValueError(f"No rating is later than the first {1 - share:.0%}. Raise the share.")
     user, item = (~np.isin(ids[test], ids[~test]) for ids in (data.rows, data.columns))
     return TimeSplit(test, *(int(mask.sum()) for mask in (test, user, item, user | item)))
+
+
+def has_future(data: Dataset, share: float = 0.2) -> bool:
+    """Whether `time_split` has anything to hold out. Coarse dates may leave nothing."""
+    times = times_of(data, "A split by time")
+    return np.count_nonzero(times < times.max()) > int((1 - share) * (len(times) - 1))
 
 
 def hide_all_but(data: Dataset, n: int, users: Ids = None, seed: int = 0) -> np.ndarray:
@@ -199,6 +202,16 @@ def ratings_by(data: Dataset, users: Ids) -> np.ndarray:
     return judged
 
 
+def times_of(data: Dataset, what: str) -> np.ndarray:
+    """The times of the ratings, which `what` cannot do without."""
+    if data.times is None or np.isnan(data.times).any():
+        raise ValueError(
+            f"{what} needs a time for every rating, in a form that has one reading, such as "
+            '2024-02-01. Name its column with timestamp="...".'
+        )
+    return data.times
+
+
 def check_reached(name: str, hit: float | None, data: Dataset) -> None:
     """Refuse a level for hits that leaves nothing to find."""
     if hit is not None and hit > data.values.max():
@@ -209,7 +222,7 @@ def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
     if np.ndim(folds) == 0:
         return rating_folds(data, folds, seed)
     if are_cold(folds):
-        raise TypeError("These are cold-start folds: judge them by rl.evaluate_ranking.")
+        raise TypeError("These are cold-start folds: judge them by rl.compare.")
     labels = data.aligned(folds, "folds")
     if pd.isna(labels).any() or (labels == labels[0]).all():
         raise ValueError(
@@ -223,8 +236,8 @@ def _refuse_roles(labels: np.ndarray) -> None:
     sizes = pd.Series(labels).value_counts()
     names = sizes.index.tolist()
     two_words = len(names) == 2 and isinstance(names[0], str)
-    two_unequal = len(names) == 2 and sizes.iloc[0] > 1.5 * sizes.iloc[1] + 1
-    if two_words or two_unequal or any(ROLES.match(str(name).strip()) for name in names):
+    one_is_larger = sizes.iloc[0] > 1.5 * sizes.iloc[1] + 1
+    if two_words or one_is_larger or any(ROLES.match(str(name).strip()) for name in names):
         raise ValueError(
             f"The labels {names[:5]} look like the parts of one split, and not like folds, each of "
             "which is held out in turn. Give the test ratings as a mask, such as "

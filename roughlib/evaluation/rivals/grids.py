@@ -11,7 +11,7 @@ from roughlib.cbcf.decision_classes import TopAttributes, TopRated
 from roughlib.cbcf.models import CBCF, UBCF
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.rivals import lists, outside, ratings
+from roughlib.evaluation.rivals import lists, outside, ratings, trending
 from roughlib.nrstu.baseline import Baseline
 from roughlib.nrstu.rules import NRSTU, RSTU
 
@@ -22,17 +22,31 @@ PENALTIES = [value / 1000 for value in WHOLE[:9]] + WHOLE
 SHRINKAGES = [0, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000]
 POWERS = [step / 5 for step in range(16)]
 STARTS = {"likes": 0.5}  # in place of the model's own: at 0, the others would suit the wrong aim
+COMPLETE = ("likes", "reduct", "threshold")  # these grids span all that there is
 
 
 def grids(model: Any, data: Dataset) -> Grids:
-    """The values to try for each setting. A model with nothing to tune has none."""
+    """The values to try for each setting that is still at its default."""
+    usual = _usual(model, data)
+    return {name: usual[name] for name in usual if not _is_set(model, name)}
+
+
+def _is_set(model: Any, name: str) -> bool:
+    """Whether a setting differs from the library's default, as a subclass's own default does."""
+    if "__" in name:
+        part, setting = name.split("__", 1)
+        return _is_set(getattr(model, part), setting)
+    return getattr(model, name) != getattr(model._stock(), name)
+
+
+def _usual(model: Any, data: Dataset) -> Grids:
     users, items = data.shape
     likes: Grids = {"likes": [0, 0.5, 0.75, 1]} if data.graded else {}
     match model:
         case UBCF():
-            return _neighbourhood(model, users)
+            return _neighbourhood(users)
         case CBCF():
-            return _reduction(model, data) | _neighbourhood(model, users)
+            return _reduction(data) | _neighbourhood(users)
         case Baseline():
             return {"regularization": PENALTIES}
         case ratings.ItemRatings():
@@ -61,11 +75,16 @@ def grids(model: Any, data: Dataset) -> Grids:
             factors = [2**power for power in range(9)]
             return {"regularization": PENALTIES, "factors": factors, "alpha": PENALTIES, **likes}
         case lists.Votes():
-            return _nested("model", grids(model.model, data) | {"k": _sizes(users)}) | likes
+            inner = grids(model.model, data)
+            if "k" in inner:
+                inner["k"] = _sizes(users)
+            return _nested("model", inner) | likes
         case lists.Hybrid():
             inner = grids(model.lists, data)
             inner.pop("likes", None)  # the rating model sees to that
             return {"power": [0, 0.25, 0.5, 1, 2, 4, 8]} | _nested("lists", inner)
+        case trending.Trending():
+            return {"half_life": [0.01, 0.02, 0.05, 0.1, 0.3], "power": [0, 0.5, 1, 1.5, 2]}
         case NRSTU() | RSTU():
             supports = [0.01, 0.02, 0.04, 0.06, 0.08, 0.1]
             confidences = [step / 10 for step in range(1, 10)]
@@ -73,21 +92,18 @@ def grids(model: Any, data: Dataset) -> Grids:
     return {}
 
 
-def _neighbourhood(model: UBCF | CBCF, users: int) -> Grids:
+def _neighbourhood(users: int) -> Grids:
     # The error keeps falling until k is a large share of the users, so the grid ends in tenths.
     tenths = [round(users * share / 10) for share in range(2, 11)]
     sizes = {k for k in (1, 5, 20, 50, 100, 200) if k < tenths[0]} | set(tenths)
-    weighting = {"significance": WHOLE} if model.significance else {}
-    return weighting | {"k": sorted(sizes - {0})}
+    return {"k": sorted(sizes - {0})}
 
 
-def _reduction(model: CBCF, data: Dataset) -> Grids:
+def _reduction(data: Dataset) -> Grids:
     flags = attributes.flags(data.items).shape[1]
     classes = [TopAttributes(l) for l in (2, 1) if l <= flags] + [TopRated(n) for n in (50, 20, 10)]
-    # A decision class that is the user's own function is their idea, and stays.
-    choices: Grids = {} if callable(model.decision_class) else {"decision_class": classes}
     thresholds = np.unique(np.linspace(*data.scale, 5)).tolist()
-    return choices | {"threshold": thresholds, "reduct": [3, 4, 5]}
+    return {"decision_class": classes, "threshold": thresholds, "reduct": [3, 4, 5]}
 
 
 def _sizes(count: int) -> list[int]:

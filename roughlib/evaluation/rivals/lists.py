@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import fitted, require
+from roughlib.evaluation.contract import Wrapper, fitted, require
 from roughlib.evaluation.rivals.weights import Cosines, links, pruned, strongest
 from roughlib.matrices import divided, marks, product, with_values
 from roughlib.model import Model, best_unrated, default_hit, predictions_of
@@ -270,7 +270,7 @@ class EASE(ListModel):
 
 
 @dataclass(eq=False)
-class Hybrid(Model):
+class Hybrid(Wrapper):
     """The score of a model of `lists`, times the chance of a like from a model of `ratings`.
 
     The first says what a user will rate, and the second whether they will like it. A like is a
@@ -293,13 +293,8 @@ class Hybrid(Model):
         checks.whole("n", n)
         table = self.lists_.recommend(user_ids, max(n, SHORTLIST), among=among)
         predictions = predictions_of(self.ratings_, table)
-        chance = pd.Series(ndtr((predictions - self.threshold_) / self.deviation_), table.index)
-        by_user = chance.groupby(table["user"])
-        chance = chance.where(by_user.cumcount() < SHORTLIST, by_user.cummin())  # so none moves up
-        # A score below 0 stays as it is, or a small chance would raise it.
-        table["score"] *= np.where(table["score"] > 0, chance**self.power, 1)
-        order = np.lexsort((-table["score"], pd.factorize(table["user"])[0]))
-        return table.iloc[order].groupby("user").head(n).reset_index(drop=True)
+        chance = ndtr((predictions - self.threshold_) / self.deviation_)
+        return ranked_again(table, chance**self.power, SHORTLIST, n)
 
     def _check(self) -> None:
         require(self.lists, "recommend")
@@ -309,7 +304,7 @@ class Hybrid(Model):
             checks.number("threshold", self.threshold)
 
     def _learn(self, data: Dataset) -> None:
-        self.lists_ = fitted(self.lists, data)
+        self.lists_ = fitted(self.lists, data, goal=self._goal._replace(errors=False))
         self.ratings_ = fitted(self.ratings, data)
         self.threshold_ = default_hit(data) if self.threshold is None else self.threshold
         self.deviation_ = data.matrix.data.std() or 1
@@ -339,6 +334,17 @@ class Votes(ListModel):
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         weights = self.model_.neighbour_matrix(self.data_.users.index[rows])
         return product(weights.maximum(0), self.target_)
+
+
+def ranked_again(lists: pd.DataFrame, factors: np.ndarray, shortlist: int, n: int) -> pd.DataFrame:
+    """Each user's best `n`, once the first `shortlist` scores are multiplied by their `factors`."""
+    user = pd.factorize(lists["user"])[0]
+    by_user = pd.Series(factors).groupby(user)
+    factors = np.where(by_user.cumcount() < shortlist, factors, by_user.cummin())  # none moves up
+    # A score below 0 stays as it is, or a small factor would raise it.
+    score = lists["score"].to_numpy() * np.where(lists["score"] > 0, factors, 1)
+    ranked = lists.assign(score=score).iloc[np.lexsort((-score, user))]
+    return ranked.groupby("user").head(n).reset_index(drop=True)
 
 
 def _ridge_inverse(a: csr_array, penalty: float) -> np.ndarray:
