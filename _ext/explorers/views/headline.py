@@ -27,7 +27,7 @@ def view(data: dict, state: dict) -> list[Element]:
     sight, otherwise = ("visible", "hidden") if other == fair else ("hidden", "visible")
     return [
         step(
-            "Both methods on MovieLens.",
+            "UBCF and CBCF on MovieLens 100K.",
             "Switch the protocol, then slide k to the right.",
             choice(state, "protocol", "Protocol", list(protocols)),
             slider(state, "k", "Neighbours, k", data["ks"][at], min=0, max=len(data["ks"]) - 1),
