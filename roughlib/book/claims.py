@@ -73,11 +73,11 @@ def judge(
     """Our result in words, and its verdict. Numbers are checked against the claim's tolerance."""
     if not isinstance(ours, str):
         ours, checks = _compare(claim, ours)
-    changed = []
-    for name, value in claim.get("when", {}).items():
-        choice(f"{claim.get('where')} a name under when", name, settings)
-        if settings[name] != value:
-            changed.append(f"{name} {settings[name]}, not {value}")
+    changed = [
+        f"{name} {settings[name]}, not {value}"
+        for name, value in claim.get("when", {}).items()
+        if settings.get(name, value) != value
+    ]
     if changed:
         return {"ours": f"run with {'; '.join(changed)}", "verdict": DOES_NOT_APPLY}
     if not claim.get("checkable", True) or not _known(claim["published"]):

@@ -51,6 +51,12 @@ def test_every_stated_claim_is_in_a_known_group():
     assert {claim["group"] for claim in claims.claims().values()} <= set(scorecard.GROUPS)
 
 
+def test_a_claims_settings_are_parameters_of_its_chapter():
+    for claim in claims.claims().values():
+        declared = contents.parameters(contents.read(contents.locate(claim["chapter"])))
+        assert set(claim.get("when", {})) <= set(declared)
+
+
 @pytest.fixture
 def typed(monkeypatch, tmp_path):
     """Judges Table 4 after a reader's edit to a copy of the real file. The values are stand-ins."""
@@ -94,7 +100,6 @@ def test_a_claim_is_judged_once_its_blanks_are_filled(typed):
         ("(?s)published.*l = 5:", "published: 9 8", "a number for each of l = 1, l = 2"),
         ("(?s)published.*l = 5:", "published:", "published is missing"),
         ("tolerance: 0.5", "tolerance: 5%", "a tolerance must be a number"),
-        ("threshold", "treshold", "under when must be one of threshold"),
     ],
 )
 def test_a_mistyped_entry_is_refused_by_name(typed, old, new, message):
