@@ -24,6 +24,7 @@ def generated(seed, users=12, items=10, values=(1, 2, 3, 4, 5)):
     user, item = rated.nonzero()
     ratings = pd.DataFrame({"user": user, "item": item, "rating": rng.choice(values, len(user))})
     flags = pd.DataFrame(rng.random((items + 1, 4)) < 0.6, columns=list("abcd"))
+    ratings["timestamp"] = 10**9 + rng.integers(0, 50, len(ratings))
     return rl.Dataset(ratings, flags, pd.DataFrame(index=range(users + 1)))
 
 

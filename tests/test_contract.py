@@ -29,6 +29,7 @@ WARM = [
     *(rl.KernelCF(), rl.ItemRatings(), rl.Tuned(rl.UBCF(), k=[2, 4]), rl.Votes(rl.CBCF(4))),
     *(rl.RandomItems(), rl.MostPopular(), rl.UserNeighbours(), rl.ItemNeighbours()),
     *(rl.RP3beta(), rl.EASE(), rl.SVDpp(), rl.Hybrid(rl.EASE(), rl.Baseline())),
+    rl.Trending(rl.EASE(), 0.3, mix=0.25),
     *(model for library, model in OUTSIDE.items() if find_spec(library)),  # the rivals extra
 ]
 COLD = [rl.NRSTU(radius=1, confidence=0.2), rl.RSTU(), rl.KernelRanker(), rl.RidgeRanker()]
@@ -95,7 +96,8 @@ def test_no_list_holds_an_item_twice_or_one_that_the_user_rated(any_model, data)
 
 
 def test_shuffled_rows_give_identical_lists(any_model, data):
-    shuffled = rl.Dataset(data.ratings.sample(frac=1, random_state=0), data.items, data.users)
+    dated = data.ratings.assign(timestamp=data.times)
+    shuffled = rl.Dataset(dated.sample(frac=1, random_state=0), data.items, data.users)
     a, b = clone(any_model).fit(data), any_model.fit(shuffled)
     pd.testing.assert_frame_equal(lists(a, data), lists(b, data))
 
@@ -175,7 +177,8 @@ def test_lists_are_the_best_unrated_items(model, data):
 
 
 def test_shuffled_rows_give_identical_predictions(predictor, data):
-    shuffled = rl.Dataset(data.ratings.sample(frac=1, random_state=0), data.items, data.users)
+    dated = data.ratings.assign(timestamp=data.times)
+    shuffled = rl.Dataset(dated.sample(frac=1, random_state=0), data.items, data.users)
     a, b = clone(predictor).fit(data), predictor.fit(shuffled)
     np.testing.assert_allclose(a.predict(all_pairs(data)), b.predict(all_pairs(data)), atol=1e-11)
 
@@ -195,7 +198,7 @@ def test_awkward_ids_are_kept_apart_and_as_written(warm, ids):
     profiles = {
         u: {i: (a + 2 * b) % 5 for b, i in enumerate(ids) if i != u} for a, u in enumerate(ids)
     }
-    given = warm.fit(dataset(profiles)).recommend(ids)
+    given = warm.fit(dataset(profiles).replace(times=np.arange(12.0))).recommend(ids)
     assert given["user"].tolist() == given["item"].tolist() == ids
 
 

@@ -21,7 +21,7 @@ WHOLE = [digit * 10**power for power in range(6) for digit in (1, 2, 5)]  # 1, 2
 PENALTIES = [value / 1000 for value in WHOLE[:9]] + WHOLE
 SHRINKAGES = [0, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000]
 POWERS = [step / 5 for step in range(16)]
-STARTS = {"likes": 0.5}  # in place of the model's own: at 0, the others would suit the wrong aim
+STARTS = {"likes": 0.5, "mix": 0.5}  # not the model's own 0, where the others would suit one aim
 COMPLETE = ("likes", "reduct", "threshold")  # these grids span all that there is
 
 
@@ -84,7 +84,9 @@ def _usual(model: Any, data: Dataset) -> Grids:
             inner.pop("likes", None)  # the rating model sees to that
             return {"power": [0, 0.25, 0.5, 1, 2, 4, 8]} | _nested("lists", inner)
         case trending.Trending():
-            return {"half_life": [0.01, 0.02, 0.05, 0.1, 0.3], "power": [0, 0.5, 1, 1.5, 2]}
+            # A power above 1, or a shorter half-life, won one period only to lose the next.
+            half_lives = [0.01, 0.02, 0.05, 0.1, 0.3]
+            return {"mix": [0, 0.25, 0.5, 0.75], "half_life": half_lives, "power": [0, 0.5, 1]}
         case NRSTU() | RSTU():
             supports = [0.01, 0.02, 0.04, 0.06, 0.08, 0.1]
             confidences = [step / 10 for step in range(1, 10)]

@@ -293,8 +293,13 @@ class Hybrid(Wrapper):
         checks.whole("n", n)
         table = self.lists_.recommend(user_ids, max(n, SHORTLIST), among=among)
         predictions = predictions_of(self.ratings_, table)
-        chance = ndtr((predictions - self.threshold_) / self.deviation_)
-        return ranked_again(table, chance**self.power, SHORTLIST, n)
+        chance = pd.Series(ndtr((predictions - self.threshold_) / self.deviation_), table.index)
+        by_user = chance.groupby(table["user"])
+        chance = chance.where(by_user.cumcount() < SHORTLIST, by_user.cummin())  # so none moves up
+        # A score below 0 stays as it is, or a small chance would raise it.
+        table["score"] *= np.where(table["score"] > 0, chance**self.power, 1)
+        order = np.lexsort((-table["score"], pd.factorize(table["user"])[0]))
+        return table.iloc[order].groupby("user").head(n).reset_index(drop=True)
 
     def _check(self) -> None:
         require(self.lists, "recommend")
@@ -334,17 +339,6 @@ class Votes(ListModel):
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         weights = self.model_.neighbour_matrix(self.data_.users.index[rows])
         return product(weights.maximum(0), self.target_)
-
-
-def ranked_again(lists: pd.DataFrame, factors: np.ndarray, shortlist: int, n: int) -> pd.DataFrame:
-    """Each user's best `n`, once the first `shortlist` scores are multiplied by their `factors`."""
-    user = pd.factorize(lists["user"])[0]
-    by_user = pd.Series(factors).groupby(user)
-    factors = np.where(by_user.cumcount() < shortlist, factors, by_user.cummin())  # none moves up
-    # A score below 0 stays as it is, or a small factor would raise it.
-    score = lists["score"].to_numpy() * np.where(lists["score"] > 0, factors, 1)
-    ranked = lists.assign(score=score).iloc[np.lexsort((-score, user))]
-    return ranked.groupby("user").head(n).reset_index(drop=True)
 
 
 def _ridge_inverse(a: csr_array, penalty: float) -> np.ndarray:
