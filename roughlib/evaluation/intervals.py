@@ -125,7 +125,7 @@ def _corrected(p: np.ndarray) -> np.ndarray:
 
 def _tests(gaps: Mapping[Any, Interval]) -> dict[Any, Interval]:
     """Named intervals, checked, without a model's gap from itself."""
-    gaps = dict(gaps) if isinstance(gaps, Mapping | pd.Series) else {"gaps": gaps}
+    gaps = dict(gaps) if isinstance(gaps, Mapping | pd.Series) else {"gaps": list(gaps)}
     for name, gap in gaps.items():
         if not isinstance(gap, Interval):
             raise TypeError(

@@ -89,7 +89,7 @@ def time_split(data: Dataset, share: float = 0.2) -> TimeSplit:
 def has_future(data: Dataset, share: float = 0.2) -> bool:
     """Whether `time_split` has anything to hold out. Coarse dates may leave nothing."""
     times = times_of(data, "A split by time")
-    return np.count_nonzero(times < times.max()) > int((1 - share) * (len(times) - 1))
+    return int(np.count_nonzero(times < times.max())) > int((1 - share) * (len(times) - 1))
 
 
 def hide_all_but(data: Dataset, n: int, users: Ids = None, seed: int = 0) -> np.ndarray:
