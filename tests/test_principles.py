@@ -391,6 +391,16 @@ def test_one_fit_serves_where_a_second_search_would_be_the_same(model, measure):
     assert len(fits) == 1
 
 
+def test_a_cold_start_model_is_tuned_for_the_labels_that_judge_it():
+    data = literal_nrstu.dataset(0, 24, 16)
+    fold = rl.cold_start_folds(data, folds=2, labels="training")[0]
+    tuned, fits = spied(rl.KernelRanker(), radius=[0.5])
+    rl.compare({"": tuned}, data, fold)
+    inner = rl.cold_start_folds(fold.train, folds=5, labels="training")[0]
+    alone = rl.compare({"": rl.KernelRanker(radius=0.5)}, fold.train, inner)
+    assert fits[0].scores_["ndcg"].item() == alone["ndcg"].item()
+
+
 @pytest.mark.parametrize("around", [rl.Trending, lambda model: rl.Hybrid(model, rl.Baseline())])
 def test_a_model_inside_another_is_tuned_for_the_lists_that_are_judged(around):
     tuned, fits = spied(rl.Baseline())

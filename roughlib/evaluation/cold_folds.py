@@ -27,6 +27,7 @@ class Fold:
     new_users: np.ndarray
     new_items: np.ndarray
     new: str
+    labels: str = "all"
 
     @property
     def train(self) -> Dataset:
@@ -60,6 +61,7 @@ class Fold:
         """A fitted copy of the model. One that is asked about ids has to know the new ones."""
         require(model)
         require_lists(model, is_cold=True)
+        goal = (goal or Goal())._replace(new=self.new, labels=self.labels)
         return fitted(model, self.train if takes_tables(model) else self.declared, goal=goal)
 
 
@@ -96,7 +98,10 @@ def cold_start_folds(
     ]
     if labels == "all" or data.clicks:  # every click is a like, whatever the baseline
         return made
-    return [replace(fold, likes=_above_training_baseline(fold, regularization)) for fold in made]
+    return [
+        replace(fold, likes=_above_training_baseline(fold, regularization), labels=labels)
+        for fold in made
+    ]
 
 
 def _above_training_baseline(fold: Fold, regularization: float) -> csr_array:

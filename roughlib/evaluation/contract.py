@@ -41,6 +41,7 @@ class Goal(NamedTuple):
     hit: Any = None  # the lowest rating that a list should find
     errors: bool = True  # whether predicted ratings are judged
     new: str | None = None  # on cold folds: "user", "item" or "both"
+    labels: str = "all"  # and which baseline says what is a like there
     may_skip: bool = False  # whether `fallback="skip"` leaves ratings out, as in the CBCF paper
 
 

@@ -48,7 +48,7 @@ def score(
 ) -> pd.DataFrame:
     """Fit a copy of the model and judge it: a row per user, or rating, and for each of `ks`."""
     if isinstance(split, Fold):
-        model = split.fit(model, goal._replace(new=split.new))
+        model = split.fit(model, goal)
         return _with_searches(_cold_rows(model, split, goal.n or 10), [model])
     if ks and not contract.sweeps(model):
         tables = [score(fresh(model, k=k), split, goal, None, n_jobs, per_rating) for k in ks]

@@ -18,7 +18,7 @@ from roughlib.evaluation.cold_folds import Fold, cold_start_folds
 from roughlib.evaluation.contract import Goal, Wrapper, fitted, fresh, has, require
 from roughlib.evaluation.engine import score
 from roughlib.evaluation.rankings import lists_of
-from roughlib.evaluation.rivals.grids import COMPLETE, STARTS, Grids, grids
+from roughlib.evaluation.rivals.grids import STARTS, Grids, can_go_on, grids
 from roughlib.evaluation.rivals.lists import Hybrid, ListModel
 from roughlib.evaluation.rivals.trending import Trending
 from roughlib.evaluation.splits import (
@@ -197,7 +197,7 @@ class Tuned(Wrapper):
         self.at_edge_ = [
             name
             for name, value in self.best_.items()
-            if _at_edge(value, grid[name]) and (name in own or (value and name not in COMPLETE))
+            if _at_edge(value, grid[name]) and (name in own or can_go_on(name, value))
         ]
         self.scores_ = pd.DataFrame([settings for settings, _ in judged], columns=list(grid))
         self.scores_[goal.measure] = [abs(loss) for _, loss in judged]
@@ -250,7 +250,7 @@ class Tuned(Wrapper):
     def _split(self, data: Dataset, goal: Goal) -> Split | Fold | None:
         """What the trials learn from and are judged on, or None if there is nothing to judge."""
         if goal.new:
-            return cold_start_folds(data, goal.new, FOLDS, self.seed)[0]
+            return cold_start_folds(data, goal.new, FOLDS, self.seed, labels=goal.labels)[0]
         if not self.grid and len(data.values) < FOLDS:
             return None
         if not self.grid and self._rule() is time_split and not has_future(data):

@@ -22,13 +22,17 @@ PENALTIES = [value / 1000 for value in WHOLE[:9]] + WHOLE
 SHRINKAGES = [0, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000]
 POWERS = [step / 5 for step in range(16)]
 STARTS = {"likes": 0.5}  # in place of the model's own: at 0, the others would suit the wrong aim
-COMPLETE = ("likes", "reduct", "threshold")  # these grids span all that there is
 
 
 def grids(model: Any, data: Dataset) -> Grids:
     """The values to try for each setting that is still at its default."""
     usual = _usual(model, data)
     return {name: usual[name] for name in usual if not _is_set(model, name)}
+
+
+def can_go_on(name: str, end: float) -> bool:
+    """Whether there are values past this end of one of these grids. Some span all that there is."""
+    return end != 0 and name.split("__")[-1] not in ("k", "likes", "reduct", "threshold")
 
 
 def _is_set(model: Any, name: str) -> bool:
