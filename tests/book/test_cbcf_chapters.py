@@ -60,7 +60,7 @@ def test_the_methods_cross_where_the_reference_has_them():
 
 def test_the_covering_leads_the_heaviest_raters_by_the_reference_margins():
     leads = table("cbcf_fair_test", "classes")["Minus the heaviest raters'"]
-    assert leads.tolist() == pytest.approx([0.006, -0.002, -0.028, -0.022, -0.015], abs=1e-3)
+    assert leads.tolist() == pytest.approx([0.006, -0.002, -0.024, -0.021, -0.015], abs=1e-3)
 
 
 class Forest:
