@@ -121,7 +121,7 @@ def test_the_search_finds_a_trend_and_does_without_one_where_there_is_none():
     rng = np.random.default_rng(0)
     user, time = rng.integers(200, size=3000), np.arange(3000)
     by_taste = user % 10 * 20 + rng.integers(20, size=3000)
-    by_fashion = time // 1100 * 60 + rng.integers(60, size=3000)
+    by_fashion = time // 30 + rng.integers(30, size=3000)
 
     def gain(item):
         data = rl.Dataset(pd.DataFrame({"user": user, "item": item, "timestamp": 1e9 + time}))
