@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import fitted, require
+from roughlib.evaluation.contract import Wrapper, fitted, require
 from roughlib.evaluation.rivals.weights import Cosines, links, pruned, strongest
 from roughlib.matrices import divided, marks, product, with_values
 from roughlib.model import Model, best_unrated, default_hit, predictions_of
@@ -270,7 +270,7 @@ class EASE(ListModel):
 
 
 @dataclass(eq=False)
-class Hybrid(Model):
+class Hybrid(Wrapper):
     """The score of a model of `lists`, times the chance of a like from a model of `ratings`.
 
     The first says what a user will rate, and the second whether they will like it. A like is a
@@ -309,7 +309,7 @@ class Hybrid(Model):
             checks.number("threshold", self.threshold)
 
     def _learn(self, data: Dataset) -> None:
-        self.lists_ = fitted(self.lists, data)
+        self.lists_ = fitted(self.lists, data, goal=self._goal._replace(errors=False))
         self.ratings_ = fitted(self.ratings, data)
         self.threshold_ = default_hit(data) if self.threshold is None else self.threshold
         self.deviation_ = data.matrix.data.std() or 1
