@@ -19,6 +19,7 @@ standing-1m:
   parameters: {sets: [1m], sample: 2000, run: [core, controls, fm, als]}
   tolerance: 0.002
 kernel-large: {chapter: kernel_cf, parameters: {study: large, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
+kernel-blind: {chapter: kernel_cf, parameters: {study: blind, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
 kernel-times: {chapter: kernel_cf, parameters: {study: times, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
 cbcf-readings: {chapter: cbcf_readings, parameters: {leave_one_out: true, jester: true}}
 nrstu-1m: {chapter: nrstu_readings, parameters: {dataset: 1m}}
