@@ -11,6 +11,7 @@ dependencies:
   - jupyter-book>=1.0.4,<2
   - jupyterlab
   - lazy-loader
+  - markdownify
   - matplotlib-base
   - numba
   - numpy
@@ -20,6 +21,7 @@ dependencies:
   - pip
   - pooch
   - psutil
+  - pypdf
   - python-calamine
   - scikit-learn
   - scipy

@@ -9,7 +9,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from _ext import buttons, chapters, citation, explorers, pages, search, tables
+from _ext import buttons, chapters, citation, downloads, explorers, pages, search, tables
 from _ext.site import Site
 from roughlib.book import origin
 
@@ -43,12 +43,16 @@ def setup(app: Sphinx) -> dict[str, bool]:
     def finish(app: Sphinx, failure: Exception | None) -> None:
         if failure:
             return
-        explorers.copy_assets(Path(app.outdir, "_static", "explorers"))
-        for download in Path(app.outdir, "_sources").rglob("*.md"):
-            page = download.relative_to(Path(app.outdir, "_sources")).with_suffix("").as_posix()
-            download.write_text(pages.portable(filled[page], page), "utf-8")
+        out = Path(app.outdir)
+        explorers.copy_assets(out / "_static" / "explorers")
+        for page in filled.keys() & app.env.found_docs:
+            text = downloads.markdown(out / f"{page}.html")
+            (out / "_sources" / f"{page}.md").write_text(text, "utf-8")
+        if "chapters/article" in app.env.found_docs:
+            downloads.article(site.root, out)
 
-    citation.register_style()
+    citation.register_styles()
+    app.connect("builder-inited", citation.letter_the_years)
     app.connect("config-inited", lambda _, config: _theme(site, config), priority=1)
     app.connect("env-get-outdated", lambda app, env, *_: env.found_docs)  # pages quote each other
     app.connect("source-read", rewrite)

@@ -1,12 +1,19 @@
 """The works that the book cites, and how to cite the book."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 from functools import partial
 from importlib import metadata
+from string import ascii_lowercase
 from typing import Any
 from urllib.parse import quote
 
 import yaml
+from pybtex.plugin import register_plugin as register_format
+from pybtex.style import template
+from pybtex.style.formatting import plain as plain_format
+from pybtex.style.formatting import toplevel, unsrt
+from sphinx.application import Sphinx
 from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
@@ -20,13 +27,43 @@ Author = dict[str, str]  # a person or an entity, as the Citation File Format ha
 _NAME_PARTS = ["given-names", "name-particle", "family-names", "name-suffix"]
 
 
-def register_style() -> None:
+class WithVolumes(plain_format.Style):
+    """The plain style gives a journal's volume and issue only if it has pages to give too."""
+
+    def get_article_template(self, entry: Any) -> Any:
+        field, optional = template.field, template.optional
+        volume = template.join[field("volume"), optional["(", field("number"), ")"]]
+        journal = template.tag("em")[field("journal")]
+        place = [optional[volume], optional[unsrt.pages], optional[field("note")]]
+        return toplevel[
+            self.format_names("author"),
+            self.format_title(entry, "title"),
+            template.sentence[[journal, *place, field("year")]],
+            self.format_web_refs(entry),
+        ]
+
+
+def letter_the_years(app: Sphinx) -> None:
+    """Works that a citation would not tell apart become 2013a, 2013b and so on."""
+    entries = app.env.domaindata["cite"]["bibdata"].data.entries.values()
+    alike = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry.fields["title"]):
+        names = [" ".join(person.last_names) for person in entry.persons.get("author", [])]
+        cited = names if len(names) < 3 else [names[0], "et al."]
+        alike[*cited, entry.fields.get("year", "")].append(entry)
+    for (*_, year), works in alike.items():
+        for entry, letter in zip(works, ascii_lowercase if len(works) > 1 else ""):
+            entry.fields["year"] = year + letter
+
+
+def register_styles() -> None:
     """Let sphinxcontrib-bibtex cite as the chapters do: Steck (2019), in round brackets."""
     brackets = BracketStyle(left="(", right=")", sep="; ")
     style: Any = partial(
         AuthorYearReferenceStyle, bracket_textual=brackets, bracket_parenthetical=brackets
     )
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", style)
+    register_format("pybtex.style.formatting", "with_volumes", WithVolumes)
 
 
 def references() -> str:
@@ -45,7 +82,7 @@ def cite(cff: dict[str, Any], commit: str, repository: str) -> str:
     """The reference for the content of a CITATION.cff, of which few fields are required."""
     year = cff.get("date-released", "")[:4] or str(datetime.now(UTC).year)
     version = cff.get("version") or metadata.version("roughlib")
-    note = f"Version {version}" + (f", commit {commit_in_words(commit, 12)}" if commit else "")
+    commit = f", commit {commit_in_words(commit, 12)}" if commit else ""
     dois = [each["value"] for each in cff.get("identifiers", []) if each["type"] == "doi"]
     doi = cff.get("doi") or next(iter(dois), "")
     url = cff.get("url") or cff.get("repository-code") or repository
@@ -53,13 +90,14 @@ def cite(cff: dict[str, Any], commit: str, repository: str) -> str:
         "author": " and ".join(map(_bibtex_name, cff["authors"])),
         "title": f"{{{latex.escape(cff['title'])}}}",  # braces keep its capitals
         "year": year,
-        "note": latex.escape(note.replace("`", "")),
+        "note": latex.escape(f"Version {version}{commit}".replace("`", "")),
         "url": url,
         "doi": doi,
     }
     entry = "".join(f"  {key} = {{{value}}},\n" for key, value in fields.items() if value)
     authors = listed(plain(_name(author)) for author in cff["authors"])
     links = [f"<{url}>" if url else "", _doi(doi) if doi else ""]
+    note = f'Version {version}<span class="commit">{commit}</span>'
     text = f"{authors} ({year}). *{plain(cff['title'])}*. {note}. {' '.join(links)}".rstrip()
     return f"{{.own-citation}}\n> {text}\n\n```bibtex\n@misc{{roughlib,\n{entry}}}\n```"
 

@@ -12,9 +12,9 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from _ext import api, citation, explorers, provenance, scorecard
-from _ext.site import Site, box
+from _ext.site import Site
 from roughlib.book import contents, results
-from roughlib.book.page import parameter_table
+from roughlib.book.page import box, parameter_table
 from roughlib.evaluation.intervals import formatted
 
 # Their sentences were written for the default run, so in a variant they quote the released one.
@@ -42,22 +42,25 @@ def fill(site: Site) -> dict[str, str]:
             notice = box("Released outputs", RELEASED, "attention")
             text = re.sub(r"(?m)^# .*", rf"\g<0>\n\n{notice}\n", text, count=1)
         try:
-            filled[page] = templates.from_string(text).render(_calls(quoted, path.stem))
+            filled[page] = templates.from_string(text).render(_calls(quoted, Path(page)))
         except (jinja2.TemplateError, KeyError, ValueError) as error:
             raise ValueError(f"{page}.md: {error}") from error
     return filled
 
 
-def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
+def _calls(site: Site, page: Path) -> dict[str, Callable[..., Any]]:
     def number(chapter: str, name: str, row: object, column: str, spec: str) -> str:
         return formatted(site.value(chapter, name, row, column), spec)
 
     def result(chapter: str, name: str, **changes: Any) -> str:
-        return site.result(chapter, name, f"{page}-{name}", **changes)
+        return site.result(chapter, name, f"{page.name}-{name}", **changes)
 
     def explorer(chapter: str, name: str, **changes: Any) -> str:
         note = results.record(site.output(chapter, name))
         return explorers.around(result(chapter, name, **changes), note)
+
+    def article_pdf(words: str) -> str:
+        return f'<a href="{"../" * len(page.parent.parts)}{contents.ARTICLE.name}">{words}</a>'
 
     return {
         "partial": partial,
@@ -78,6 +81,7 @@ def _calls(site: Site, page: str) -> dict[str, Callable[..., Any]]:
         "packages": provenance.packages,
         "sources": provenance.sources,
         "citation": partial(citation.citation, site),
+        "article_pdf": article_pdf,
         "references": citation.references,
         "api": api.reference,
         "book_api": api.book_reference,
@@ -99,21 +103,6 @@ def _parameters(site: Site) -> str:
     for name, notebook in site.notebooks.items():
         parts += [f"### {name}", site.link(name), parameter_table(contents.parameters(notebook))]
     return "\n\n".join(parts)
-
-
-def portable(myst: str, page: str) -> str:
-    """A page without the MyST that was generated for it, for any reader of Markdown."""
-    images = "../" * len(Path(page).parts) + "_images"
-    for pattern, replacement in [
-        (r'~~~~\{figure\} /_build/results/(.*)\n:alt: "(.*)"\n.*\n', rf"![\2]({images}/\1)\n"),
-        (r"```\{bibliography\}[^`]*```", "The entries are in references.bib."),
-        (r" \{download\}`\w+ </_build/.*?>`|\{[\w:]+\}(?=`\w)", ""),
-        (r"\[([^\[\]]+)\]\(#\w+-[\w-]+\)", r"\1"),  # a link to a result on another page
-        (r'(?m)^(\{[.#].*\}|:name: .*|<div class="explorer".*|</div></div>)\n', ""),
-        (r"(?m)^~~~~(\{\w+\} )?", ""),
-    ]:
-        myst = re.sub(pattern, replacement, myst)
-    return myst
 
 
 def add_anchors(app: Sphinx, tree: nodes.document) -> None:

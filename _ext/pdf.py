@@ -1,9 +1,10 @@
-"""Printing a rendered site: `python -m _ext.pdf SITE FOLDER` writes book.pdf and article.pdf."""
+"""Printing a rendered site with a browser. `python -m _ext.pdf SITE FILE` prints the book."""
 
 import io
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -14,27 +15,21 @@ from bs4 import BeautifulSoup, SoupStrainer, Tag
 from playwright.sync_api import Browser, BrowserType, Error, Page, sync_playwright
 from pypdf import PdfReader
 
-from roughlib.paths import replacing
-
 PROGRAMS = ["chromium", "google-chrome", "chromium-browser"]
 PROGRAMS += ["/Applications/Chromium.app/Contents/MacOS/Chromium"]
 # Playwright knows where each system installs Chrome and Edge. None is its own download.
 CHANNELS = ["chrome", "msedge", None]
 WIDTHS = {"book": 665, "paper": 589}  # pixels between the margins that print.css sets
 # What the site folds is left out. So is an emptied cell, or a page could break before it.
-NOT_PRINTED = """script, .headerlink, .toctree-wrapper, .table-download, details.hide,
+NOT_PRINTED = """script, .headerlink, .toctree-wrapper, .table-download, details.hide, .screen-only,
     details.entry :is(summary, .highlight-pycon), details.folded :is(summary, thead, tbody),
     :is(caption, figcaption) a.download, div.cell.tag_hide-input:not(:has(.cell_output))"""
 
 
-def print_pdfs(site: Path, folder: Path) -> None:
-    """Print the whole book, and the article by itself."""
+def save(printer: Callable[[Page, Path], bytes], site: Path, file: Path) -> None:
+    """Print the `book` or the `article` to a file."""
     with sync_playwright() as playwright, launch(playwright.chromium) as browser:
-        page = browser.new_page()
-        printed = {"book.pdf": book(page, site), "article.pdf": article(page, site)}
-    for name, content in printed.items():
-        with replacing(folder / name) as file:
-            file.write_bytes(content)
+        file.write_bytes(printer(browser.new_page(), site.resolve()))
 
 
 def launch(launcher: BrowserType) -> Browser:
@@ -76,6 +71,8 @@ def article(page: Page, site: Path) -> bytes:
         link.unwrap()
     (byline,) = _content(site / "chapters" / "cite.html").select(".own-citation p")
     byline["class"] = "byline"
+    for commit in byline.select(".commit"):
+        commit.extract()
     title = content.select("h1")[0]
     title.insert_after(byline)
     _show(page, site, "paper", f"<title>{title.get_text()}</title>{content}")
@@ -159,6 +156,6 @@ def _content(path: Path) -> Tag:
 
 if __name__ == "__main__":
     try:
-        print_pdfs(Path(sys.argv[1]).resolve(), Path(sys.argv[2]))
+        save(book, *map(Path, sys.argv[1:]))
     except OSError as error:
         sys.exit(str(error))

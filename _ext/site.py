@@ -10,14 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from roughlib.book import contents, results
+from roughlib.book import contents, page, results
 from roughlib.book.images import unpack
 from roughlib.paths import ROOT
-
-NOT_RERUN = (
-    '<span class="stored">From a [cached experiment](/chapters/provenance.md#cached-experiments): '
-    "not rerun in this build.</span>"
-)
 
 
 class Site:
@@ -63,11 +58,7 @@ class Site:
 
     def answer(self, chapter: str) -> str:
         """A chapter's answer, for any page."""
-        output = results.find(self.notebooks[chapter], "answer")
-        text = _from_any_page(results.content(output))
-        if results.record(output).get("stored"):
-            return f"{text}\n\n{NOT_RERUN.replace('From', 'In part from')}"
-        return text
+        return _from_any_page(page.text_of(self.output(chapter, "answer")))
 
     def result(
         self, chapter: str, name: str, label: str, caption: str = "", columns: Sequence[str] = ()
@@ -76,11 +67,10 @@ class Site:
         output = self.output(chapter, name)
         note = results.record(output)
         stem = f"{'released-' if self.released else ''}{chapter}-{name}"
-        words = caption or _from_any_page(note["caption"])
-        mark = NOT_RERUN if note.get("stored") else ""
-        title = " ".join([*words.split(), mark, *self._downloads(stem, note)])
+        words = _from_any_page(page.text_of(output, caption))
+        title = " ".join([*words.split(), *self._downloads(stem, note)])
         if note["kind"] == "table":
-            table = results.content(output).removeprefix(note["caption"]).strip()
+            table = results.pipe_table(output)
             return f"~~~~{{table}} {title}\n:name: {label}\n\n{_only(columns, table)}\n~~~~"
         image = self._file(f"{stem}.png", base64.b64decode(results.content(output, "image/png")))
         alt = json.dumps(note["alt"], ensure_ascii=False)
@@ -100,11 +90,6 @@ class Site:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         return f"/{path.relative_to(self.root).as_posix()}"
-
-
-def box(title: str, text: str, kind: str) -> str:
-    """A coloured box."""
-    return f"~~~~{{admonition}} {title}\n:class: {kind}\n\n{text}\n~~~~"
 
 
 def _from_any_page(markdown: str) -> str:

@@ -56,17 +56,18 @@ class _Cache(caching.NullCache):
         self.source = inspect.getsource(loop)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         with suppress(Exception):  # a missing or damaged file is compiled again
+            context.refresh()
             stored = pickle.loads(self._file(signature, context.codegen()).read_bytes())
             return compiler.CompileResult._rebuild(context, *stored)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):  # with nowhere to write, each process compiles for itself
+        # With nowhere to write, or a numba that has renamed these private names, there is no cache.
+        with suppress(Exception):
+            file, packed = self._file(signature, result.codegen), serialize.dumps(result._reduce())
             FOLDER.mkdir(parents=True, exist_ok=True)
-            draft = FOLDER / uuid.uuid4().hex
-            draft.write_bytes(serialize.dumps(result._reduce()))
-            draft.replace(self._file(signature, result.codegen))
+            (draft := FOLDER / uuid.uuid4().hex).write_bytes(packed)
+            draft.replace(file)
 
     def ingredients(self) -> list:
         """The loop's source, the constants that it reads, and the same for the loops it calls."""

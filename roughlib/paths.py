@@ -1,14 +1,18 @@
 """Where the book's own files are, and the one way in which any file is written."""
 
+import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).resolve().parent
 PACKAGED = PACKAGE / "book" / "source"  # a wheel carries the book inside it
+WRITTEN = user_cache_path("roughlib") / "written"  # an empty file for each output's checksum
 BOOK_VARIABLE = "ROUGHLIB_BOOK"  # tells a kernel which copy of the book its command found
 
 
@@ -48,6 +52,31 @@ def replacing(path: str | Path) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+def check_replaceable(path: str | Path) -> None:
+    """Refuse also a file that holds anything but an earlier `output`, just as it was written."""
+    check_writable(path)
+    if os.path.exists(path) and os.path.getsize(path) and not _receipt(path).exists():
+        raise ValueError(
+            f"{path} was edited, or roughlib has no record of writing it, so it is left alone. "
+            "Choose another output, or delete that file."
+        )
+
+
+@contextmanager
+def output(path: str | Path) -> Iterator[Path]:
+    """As `replacing`, for what a command writes: it replaces only its own untouched outputs."""
+    with replacing(path) as draft:
+        yield draft
+        check_replaceable(path)  # it may have been edited during the run
+        with suppress(OSError):  # without a receipt, the next run refuses to replace it
+            WRITTEN.mkdir(parents=True, exist_ok=True)
+            _receipt(draft).touch()
+
+
+def _receipt(path: str | Path) -> Path:
+    return WRITTEN / hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
 @contextmanager

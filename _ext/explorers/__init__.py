@@ -8,7 +8,7 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from roughlib.book import results
+from roughlib.book import page, results
 
 VIEWS = "_ext.explorers.views"
 # Both modules are in Brython's core.
@@ -28,7 +28,6 @@ from browser import window
 
 log2 = window.Math.log2
 """
-STORED = "From a cached experiment, in whole or in part: not rerun in this build."
 
 
 def around(still: str, note: results.Record) -> str:
@@ -38,7 +37,7 @@ def around(still: str, note: results.Record) -> str:
     # The first state is worked out here, so that it shows at once.
     explorer["first"] = import_module(module).view(explorer["data"], explorer["start"])
     explorer["program"] = program(module) + ENTRY
-    explorer["note"] = STORED if note.get("stored") else ""
+    explorer["note"] = page.words(page.CACHED) if note.get("stored") else ""
     packed = json.dumps(explorer, separators=(",", ":")).replace("<", r"\u003c")
     return (
         f'<div class="explorer" data-view="{explorer["view"]}">'
@@ -47,7 +46,7 @@ def around(still: str, note: results.Record) -> str:
     )
 
 
-def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+def add_scripts(app: Sphinx, name: str, template: str, context: dict[str, Any], _: Any) -> None:
     """Only a page with an explorer loads Brython."""
     if '<div class="explorer"' in context.get("body", ""):
         app.add_css_file("explorers/explorer.css")

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from roughlib.book import contents
+from roughlib.book import contents, verify
 from roughlib.book.execution import (
     ChapterFailed,
     DataMissing,
@@ -19,11 +19,10 @@ from roughlib.book.execution import (
     write,
 )
 from roughlib.book.parameters import Settings
-from roughlib.paths import IN_CHECKOUT, ROOT, check_writable
+from roughlib.paths import IN_CHECKOUT, ROOT, check_replaceable, check_writable, output, replacing
 
 FILES = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff"]
 FOLDERS = ["_ext", "_static", "chapters", "data"]
-PDFS = ["book.pdf", "article.pdf"]
 MARK = "_static/roughlib.css"  # only a site that has this file may be replaced
 
 
@@ -38,9 +37,13 @@ def build(
     strict: bool = False,
     save: bool = False,
     pdf: bool = False,
+    check: bool = False,
     timeout: int | None = None,
-) -> None:
-    """Make `out`/html, and the PDFs beside it if asked. On any failure, earlier outputs stay."""
+) -> bool:
+    """Make `out`/html, and the PDFs beside it if asked. On any failure, earlier outputs stay.
+
+    With `check`, the result is whether the chapters that ran agree with the release.
+    """
     site, notebooks = out / "html", contents.chapters()
     if save and (settings or not IN_CHECKOUT):
         raise ValueError("--save needs a checkout of the book, and its own parameters.")
@@ -48,10 +51,13 @@ def build(
         raise ValueError(f"{site} holds something other than this book. Choose another --out.")
     before = {name: contents.read(path) for name, path in notebooks.items()}
     out.mkdir(parents=True, exist_ok=True)
-    if pdf and not all(map(find_spec, ["playwright", "pypdf"])):
-        raise ModuleNotFoundError("--pdf needs the pdf extra: pip install 'roughlib[pdf]'.")
-    for name in PDFS if pdf else []:
-        check_writable(out / name)
+    if check and settings:
+        raise ValueError("--verify needs the book's own parameters.")
+    if pdf and not find_spec("playwright"):
+        raise ModuleNotFoundError("--pdf needs the pdf extra: pip install '.[pdf]'.")
+    pdfs = [out / "book.pdf", out / contents.ARTICLE.name] if pdf else []
+    for path in pdfs:
+        check_replaceable(path)
     for path in notebooks.values() if save else []:
         check_writable(path)
     with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
@@ -59,7 +65,13 @@ def build(
         runs, missing = _run_chapters(book, settings, strict, timeout)
         rendered = render(book)
         if pdf:
-            print_pdfs(book, out)
+            _python(book, "Printing", "-m", "_ext.pdf", rendered, rendered / "book.pdf")
+        for path in pdfs:
+            with output(path) as draft:
+                shutil.copyfile(rendered / path.name, draft)
+        if save and (printed := rendered.parent / contents.ARTICLE.name).exists():
+            with replacing(ROOT / contents.ARTICLE) as draft:
+                shutil.copyfile(printed, draft)
         _swap(rendered, site)
     for name, run in runs.items() if save else []:
         if contents.read(notebooks[name]) == before[name]:
@@ -71,7 +83,9 @@ def build(
         print(f"{name} was not rerun, and shows its released outputs. {error}")
     print(f"The site is at {site / 'index.html'}")
     if pdf:
-        print(f"The PDFs are {' and '.join(str(out / name) for name in PDFS)}")
+        print(f"The PDFs are {' and '.join(map(str, pdfs))}")
+    released = {name: verify.of_chapter(before[name]) for name in before if name in runs}
+    return not (check and verify.report("Chapter", released, runs))
 
 
 def _run_chapters(
@@ -119,19 +133,16 @@ def copy_book(folder: Path) -> Path:
 
 def render(book: Path) -> Path:
     """Run Jupyter Book on a copy of the book, with every warning an error."""
-    print("Rendering", flush=True)
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-    options = ["--warningiserror", "--nitpick", "--keep-going", "--quiet"]
-    done = subprocess.run([*command, book, *options], capture_output=True, errors="replace")
-    if done.returncode:
-        raise BuildFailed(f"Sphinx reported problems, and nothing was replaced.\n{done.stderr}")
+    command = ["-c", "from jupyter_book.cli.main import main; main()", "build", str(book)]
+    _python(book, "Rendering", *command, "--warningiserror", "--nitpick", "--keep-going", "--quiet")
     return book / "_build" / "html"
 
 
-def print_pdfs(book: Path, out: Path) -> None:
-    """Print a rendered copy of the book into the folder `out`."""
-    print("Printing", flush=True)
-    command = [sys.executable, "-m", "_ext.pdf", "_build/html", str(out.resolve())]
+def _python(book: Path, step: str, *arguments: str | Path) -> None:
+    """A step in a process of its own, which loads this copy's `_ext`."""
+    print(step, flush=True)
+    command = [sys.executable, *arguments]
     done = subprocess.run(command, cwd=book, capture_output=True, errors="replace")
     if done.returncode:
-        raise BuildFailed(f"Printing failed, and the site was not replaced.\n{done.stderr}")
+        raise BuildFailed(f"{step} failed, and nothing was replaced.\n{done.stderr}")
+    print(done.stderr, end="")

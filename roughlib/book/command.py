@@ -65,13 +65,12 @@ def _build(options: argparse.Namespace) -> int:
 
     out = options.out or Path("_build/variant" if settings else "_build")
     flags = {name: getattr(options, name) for name in ("strict", "save", "pdf", "timeout")}
-    build(out, settings, **flags)
-    return 0
+    return 0 if build(out, settings, check=options.verify, **flags) else 1
 
 
 def _run(options: argparse.Namespace) -> int:
     from roughlib.book import results
-    from roughlib.book.page import answer, words
+    from roughlib.book.page import text_of, words
     from roughlib.book.rerun import run_and_save
 
     names = [name for name, _ in options.p]
@@ -81,7 +80,7 @@ def _run(options: argparse.Namespace) -> int:
     source = contents.locate(options.chapter)
     notebook = run_and_save(source, options.out, dict(options.p))
     for output in filter(results.is_answer, results.outputs(notebook)):
-        print(textwrap.fill(words(answer(output)), 100))
+        print(textwrap.fill(words(text_of(output)), 100))
     for path in [options.out, *results.side_files(notebook, options.out.parent)]:
         print(f"Saved {path}")
     return 0
@@ -121,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     build = commands.add_parser("build", help="run every chapter and render the site")
     build.set_defaults(work=_build)
     add = build.add_argument
-    add("--out", type=Path, metavar="DIR", help="write DIR/html (default: _build)")
+    add("--out", type=Path, metavar="DIR", help="replace DIR/html (default: _build)")
     add(
         "--parameters",
         type=Path,
@@ -130,6 +129,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--strict", action="store_true", help="fail if a chapter's data cannot be had")
     add("--pdf", action="store_true", help="also write book.pdf and article.pdf (pdf extra)")
+    add("--verify", action="store_true", help="also compare the outputs with the release")
     add("--save", action="store_true", help="store the new outputs in the checkout's chapters")
 
     run = commands.add_parser(

@@ -15,6 +15,7 @@ from roughlib.paths import ROOT
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
 RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
+ARTICLE = Path("chapters/article.pdf")  # as `--save` stored it, for builds that have no browser
 STORED = "stored"  # the tag of a cell that uses the stored results of a cached experiment
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
@@ -117,6 +118,12 @@ def title(notebook: Notebook) -> str:
 def tags(cell: Cell) -> list[str]:
     """A cell's tags."""
     return cell["metadata"].get("tags", [])
+
+
+def is_cached(cell: Cell) -> bool:
+    """Whether a cell shows a cached experiment: it is tagged so, or it reads one itself."""
+    reads = cell["cell_type"] == "code" and re.search(r"\bstored\(", "".join(cell["source"]))
+    return STORED in tags(cell) or bool(reads)
 
 
 def parameters(notebook: Notebook) -> dict[str, Parameter]:

@@ -26,12 +26,13 @@ from roughlib.paths import BOOK_VARIABLE, ROOT, replacing
 # Run after a chapter's last cell, and then dropped. Without the freeze, a kernel spends its last
 # half second in looking for garbage.
 _WHAT_WAS_READ = """\
-import gc, json, roughlib.book.studies, roughlib.data.sources
+import gc, json, roughlib.data.sources
 gc.freeze()
-print(json.dumps([roughlib.data.sources.FILES_READ, sorted(roughlib.book.studies.READ)]))"""
+print(json.dumps(roughlib.data.sources.FILES_READ))"""
 _KERNEL_MEMORY = 3 * 2**29  # bytes. Many cores and little memory must not mean many kernels.
 # Python's usual search for garbage, after every 700 new objects, takes a tenth of a chapter's time.
 _FIRST = "import gc; gc.set_threshold(100_000)"
+_AT_A_TERMINAL = "import sys; sys.stderr.isatty = lambda: True"  # so that progress bars keep moving
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
 
@@ -84,6 +85,7 @@ def execute(
     environment = {**environment, BOOK_VARIABLE: str(ROOT)}
     notebook = nbformat.reads(json.dumps(job.notebook), 4)
     notebook.cells.append(nbformat.v4.new_code_cell(_WHAT_WAS_READ))
+    first = f"{_FIRST}; {_AT_A_TERMINAL}" if progress else _FIRST
     with _socket_folder() as private:
         kernel: dict = {"environment": environment, "connection_file": f"{private}/kernel.json"}
         kernel["shutdown_wait_time"] = 2  # at times it hangs on its way out
@@ -95,15 +97,15 @@ def execute(
                 None,
                 job.settings,
                 kernel_name="python3",
-                progress_bar=progress,
-                stderr_file=sys.stderr if progress else None,  # the library's own progress bars
+                progress_bar=progress and {"position": 1, "leave": False},
+                stderr_file=sys.stderr if progress else None,  # the chapter's bars go above it
                 request_save_on_cell_execute=False,
                 execution_timeout=timeout,
                 resources={"metadata": {"path": str(folder)}},
                 kernel_manager_class=_Kernel,
                 config=Config(KernelManager=kernel),
                 # It logs its own shutdown as an error.
-                extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={_FIRST}"],
+                extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.code_to_run={first}"],
             )
         except papermill.PapermillExecutionError as error:
             kind = DataMissing if error.ename == "DataUnavailable" else ChapterFailed
@@ -112,10 +114,9 @@ def execute(
         except (TimeoutError, RuntimeError) as error:  # out of time, or the kernel died
             raise ChapterFailed(f"{job.name}: {str(error).splitlines()[0]}") from error
     printed = [o.text for o in notebook.cells.pop().outputs if o.get("name") == "stdout"]
-    data, studies = json.loads("".join(printed))
     _tidy(notebook)
-    _mark(notebook, studies)
-    return Run(notebook, data, time.perf_counter() - start)
+    _mark(notebook)
+    return Run(notebook, json.loads("".join(printed)), time.perf_counter() - start)
 
 
 def chapter_job(path: Path, settings: parameters.Settings) -> Job:
@@ -197,17 +198,14 @@ def _tidy(notebook: nbformat.NotebookNode) -> None:
             ]
 
 
-def _mark(notebook: nbformat.NotebookNode, studies: list[str]) -> None:
-    """Note what comes from these stored studies, and have JupyterLab fold what the site folds."""
-    notebook.metadata.pop("studies", None)
-    if studies:
-        notebook.metadata.studies = studies
+def _mark(notebook: nbformat.NotebookNode) -> None:
+    """Note what comes from cached experiments, and have JupyterLab fold what the site folds."""
     for cell in notebook.cells:
         if cell.cell_type == "markdown" and cell.source.startswith("#### Solution"):
             cell.metadata["jp-MarkdownHeadingCollapsed"] = True
         if {"hide-input", "hide-cell", "remove-input", "remove-cell"} & {*contents.tags(cell)}:
             cell.metadata["jupyter"] = {"source_hidden": True}
-        if contents.STORED in contents.tags(cell):
+        if contents.is_cached(cell):
             outputs = list(cell.get("outputs", []))
             if "chapter.answer(" in cell.source:  # which is shown at the top, far from its cell
                 outputs += [o for o in results.outputs(notebook) if results.is_answer(o)]

@@ -1,13 +1,13 @@
 """An executed chapter as one HTML page that needs no other file, and makes no request.
 
-The site folds solutions and tables, and lists parameters, with the functions here.
+The site lays a chapter out with the same functions, and differs only in how it sets a result.
 """
 
 import base64
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from importlib import resources
 from typing import Any
@@ -19,7 +19,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from roughlib.book import contents, results, studies
+from roughlib.book import contents, results
 from roughlib.book.contents import Cell, Notebook, Parameter
 from roughlib.book.text import pipe_table, plain
 from roughlib.paths import PACKAGE
@@ -28,13 +28,19 @@ from roughlib.paths import PACKAGE
 # Its menu would fetch more of MathJax.
 MATHJAX_SETTINGS = "MathJax = {startup: {elements: ['.math']}, options: {enableMenu: false}};"
 CODE = '<details class="code"><summary>Show the code</summary>'
-STORED = '<p class="note">From a cached experiment: not rerun here.</p>'
+CACHED = (
+    '<span class="stored">Uses a [cached experiment](/chapters/provenance.md#cached-experiments), '
+    "which was not rerun and ignores the parameters.</span>"
+)
+Output = dict[str, Any]
 
 
 def page(notebook: Notebook, settings: Mapping[str, Any]) -> str:
     """The whole page. `settings` are the parameters that the reader changed."""
-    title, *rest = [_cell(cell, settings) for cell in fold_solutions(notebook["cells"])]
-    html = "".join([title, _notes(notebook, settings), *rest])
+    title, *rest = [_html(part, settings) for part in parts(notebook, _result)]
+    changed = "; ".join(f"{name} = {value}" for name, value in settings.items())
+    note = f'<p class="note">Run with {escape(changed) or "the default parameters"}.</p>'
+    html = "".join([title, note, *rest])
     html = html.replace(f"</pre></details>{CODE}", "</pre>")  # neighbouring cells share one fold
     body = BeautifulSoup(html, "html.parser")
     for link in body.select("a:not([download], [href^='https:'])"):
@@ -62,6 +68,48 @@ def page(notebook: Notebook, settings: Mapping[str, Any]) -> str:
 """
 
 
+def parts(notebook: Notebook, result: Callable[[Output], str]) -> Iterator[Cell | str]:
+    """A chapter's cells, and as Markdown what each reported. `result` sets a table or figure."""
+    for cell in fold_solutions(notebook["cells"]):
+        outputs = cell.get("outputs", [])
+        reported = [output for output in outputs if results.KEY in output.get("metadata", {})]
+        shown = [_markdown(output, result) for output in reported]
+        if reported:
+            cell = cell | {"outputs": [output for output in outputs if output not in reported]}
+        if any(map(results.is_answer, reported)):
+            yield from [*shown, cell]
+        elif re.fullmatch(r"chapter\.source\([^()]*\)", "".join(cell["source"])):
+            yield from shown  # "Show the code" above printed code would mislead
+        else:
+            yield from [cell, *shown]
+
+
+def _markdown(output: Output, result: Callable[[Output], str]) -> str:
+    note = results.record(output)
+    if note["kind"] == "caption":  # the figure has it already
+        return ""
+    if "csv" in note:
+        return result(output)
+    if note["kind"] == "source":
+        return f'<div class="definition">\n\n{text_of(output)}\n\n</div>'
+    if note["kind"] == "answer":
+        return box("The answer", text_of(output), "tip")
+    return text_of(output)
+
+
+def text_of(output: Output, instead: str = "") -> str:
+    """A sentence, an answer or a result's caption. It says if it rests on a cached experiment."""
+    note = results.record(output)
+    text = instead or note.get("caption", results.content(output))
+    return f"{text} {CACHED}" if note.get("stored") else text
+
+
+def box(title: str, text: str, kind: str) -> str:
+    """A coloured box around Markdown."""
+    heading = f'<p class="admonition-title">{title}</p>'
+    return f'<div class="admonition {kind}">{heading}\n\n{text}\n\n</div>'
+
+
 def fold_solutions(cells: list[Cell]) -> list[Cell]:
     """The cells, with all from a heading "Solution" to the next heading in a closed fold."""
     is_open = False
@@ -83,9 +131,11 @@ def fold_solutions(cells: list[Cell]) -> list[Cell]:
     return folded
 
 
-def folded_table(caption: str, table: str) -> str:
-    """A table in a closed fold, which shows the first sentence of its caption."""
-    sentence = re.split(r"(?<=\.)\s+(?=[A-Z])", caption)[0]
+def folded(note: results.Record, table: str) -> str:
+    """A table as it is, or if its note asks, in a fold that shows its caption's first sentence."""
+    if not note.get("folded"):
+        return table
+    sentence = re.split(r"(?<=\.)\s+(?=[A-Z])", note["caption"])[0]
     unlinked = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", sentence)
     summary = f"<summary>Table<span>: {MARKDOWN.renderInline(unlinked)}</span></summary>"
     return f'<details class="folded">{summary}\n\n{table}\n\n</details>'
@@ -100,33 +150,18 @@ def parameter_table(declared: Mapping[str, Parameter], heading: str = "Default")
     return pipe_table(["Parameter", heading, "Meaning and range"], rows)
 
 
-def answer(output: dict[str, Any]) -> str:
-    """A rerun's answer, which says so if it does not follow from that run."""
-    text = results.content(output)
-    if results.record(output).get("stored"):
-        return f"*Some or all of this answer is cached, and ignores your parameters.* {text}"
-    return text
-
-
 def words(markdown: str) -> str:
     """What Markdown says, without its links and escapes: for a terminal."""
     return BeautifulSoup(MARKDOWN.render(markdown), "html.parser").get_text().strip()
 
 
-def _notes(notebook: Notebook, settings: Mapping[str, Any]) -> str:
-    """What a reader must know before trusting the page's numbers."""
-    changed = "; ".join(f"{name} = {value}" for name, value in settings.items())
-    text = f"Run with {changed or 'the default parameters'}."
-    if used := studies.used_by(notebook):
-        text += f" Some results come from cached experiments, not rerun here: {', '.join(used)}."
-    return f'<p class="note">{escape(text)}</p>'
-
-
-def _cell(cell: Cell, settings: Mapping[str, Any]) -> str:
-    source, tags = "".join(cell["source"]), contents.tags(cell)
+def _html(part: Cell | str, settings: Mapping[str, Any]) -> str:
+    if isinstance(part, str):
+        return MARKDOWN.render(part)
+    source, tags = "".join(part["source"]), contents.tags(part)
     if "remove-cell" in tags:
         return ""
-    if cell["cell_type"] == "markdown":
+    if part["cell_type"] == "markdown":
         return MARKDOWN.render(source)
     code = f"{CODE}<pre>{_python(source)}</pre></details>"
     if "parameters" in tags:
@@ -135,31 +170,29 @@ def _cell(cell: Cell, settings: Mapping[str, Any]) -> str:
             for name, parameter in contents.declared(source).items()
         }
         return MARKDOWN.render(parameter_table(used, "Value")) + code
-    shown = "".join(_output(output) for output in cell.get("outputs", []))
-    return code + (STORED if shown and contents.STORED in tags else "") + shown
+    return code + "".join(map(_shown, part.get("outputs", [])))
 
 
-def _output(output: dict[str, Any]) -> str:
-    note, markdown = results.record(output), results.content(output)
-    if note["kind"] == "caption":  # the figure has it already
-        return ""
-    if note["kind"] == "answer":
-        return f'<aside><p class="title">The answer</p>{MARKDOWN.render(answer(output))}</aside>'
-    if note["kind"] == "table":
-        table = MARKDOWN.render(markdown.removeprefix(note["caption"]))
-        figure = f"<figure>{_caption(note)}{table}</figure>"
-        return folded_table(note["caption"], figure) if note.get("folded") else figure
+def _shown(output: Output) -> str:
+    """An output as a notebook shows it."""
     if png := results.content(output, "image/png"):
-        image = f'<img src="data:image/png;base64,{png}" alt="{escape(note.get("alt", ""))}">'
-        return f"<figure>{image}{_caption(note) if 'csv' in note else ''}</figure>"
+        alt = escape(results.record(output).get("alt", ""))
+        return f'<img src="data:image/png;base64,{png.strip()}" alt="{alt}">'
+    if markdown := results.content(output):
+        return MARKDOWN.render(markdown)
     text = results.content(output, "text/plain") or "".join(output.get("text", ""))
-    return MARKDOWN.render(markdown) if markdown else f"<pre>{escape(text)}</pre>"
+    return f"<pre>{escape(text)}</pre>"
 
 
-def _caption(note: results.Record) -> str:
+def _result(output: Output) -> str:
+    """A table or figure, with its CSV inside the page."""
+    note = results.record(output)
     data = f"data:text/csv;base64,{_base64(note['csv'].encode())}"
     link = f'<a download="{escape(note["name"])}.csv" href="{data}">CSV</a>'
-    return f"<figcaption>{MARKDOWN.renderInline(note['caption'])} {link}</figcaption>"
+    caption = f"<figcaption>\n\n{text_of(output)} {link}\n\n</figcaption>"
+    if note["kind"] == "figure":
+        return f"<figure>{_shown(output)}{caption}</figure>"
+    return folded(note, f"<figure>{caption}\n\n{results.pipe_table(output)}\n\n</figure>")
 
 
 def _maths(tex: str, options: dict[str, Any]) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import nbformat
+
 from roughlib.book import contents, parameters, results
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import chapter_job, execute, write
+from roughlib.book.execution import chapter_job, execute
 from roughlib.book.page import page
-from roughlib.paths import check_writable, replacing
+from roughlib.paths import check_replaceable, output
 
 
 def run(chapter: str | Path, out: str | Path, /, **settings: Any) -> Path:
@@ -17,7 +19,12 @@ def run(chapter: str | Path, out: str | Path, /, **settings: Any) -> Path:
 
     `chapter` is a name, or the path of your own notebook. `out` is a notebook (.ipynb) or one
     self-contained page (.html). A bad parameter is refused before the chapter starts. If a cell
-    fails, `out` is left as it was.
+    fails, `out` is left as it was. It replaces an earlier output, but never one that was edited,
+    nor any other file.
+
+    >>> from roughlib.book import run
+    >>> run("toy_covering", "mine.html", k=2).name
+    'mine.html'
     """
     run_and_save(contents.locate(chapter), Path(out), settings)
     return Path(out)
@@ -31,11 +38,11 @@ def run_and_save(source: Path, out: Path, settings: Mapping[str, Any]) -> Notebo
     _prepare(out, source)
     environment = {results.OUTPUT: str(out.absolute())}
     executed = execute(job, Path.cwd(), environment, progress=sys.stderr.isatty()).notebook
-    if out.suffix == ".html":
-        with replacing(out) as draft:
-            draft.write_bytes(page(executed, job.settings).encode(errors="replace"))
-    else:
-        write(executed, out)
+    text = (
+        page(executed, job.settings) if out.suffix == ".html" else nbformat.writes(executed) + "\n"
+    )
+    with output(out) as draft:
+        draft.write_bytes(text.encode(errors="replace"))
     return executed
 
 
@@ -51,4 +58,4 @@ def _prepare(out: Path, source: Path) -> None:
     if any(folder.is_file() for folder in out.parents):
         raise ValueError(f"{out} is inside a file, not a folder. Choose another output.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    check_writable(out)
+    check_replaceable(out)

@@ -36,6 +36,11 @@ def content(output: dict[str, Any], kind: str = "text/markdown") -> str:
     return "".join(output.get("data", {}).get(kind, ""))
 
 
+def pipe_table(output: dict[str, Any]) -> str:
+    """A table's Markdown, without its caption."""
+    return content(output).removeprefix(record(output)["caption"]).strip()
+
+
 def find(notebook: Notebook, name: str) -> dict[str, Any]:
     """The output with that name: a table, a figure or "answer"."""
     named = {record(output).get("name"): output for output in outputs(notebook)}

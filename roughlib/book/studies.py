@@ -14,7 +14,6 @@ from roughlib.paths import ROOT
 
 FOLDER = ROOT / "data" / "full"
 REGISTER = FOLDER / "studies.yml"
-READ: set[str] = set()  # the studies that this process has asked for
 
 
 class Study(NamedTuple):
@@ -28,7 +27,7 @@ class Study(NamedTuple):
     def notebook(self) -> Notebook:
         """The chapter without the cells that show stored results, which may not exist yet."""
         notebook = contents.read(contents.locate(self.chapter))
-        cells = [cell for cell in notebook["cells"] if contents.STORED not in contents.tags(cell)]
+        cells = [cell for cell in notebook["cells"] if not contents.is_cached(cell)]
         return notebook | {"cells": cells}
 
 
@@ -61,15 +60,9 @@ def stored(study: str, table: str) -> pd.DataFrame:
     Tag the cell `stored`, and every cell that uses the result.
     """
     tables = load(study)["tables"]
-    READ.add(study)
     if table not in tables:
         raise ValueError(f"{study} has no result {table!r}. Its results are {', '.join(tables)}.")
     return pd.read_csv(io.StringIO("".join(tables[table])))
-
-
-def used_by(notebook: Notebook) -> list[str]:
-    """The studies whose stored results a chapter showed when it ran."""
-    return notebook["metadata"].get("studies", [])
 
 
 def _study(name: str, entry: Any) -> Study:

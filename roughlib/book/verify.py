@@ -46,7 +46,7 @@ def verify(
         jobs = chapter_jobs(paths, {})
         released = {name: of_chapter(contents.read(path)) for name, path in paths.items()}
     runs = dict(execute_all(jobs, timeout))
-    problems = _report("Experiment" if full else "Chapter", released, runs)
+    problems = report("Experiment" if full else "Chapter", released, runs)
     return all(skip_missing_data and isinstance(runs[name], DataMissing) for name in problems)
 
 
@@ -72,7 +72,7 @@ def of_study(name: str, study: studies.Study) -> Released:
     return Released(stored, study.tolerance, lambda fresh: lines(results.tables(fresh)))
 
 
-def _report(
+def report(
     heading: str, released: Mapping[str, Released], runs: Mapping[str, Run | ChapterFailed]
 ) -> list[str]:
     """Print how each rerun went. Returns the names of those that failed or differ."""
