@@ -5,9 +5,10 @@ from collections import Counter
 
 from docutils.nodes import make_id
 
-from _ext.site import NOT_RERUN, Site
+from _ext.site import Site
 from roughlib.book import claims, results
 from roughlib.book.claims import Claim, in_words
+from roughlib.book.page import CACHED
 from roughlib.book.text import plain
 
 GROUPS = {
@@ -53,7 +54,7 @@ def _folded(row: Claim) -> str:
 <summary><span>{html.escape(row["claim"])}</span> {_badge(row["verdict"])}</summary>
 
 - **The paper (Section {row["section"]}):** {published}
-- **Ours:** {plain(row["ours"])} {NOT_RERUN if row["stored"] else ""}
+- **Ours:** {plain(row["ours"])} {CACHED if row["stored"] else ""}
 - **The test:** {_tolerance(row)}. {plain(row.get("why", ""))}
 - **Evidence:** {links}
 
