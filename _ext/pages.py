@@ -43,7 +43,7 @@ def fill(site: Site) -> dict[str, str]:
             text = re.sub(r"(?m)^# .*", rf"\g<0>\n\n{notice}\n", text, count=1)
         try:
             filled[page] = templates.from_string(text).render(_calls(quoted, Path(page)))
-        except (jinja2.TemplateError, KeyError, ValueError) as error:
+        except (jinja2.TemplateError, AttributeError, KeyError, ValueError) as error:
             raise ValueError(f"{page}.md: {error}") from error
     return filled
 
@@ -83,10 +83,8 @@ def _calls(site: Site, page: Path) -> dict[str, Callable[..., Any]]:
         "citation": partial(citation.citation, site),
         "article_pdf": article_pdf,
         "references": citation.references,
-        "api": api.reference,
-        "book_api": api.book_reference,
-        "book_helpers": api.book_helpers,
-        "shared_methods": api.shared_methods,
+        "api": api.entry,
+        "terms": api.terms,
     }
 
 

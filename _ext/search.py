@@ -26,12 +26,14 @@ def entries(page: nodes.document, name: str) -> Iterator[dict[str, str]]:
         title, *body = [part for part in section.children if not isinstance(part, nodes.section)]
         where = {"page": _prose(sections[0][0]), "url": f"{name}.html#{section['ids'][0]}"}
         stressed = [each for part in body for each in part.findall(nodes.emphasis)]
+        # A method's own entry defines it.
+        stressed += [each for part in body for each in part.findall(nodes.term)]
         code = [each for part in body for each in part.findall(nodes.literal_block)]
         terms = [t for part in body for t in part.findall(nodes.term) if t["ids"]]
         yield where | {
             "title": _prose(title),
             "text": "" if terms else " ".join(" ".join(map(_prose, body)).split()),
-            "defines": "|".join(map(_prose, stressed)),
+            "defines": "|".join(_prose(each).partition("(")[0] for each in stressed),
             "code": " ".join(block.astext() for block in code if not _folded(block.parent)),
         }
         for term in terms:

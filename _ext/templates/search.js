@@ -1,6 +1,6 @@
 // Search by section. Sphinx's language_data.js gives `Stemmer` and `stopwords`.
 (() => {
-  const WORD = /[\p{L}\p{N}]+/gu;
+  const WORD = /[\p{L}\p{N}_]+/gu;  // a name such as with_user is one word
   const stemmer = new Stemmer(), stems = new Map();
 
   // One spelling for "neighbour" and "neighbor", "normalise" and "normalize", and so on.
@@ -19,7 +19,8 @@
   const query = new URLSearchParams(location.search).get("q") ?? "";
   const telling = words(query).filter((word) => !stopwords.includes(word.toLowerCase()));
   const wanted = (telling.length ? telling : words(query)).map(stem);
-  const matches = (word, want) => stem(word) === want || (want.length > 3 && spelt(word).startsWith(want));
+  const matches = (word, want) => stem(word) === want || (want.length > 3 && spelt(word).startsWith(want))
+    || (word.includes("_") && word.split("_").some((part) => matches(part, want)));
   const isWanted = (word) => wanted.some((want) => matches(word, want));
 
   function score(section) {
@@ -41,7 +42,7 @@
     const start = best?.index > 90 ? text.indexOf(" ", best.index - 90) + 1 : 0;
     const end = text.length - start > 240 ? text.lastIndexOf(" ", start + 240) : text.length;
     const shown = (start ? "… " : "") + text.slice(start, end) + (end < text.length ? " …" : "");
-    return shown.split(/([\p{L}\p{N}]+)/u).map((part) => (isWanted(part) ? element("mark", part) : part));
+    return shown.split(/([\p{L}\p{N}_]+)/u).map((part) => (isWanted(part) ? element("mark", part) : part));
   }
 
   function element(tag, ...children) {

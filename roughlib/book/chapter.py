@@ -28,11 +28,18 @@ class Chapter:
     """A running chapter. Its answer will appear where it is created, above the parameters.
 
     `tolerance` is how far a rerun's numbers may be from these, beyond their rounding.
+
+    >>> from roughlib.book import Chapter
+    >>> chapter = Chapter("mine")
+    {...}
+    >>> chapter.say("Mine wins.", holds=0.71 < 0.70, otherwise="0.71 against 0.70.")
+    {'text/markdown': '0.71 against 0.70.'}
     """
 
     def __init__(self, name: str, tolerance: float = 0) -> None:
         self.name, self.tolerance = name, tolerance
         self.settings: parameters.Settings = {}
+        self._changed: dict[str, Any] = {}  # so that `table_of` knows what a cached table ignores
         self._judged: dict[str, dict[str, str]] = {}
         waiting = _markdown("*The answer appears here once the whole chapter has run.*")
         self._answer = display(waiting, raw=True, display_id=True)
@@ -42,6 +49,8 @@ class Chapter:
         namespace = get_ipython().user_ns  # type: ignore[union-attr]
         self.settings = parameters.from_history(self.name, namespace["In"], namespace)
         namespace.update(self.settings)
+        changed = parameters.changed(self.name, namespace["In"], self.settings)
+        self._changed = {"changed": changed} if changed else {}
 
     def say(self, text: str, *, holds: bool = True, otherwise: str = "") -> None:
         """Show a paragraph of Markdown, with the run's numbers filled in.
@@ -71,7 +80,7 @@ class Chapter:
         With `folded=True`, a page shows only the caption until the reader opens it.
         """
         table = pipe_table(*cells(frame, formats, plain))
-        note |= {"name": name, "caption": caption, "csv": to_csv(frame)}
+        note |= {"name": name, "caption": caption, "csv": to_csv(frame)} | self._changed
         _show(_markdown(f"{caption}\n\n{table}"), kind="table", **note)
 
     def figure(
@@ -80,7 +89,7 @@ class Chapter:
         """Show a figure. `data` holds the numbers that it draws, and `alt` says what it shows."""
         images.fix_layout(figure)
         image = {"image/png": images.png(figure), "text/plain": alt}
-        note |= {"name": name, "caption": caption, "alt": alt, "csv": to_csv(data)}
+        note |= {"name": name, "caption": caption, "alt": alt, "csv": to_csv(data)} | self._changed
         _show(image, kind="figure", vectors=images.vectors(figure), **note)
         _show(_markdown(caption), kind="caption")
 

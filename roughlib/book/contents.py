@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's ti
 ARTICLE = Path("chapters/article.pdf")  # as `--save` stored it, for builds that have no browser
 STORED = "stored"  # the tag of a cell that uses the stored results of a cached experiment
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+_ASSIGNMENT = re.compile(r"^(\w+)(?:: *([\w\[\]]+))? *= *(.+)$", re.MULTILINE)
 _DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
 
 
@@ -127,8 +129,21 @@ def is_cached(cell: Cell) -> bool:
 
 
 def parameters(notebook: Notebook) -> dict[str, Parameter]:
-    """What the notebook's parameters cell declares."""
-    return declared(_tagged(notebook, "parameters"))
+    """What the notebook's parameters cell declares. A bare `k = 3` has the type of its value."""
+    source, bare = _tagged(notebook, "parameters"), {}
+    for name, kind, text in _ASSIGNMENT.findall(source):
+        with suppress(ValueError, SyntaxError):  # a value that is worked out is no parameter
+            default = ast.literal_eval(text)
+            if kind := kind or _kind(default):
+                bare[name] = Parameter(name, kind, default, "")
+    return bare | declared(source)
+
+
+def _kind(value: Any) -> str:
+    """The type of a value that a command line can give, or else nothing."""
+    if isinstance(value, list) and len(kinds := set(map(_kind, value))) == 1:
+        return f"list[{kind}]" if (kind := kinds.pop()).isalpha() else ""
+    return type(value).__name__ if isinstance(value, bool | int | float | str) else ""
 
 
 def injected(notebook: Notebook) -> dict[str, Any]:

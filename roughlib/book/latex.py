@@ -9,11 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from roughlib.book.text import Formats, cells
+from roughlib.book.text import Formats, cells, flat
 from roughlib.paths import replacing
 
 LINE = 68  # characters that fit across a page
 LONG = 28  # a column of words that is wider than this may wrap
+_WORDS = """model gap verdict precision recall popularity catalogue coverage candidates skipped
+    users ratings hits users_with_hits"""
+_HEADINGS = {name: name.replace("_", " ").capitalize() for name in _WORDS.split()}
+_HEADINGS |= {"mae": "MAE", "rmse": "RMSE", "ndcg": "nDCG", "auc": "AUC"}
+_HEADINGS |= {"pooled_mae": "Pooled MAE", "p_equal": "p (equivalence)"}
 _SPECIAL = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -57,6 +62,9 @@ def to_latex(
     the columns that you need. Scripts other than Latin need XeLaTeX or LuaLaTeX, and a font:
     pdfLaTeX prints a question mark for them.
 
+    The library's own columns get a paper's headers, such as "nDCG gap". The model that the others
+    are set against has an empty gap, and a `p` or `p_equal` under 0.001 is printed as "< 0.001".
+
     >>> from roughlib.book import to_latex
     >>> errors = pd.DataFrame({"MAE": [0.767, 0.779]}, index=["UBCF", "CBCF_2"])
     >>> print(to_latex(errors, formats=".2f"))
@@ -73,10 +81,15 @@ def to_latex(
     if label and not (caption and re.fullmatch(r"[\w:./-]+", label)):
         raise ValueError("A label needs a caption, and may hold only letters, digits and _ : . / -")
     header, rows, numeric = cells(frame, formats)
+    for place, (name, column) in enumerate(flat(frame).items()):
+        header[place] = _heading(header[place])
+        for row, value in zip(rows, column if name in ("p", "p_equal") else []):
+            if isinstance(value, float) and value < 0.001:
+                row[place] = "< 0.001"
     above = []
     if isinstance(frame, pd.DataFrame) and frame.columns.nlevels > 1:
         of_index = len(header) - len(frame.columns)
-        header[of_index:] = [str(name[-1]) for name in frame.columns]
+        header[of_index:] = [_heading(str(name[-1])) for name in frame.columns]
         for depth in range(1, frame.columns.nlevels):
             above += _spanning([name[:depth] for name in frame.columns], of_index)
     header, *rows = [[escape(cell) for cell in row] for row in [header, *rows]]
@@ -85,6 +98,13 @@ def to_latex(
         with replacing(path) as draft:
             draft.write_text(f"{text}\n", encoding="utf-8")
     return text
+
+
+def _heading(name: str) -> str:
+    """A column of the library's tables as a paper names it. Any other name stays as it is."""
+    if (measure := name.removesuffix("_gap")) in _HEADINGS:
+        return _HEADINGS[measure] + name.removeprefix(measure).replace("_", " ")
+    return name
 
 
 def escape(text: str) -> str:
@@ -128,7 +148,7 @@ def _spanning(names: Sequence[tuple], skipped: int) -> list[str]:
     shown, rules, last = [""] * skipped, [], skipped
     for name, group in groupby(names):
         width = len(list(group))
-        shown.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(str(name[-1]))}}}")
+        shown.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(_heading(str(name[-1])))}}}")
         rules.append(rf"\cmidrule(lr){{{last + 1}-{last + width}}}")
         last += width
     return [" & ".join(shown) + r" \\", "".join(rules)]

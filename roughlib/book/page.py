@@ -167,7 +167,7 @@ def _html(part: Cell | str, settings: Mapping[str, Any]) -> str:
     if "parameters" in tags:
         used = {
             name: parameter._replace(default=settings.get(name, parameter.default))
-            for name, parameter in contents.declared(source).items()
+            for name, parameter in contents.parameters({"cells": [part]}).items()
         }
         return MARKDOWN.render(parameter_table(used, "Value")) + code
     return code + "".join(map(_shown, part.get("outputs", [])))

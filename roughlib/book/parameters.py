@@ -14,6 +14,7 @@ from roughlib.book import contents
 from roughlib.book.contents import Parameter
 
 Settings = dict[str, Any]
+_HOW = "A notebook declares one in its cell tagged `parameters`, as in `k: int = 3  # meaning`."
 
 
 def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Settings:
@@ -21,9 +22,8 @@ def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Sett
     for name in given:
         if name not in declared:
             hint = "".join(f" Did you mean {n}?" for n in get_close_matches(str(name), declared, 1))
-            raise ValueError(
-                f"Unknown parameter {name!r}.{hint} The parameters are {', '.join(declared)}."
-            )
+            known = f"The parameters are {', '.join(declared)}." if declared else "There are none."
+            raise ValueError(f"Unknown parameter {name!r}.{hint} {known} {'' if hint else _HOW}")
     return {name: _value(declared[name], value) for name, value in given.items()}
 
 
@@ -34,17 +34,26 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
     """
     at = max((i for i, cell in enumerate(cells) if contents.declared(cell)), default=None)
     if at is None:
-        raise ValueError("Run the parameters cell first.")
+        raise ValueError(f"Run the parameters cell first. {_HOW}")
     injected = [cell for cell in cells[at + 1 : at + 2] if cell.startswith("# Parameters")]
     statements = ast.parse("\n".join([cells[at], *injected])).body
     targets = [s.targets[0] for s in statements if isinstance(s, ast.Assign)]
     targets += [s.target for s in statements if isinstance(s, ast.AnnAssign)]
     # An edit may have dropped a line's type or comment. The book's own copy still has them.
-    own = contents.chapters().get(chapter)
-    declared = contents.parameters(contents.read(own)) if own else {}
-    declared |= contents.declared(cells[at])
+    declared = _of_the_book(chapter) | contents.declared(cells[at])
     names = map(ast.unparse, targets)  # a saved copy may have fewer than the book's own
     return checked(declared, {name: namespace.get(name) for name in names})
+
+
+def changed(chapter: str, cells: Sequence[str], settings: Settings) -> list[str]:
+    """The settings that differ from the book's, or in another notebook from its own defaults."""
+    own = contents.declared("\n".join(cells)) | _of_the_book(chapter)
+    return [name for name, value in settings.items() if value != own[name].default]
+
+
+def _of_the_book(chapter: str) -> dict[str, Parameter]:
+    path = contents.chapters().get(chapter)
+    return contents.parameters(contents.read(path)) if path else {}
 
 
 def from_file(path: Path) -> dict[str, Settings]:

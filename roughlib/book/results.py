@@ -65,9 +65,26 @@ def side_files(notebook: Notebook, folder: Path) -> list[Path]:
     return [Path(note["file"]) if note["chosen"] else folder / note["file"] for note in notes]
 
 
-def table_of(notebook: str | Path, name: str) -> pd.DataFrame:
+def table_of(notebook: str | Path, name: str, cached: bool = False) -> pd.DataFrame:
     """The numbers behind a table or figure of an executed chapter.
 
-    `name` is that of the result's CSV download, such as "errors".
+    `name` is that of the result's CSV download, such as "errors". If the chapter ran with other
+    parameters, a result of a cached experiment did not follow them, and is refused unless `cached`.
+
+    >>> from roughlib.book import run, table_of
+    >>> len(table_of(run("toy_covering", "mine.ipynb", k=2), "ratings"))
+    6
     """
-    return pd.read_csv(io.StringIO(record(find(contents.read(Path(notebook)), name))["csv"]))
+    executed = contents.read(Path(notebook))
+    note = record(find(executed, name))
+    if "csv" not in note:
+        raise ValueError(f"{name!r} is no table. The tables are {', '.join(tables(executed))}.")
+    fresh = tables({"cells": [cell for cell in executed["cells"] if not contents.is_cached(cell)]})
+    if note.get("changed") and name not in fresh and not cached:
+        twins = [each for each in fresh if each.startswith(f"{name}-")]
+        raise ValueError(
+            f"{name!r} comes from a cached experiment, and ignores this run's "
+            f"{', '.join(note['changed'])}. What did follow the parameters: "
+            f"{', '.join(map(repr, twins or fresh)) or 'no table'}. cached=True gives it anyway."
+        )
+    return pd.read_csv(io.StringIO(note["csv"]))

@@ -62,6 +62,10 @@ def to_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front, and an interval
     becomes three columns.
+
+    >>> from roughlib.book import to_csv
+    >>> to_csv(pd.DataFrame({"title": ["=1+1"], "score": [0.5]})).splitlines()
+    ['title,score', "'=1+1,0.500000"]
     """
     columns: dict[object, pd.Series] = {}
     for name, column in flat(frame).items():
