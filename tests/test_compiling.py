@@ -60,6 +60,12 @@ def test_a_file_that_is_cut_short_is_compiled_again_and_mended(run, length):
     assert run() == (11, True)
 
 
+@pytest.mark.parametrize("private", ["_reduce", "_rebuild"])
+def test_a_numba_that_renames_a_private_method_compiles_without_a_cache(run, private, monkeypatch):
+    monkeypatch.delattr(compiling.compiler.CompileResult, private)
+    assert run() == run() == (11, False)
+
+
 def test_a_cache_that_cannot_be_written_stops_nothing(run):
     compiling.FOLDER.write_text("A file is in the folder's way.")
     assert run() == run() == (11, False)

@@ -48,9 +48,10 @@ class Chapter:
         """Refuse a bad parameter, and give the others their declared types."""
         namespace = get_ipython().user_ns  # type: ignore[union-attr]
         self.settings = parameters.from_history(self.name, namespace["In"], namespace)
-        namespace.update(self.settings)
-        changed = parameters.changed(self.name, namespace["In"], self.settings)
+        defaults = parameters.defaults(self.name, namespace["In"])
+        changed = [name for name in self.settings if namespace[name] != defaults[name]]
         self._changed = {"changed": changed} if changed else {}
+        namespace.update(self.settings)
 
     def say(self, text: str, *, holds: bool = True, otherwise: str = "") -> None:
         """Show a paragraph of Markdown, with the run's numbers filled in.

@@ -113,8 +113,8 @@ class _Loader(yaml.BaseLoader):
 
 
 def title(notebook: Notebook) -> str:
-    """The notebook's first heading."""
-    return "".join(notebook["cells"][0]["source"]).splitlines()[0].lstrip("# ")
+    """The notebook's first line, which is its heading."""
+    return "".join(notebook["cells"][0]["source"]).partition("\n")[0].lstrip("# ")
 
 
 def tags(cell: Cell) -> list[str]:

@@ -45,10 +45,10 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
     return checked(declared, {name: namespace.get(name) for name in names})
 
 
-def changed(chapter: str, cells: Sequence[str], settings: Settings) -> list[str]:
-    """The settings that differ from the book's, or in another notebook from its own defaults."""
-    own = contents.declared("\n".join(cells)) | _of_the_book(chapter)
-    return [name for name, value in settings.items() if value != own[name].default]
+def defaults(chapter: str, cells: Sequence[str]) -> Settings:
+    """The book's own values for a chapter, or those that another notebook's cells declare."""
+    declared = contents.declared("\n".join(cells)) | _of_the_book(chapter)
+    return {name: parameter.default for name, parameter in declared.items()}
 
 
 def _of_the_book(chapter: str) -> dict[str, Parameter]:

@@ -36,9 +36,10 @@ def test_titles_stay_text_in_the_page_and_the_download(released):
 
 
 def test_a_library_change_shows_on_the_page_and_fails_verify(book):
-    assert book("verify").returncode == 0
+    assert re.search(r"small +\d+ +agrees", book("verify").stdout)
     (book.root / "roughlib/constant.py").write_text("VALUE = 1234")
-    assert book("build").returncode == 0
+    built = book("build", "--verify")
+    assert (built.returncode, "DIFFERS" in built.stdout) == (1, True)
     assert "is 2468." in book.page()
     checked = book("verify", "--skip-missing-data")  # the build must have kept the released numbers
     assert checked.returncode == 1
@@ -56,7 +57,7 @@ def test_a_rerun_changes_no_byte(book):
         ("late", "1 / 0", [], r"small, cell \d: ZeroDivisionError"),
         ("early", "time.sleep(99)", ["--timeout", "2"], "small: A cell timed out"),
         ("early", "raise rl.DataUnavailable('Get it there')", ["--strict"], "small.*Get it there"),
-        ("late", "chapter.say('[broken](nowhere.md)')", [], "Sphinx reported"),
+        ("late", "chapter.say('[broken](nowhere.md)')", [], "(?s)Rendering failed.*nowhere"),
     ],
 )
 def test_a_failure_is_named_and_leaves_the_last_good_outputs(book, when, trouble, options, message):
@@ -70,7 +71,7 @@ def test_a_failure_is_named_and_leaves_the_last_good_outputs(book, when, trouble
 
 def test_a_chapter_without_data_keeps_its_outputs_and_says_so(book):
     trouble = "raise rl.DataUnavailable('Get it there')"
-    done = book("build", early=trouble)
+    done = book("build", "--verify", early=trouble)
     assert done.returncode == 0
     assert re.search("small was not rerun.*Get it there", done.stdout)
     assert "Not rerun" in book.page()

@@ -1,7 +1,7 @@
-"""Files saved with releases 0.1.0 (format 1) and 0.2.0 (format 2) open whole.
+"""Files saved with releases 0.1.0 (format 1), 0.2.0 (format 2) and 0.3.0 (format 3) open whole.
 
 Each `as_read.json` is what that release read from them. Never regenerate the files: they stand for
-those that readers have kept.
+those that readers have kept. The notebook of format 3 is cut down to a few of its cells.
 """
 
 import json
@@ -12,7 +12,7 @@ from probe import probe
 from roughlib.book import contents, parameters, results, table_of
 from roughlib.paths import ROOT
 
-FOLDERS = {number: ROOT / f"tests/format_{number}" for number in (1, 2)}
+FOLDERS = {number: ROOT / f"tests/format_{number}" for number in (1, 2, 3)}
 AS_READ = {n: json.loads((folder / "as_read.json").read_bytes()) for n, folder in FOLDERS.items()}
 
 

@@ -1,4 +1,4 @@
-"""The whole book from an installed package, in a clean environment outside the checkout."""
+"""The package, installed outside the checkout: from a wheel, and from git as on Colab."""
 
 import json
 import os
@@ -7,43 +7,39 @@ import sys
 import venv
 
 import pytest
+from pypdf import PdfReader
+from served import REPOSITORY
 
 from roughlib.book import contents, results
+from roughlib.book.build import copy_book
 from roughlib.book.colab import with_install_cell
 from roughlib.paths import ROOT
 
-
-def wheel(folder):
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
-    return next(folder.glob("*.whl"))
+pytestmark = pytest.mark.install
+OUTSIDE = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
 
 
-def git(_):
-    return f"git+{ROOT.as_uri()}"
+def call(*command, cwd=None, **variables):
+    return subprocess.check_output(command, cwd=cwd, env=OUTSIDE | variables, text=True)
 
 
-@pytest.mark.install
-@pytest.mark.parametrize(("source", "command"), [(wheel, "roughlib"), (git, "python -m roughlib")])
-def test_an_installed_package_builds_the_book(source, command, tmp_path, movielens, jester):
-    venv.create(environment := tmp_path / "environment", with_pip=True)
-    install = [environment / "bin/pip", "install", "--quiet", "-c", ROOT / "constraints.txt"]
-    subprocess.run([*install, source(tmp_path / "dist")], check=True)
-    (package,) = environment.glob("lib/*/site-packages/roughlib")
+def files(folder):
+    found = [path for path in folder.rglob("*") if "__pycache__" not in path.parts]
+    return {path.relative_to(folder): path.read_bytes() for path in found if path.is_file()}
 
-    def files():
-        return {path: path.stat().st_mtime_ns for path in package.rglob("*")}
 
-    before = files()
-    (work := tmp_path / "work").mkdir()
-    program, *words = command.split()
-    subprocess.run(
-        [environment / "bin" / program, *words, "build", "--strict"], cwd=work, check=True
-    )
-    assert files() == before
-    assert [path.name for path in work.iterdir()] == ["_build"]
-    provenance = (work / "_build/html/chapters/provenance.html").read_text(encoding="utf-8")
-    assert provenance.count("yes, in") == len(contents.chapters())
-    assert ("not built from git" in provenance) == (source is wheel)
+def test_a_wheel_holds_the_whole_book_and_runs_a_chapter(tmp_path):
+    """It borrows this environment's packages. The next test shows that it asks for them all."""
+    call(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)
+    (wheel,), target = tmp_path.glob("*.whl"), tmp_path / "target"
+    call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, wheel)
+    assert files(target / "roughlib/book/source") == files(copy_book(tmp_path / "book"))
+    assert files(target / "roughlib").keys() >= files(ROOT / "roughlib").keys()
+    there = {"cwd": tmp_path, "PYTHONPATH": str(target)}
+    assert "agrees" in call(target / "bin/roughlib", "verify", "toy_covering", **there)
+    where = "from roughlib.book import origin; print(origin.ROOT, origin.commit() or 'no commit')"
+    found = call(sys.executable, "-c", where, **there)
+    assert found == f"{target}/roughlib/book/source no commit\n"
 
 
 # From googlecolab/backend-info. Colab has these running, so pip must not replace them.
@@ -54,18 +50,38 @@ COLAB = [
 ]
 
 
-@pytest.mark.install
-def test_the_install_cell_is_all_that_colab_needs(tmp_path):
+def test_on_colab_a_chapter_installs_the_book_and_no_page_warns(tmp_path, movielens, jester):
     venv.create(environment := tmp_path / "environment", with_pip=True)
-    pip = environment / "bin/pip"
-    subprocess.run([pip, "install", "--quiet", "nbclient", *COLAB], check=True)
+    python = environment / "bin/python"
+    quick = {"PIP_NO_COMPILE": "0"}  # pip's way to say no: most modules are never imported
+    call(python, "-m", "pip", "install", "nbclient", *COLAB, **quick)
     released = contents.read(contents.locate("toy_covering"))
-    (tmp_path / "opened.ipynb").write_text(json.dumps(with_install_cell(released, ROOT.as_uri())))
-    command = [environment / "bin/jupyter-execute", "--inplace", "opened.ipynb"]
-    variables = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
-    subprocess.run(command, cwd=tmp_path, env=variables, check=True)
-    installed = subprocess.check_output([pip, "freeze"], text=True).splitlines()
+    (opened := tmp_path / "opened.ipynb").write_text(
+        json.dumps(with_install_cell(released, ROOT.as_uri()))
+    )
+    execute = [environment / "bin/jupyter-execute", "--inplace", opened]
+    call(*execute, cwd=tmp_path, JUPYTER_PREFER_ENV_PATH="1", **quick)
+    installed = call(python, "-m", "pip", "freeze").splitlines()
     assert {*COLAB} <= {*installed}
     assert any(line.startswith("roughlib @ git+file:") for line in installed)
-    executed = contents.read(tmp_path / "opened.ipynb")
-    assert results.tables(executed) == results.tables(released)
+    assert results.tables(contents.read(opened)) == results.tables(released)
+
+    (package,) = environment.glob("lib/*/site-packages/roughlib")
+    before = files(package)
+    (work := tmp_path / "work").mkdir()
+    call(python, "-m", "roughlib", "build", "--strict", cwd=work, ROUGHLIB_REPOSITORY=REPOSITORY)
+    assert files(package) == before
+    assert [path.name for path in work.iterdir()] == ["_build"]
+    site = work / "_build/html"
+    provenance = (site / "chapters/provenance.html").read_text(encoding="utf-8")
+    assert provenance.count("yes, in") == len(contents.chapters())
+    assert "not built from git" not in provenance
+    warnings = {
+        name: output["text"][:3]
+        for name in contents.chapters()
+        for output in results.outputs(contents.read(site / f"_sources/chapters/{name}.ipynb"))
+        if output.get("name") == "stderr"
+    }
+    assert warnings == {}
+    # There is no Playwright here, so this is the stored copy.
+    assert REPOSITORY in PdfReader(site / "article.pdf").pages[0].extract_text()

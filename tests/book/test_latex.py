@@ -1,4 +1,3 @@
-import doctest
 import shutil
 import subprocess
 
@@ -82,6 +81,25 @@ def test_a_label_that_cannot_work_is_refused(options):
         to_latex(pd.DataFrame({"a": [1]}), **options)
 
 
-def test_the_documented_example_holds():
-    (example,) = doctest.DocTestFinder().find(to_latex, globs={"pd": pd})
-    assert doctest.DocTestRunner().run(example) == (0, 3)
+def test_a_comparison_has_a_papers_headers_and_no_gap_for_its_reference():
+    models = {"A": rl.UBCF(), "Same": rl.UBCF()}
+    table = rl.compare(models, rl.load_toy(), folds=2, n=1)[["mae", "mae_gap", "ndcg"]]
+    head, _, reference, same = to_latex(table.rename({"A": "B"})).splitlines()[3:7]
+    assert head == r"Model & MAE & MAE gap & nDCG \\"
+    assert [row.split(" & ")[2] for row in (reference, same)] == ["", "0.000 (0.000~to~0.000)"]
+
+
+def test_a_cold_start_comparison_has_no_raw_header(tmp_path):
+    data = rl.read_dataset(**rl.sample_files())
+    models = {"Popular": rl.MostPopular(), "Random": rl.RandomItems()}
+    text = to_latex(rl.compare(models, data, rl.cold_start_folds(data, folds=2)))
+    assert r"\_" not in text
+    assert "0.000~to~0.000" not in text
+    assert "AUC" in compiled(text, tmp_path)
+
+
+def test_a_p_value_is_never_zero():
+    gaps = {"Far": Interval(0.1, 0.08, 0.12), "Near": Interval(0.001, -0.002, 0.004)}
+    lines = to_latex(rl.holm(gaps, margin=0.01)).splitlines()
+    far, near = (line.split(" & ") for line in lines if line.startswith(("Far", "Near")))
+    assert (far[2:4], near[2:4]) == ([r"\textless{} 0.001", "1.000"], ["0.514", far[2]])

@@ -8,10 +8,11 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import Error
 from pybtex.database import parse_string
+from pypdf import PdfReader
 
-from _ext import buttons, chapters, citation, pages, pdf, provenance
+from _ext import buttons, chapters, citation, downloads, pages, pdf, provenance
 from _ext.site import Site
-from roughlib.book import contents, origin, page
+from roughlib.book import contents, origin, page, results
 from roughlib.book.build import copy_book
 from roughlib.paths import ROOT
 
@@ -119,15 +120,28 @@ def test_provenance_names_only_the_files_that_were_read(tmp_path):
 
 
 @pytest.mark.parametrize("stored", [True, False])
-def test_a_stored_result_is_marked(stored):
-    note = {"kind": "text", "stored": stored}
-    output = {"data": {"text/markdown": "It wins."}, "metadata": {"roughlib": note}}
-    assert ("not rerun in this build" in chapters._markdown(Site(ROOT), "a", output)) == stored
+@pytest.mark.parametrize("kind", ["text", "answer", "table"])
+def test_a_cached_result_is_marked_once_on_the_site_and_on_one_page(book, kind, stored):
+    site = Site(book)
+    (output,) = results.outputs(site.notebooks["c"])
+    note = results.record(output) if kind == "table" else {"kind": kind, "name": "answer"}
+    output["metadata"]["roughlib"] = note | {"stored": stored}
+    shown = [json.dumps(chapters.as_page(site, "c")), page.page(site.notebooks["c"], {})]
+    if kind != "text":  # as another page quotes it
+        shown.append(site.answer("c") if kind == "answer" else site.result("c", "t", "l", "New."))
+    assert {text.count("was not rerun") for text in shown} == {stored}
 
 
-def test_an_answer_that_uses_stored_results_is_marked_on_any_page():
-    assert "not rerun in this build" in Site(ROOT).answer("standing")
-    assert "not rerun in this build" not in Site(ROOT).answer("toy_covering")
+def test_without_a_browser_the_stored_article_is_served_and_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(pdf, "PROGRAMS", [])
+    monkeypatch.setattr(pdf, "CHANNELS", [])
+    monkeypatch.setenv("ROUGHLIB_REPOSITORY", "https://example.org/a/b")
+    (site := tmp_path / "html").mkdir()
+    downloads.article(ROOT, site)
+    first = PdfReader(site / "article.pdf").pages[0].extract_text()
+    assert all(words in first for words in ("Abstract", "no browser", "https://example.org/a/b"))
+    assert "stored" in capsys.readouterr().err
+    assert not (tmp_path / "article.pdf").exists()  # so `--save` stores no marked copy
 
 
 @pytest.fixture

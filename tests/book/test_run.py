@@ -1,14 +1,18 @@
 """`roughlib run`, `--help` and the table of contents."""
 
 import base64
+import random
 import re
 import shutil
 import sys
+from types import SimpleNamespace
 
+import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell
-from small_book import TITLE, Book
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from small_book import KERNEL, TITLE, Book
 
+from roughlib import paths
 from roughlib.book import contents, rerun, side_file, table_of
 from roughlib.book.command import main
 from roughlib.paths import replacing
@@ -53,6 +57,72 @@ def test_run_never_replaces_a_chapter_or_its_own_source(tmp_path):
     for chapter, out in [("toy_covering", own), (copy, copy)]:
         with pytest.raises(ValueError, match="Choose another output"):
             rerun.run(chapter, out)
+
+
+@pytest.fixture
+def quick_run(monkeypatch, tmp_path):
+    """`run` of any chapter, whose stored outputs stand in for its kernel's."""
+
+    def execute(job, *_, **__):
+        return SimpleNamespace(notebook=nbformat.from_dict(job.notebook))
+
+    monkeypatch.setattr(rerun, "execute", execute)
+    monkeypatch.setattr(paths, "WRITTEN", tmp_path / "written")
+    return rerun.run
+
+
+@pytest.mark.parametrize("suffix", [".ipynb", ".html"])
+def test_only_an_untouched_output_is_replaced(quick_run, suffix, tmp_path, monkeypatch):
+    out, rng, edits = tmp_path / f"notes{suffix}", random.Random(0), [b"Mine"]
+    out.touch()  # an empty file is nobody's work
+    for chapter in contents.chapters():  # each replaces the output of the one before
+        written = quick_run(chapter, out).read_bytes()
+        at = rng.randrange(len(written))
+        edits += [written[:at] + b"\t" + written[at:], written[: at + 1][:-1] + b"\t"]
+    monkeypatch.setattr(rerun, "execute", lambda *_, **__: pytest.fail("It ran."))
+    for edited in edits:
+        out.write_bytes(edited)
+        with pytest.raises(ValueError, match="left alone"):
+            quick_run("toy_covering", out)
+        assert out.read_bytes() == edited
+
+
+def test_an_edit_during_the_run_is_kept(tmp_path):
+    def write():
+        with paths.output(tmp_path / "out.html") as draft:
+            draft.write_text("The run's")
+            (tmp_path / "out.html").write_text("Mine")
+
+    with pytest.raises(ValueError, match="left alone"):
+        write()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["Mine"]
+
+
+def test_printing_replaces_nobodys_article(tmp_path, capsys):
+    (tmp_path / "article.pdf").write_text("Mine")
+    assert main(["build", "--pdf", "--out", str(tmp_path)]) == 2
+    assert "article.pdf was edited" in capsys.readouterr().err
+
+
+def test_a_notebook_with_bare_parameters_runs_and_shows_its_progress(tmp_path, monkeypatch, capsys):
+    cells = [
+        new_code_cell(
+            "k = 5\nnames = ['a']  # any\nhalf = k / 2", metadata={"tags": ["parameters"]}
+        ),
+        new_code_cell(
+            "import sys; print('Terminal:', sys.stderr.isatty(), file=sys.stderr); k * names"
+        ),
+    ]
+    nbformat.write(
+        new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), mine := tmp_path / "mine.ipynb"
+    )
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    page = rerun.run(mine, tmp_path / "out.html", k="2", names="x").read_text("utf-8")
+    assert "['x', 'x']" in page
+    assert "Terminal: True" in capsys.readouterr().err
+    assert "Terminal: True" not in page
+    with pytest.raises(ValueError, match=r"The parameters are k, names\..*`k: int = 3"):
+        rerun.run(mine, tmp_path / "out.html", half=1)
 
 
 def test_a_false_sentence_gives_way_to_the_numbers_and_fails_a_default_run(book):

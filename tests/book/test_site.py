@@ -5,6 +5,7 @@ import inspect
 import io
 import json
 import re
+from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -124,6 +125,9 @@ def test_search_leads_to_the_sections_that_define_a_term(page):
 
 def test_search_takes_either_spelling_and_quotes_only_prose(page):
     assert found(page, "zzzz") == []
+    best, *others = found(page, "with_user")
+    assert re.search("#(kernelcf|dataset)$", best)
+    assert not [link for link in others if link.endswith("#ubcf")]
     assert found(page, "normalized") == found(page, "normalised") != []
     assert found(page, "neighbour") == found(page, "neighbor") != []
     quoted = " ".join(page.locator("#search-results .context").all_inner_texts())
@@ -153,7 +157,7 @@ def test_the_reference_lists_every_call_and_copies_code_that_runs(page):
     calls = {name for name in rl.__all__ if callable(getattr(rl, name))}
     assert calls <= set(page.locator("nav.page-toc a:visible").all_inner_texts())
     assert not re.search(
-        "get_params|_request|metadata_routing", " ".join(page.locator("dt").all_inner_texts())
+        "get_params|_request|metadata_routing|walk", " ".join(page.locator("dt").all_inner_texts())
     )
     page.locator("#ubcf .copybtn").first.click(force=True)
     pasted = page.evaluate("navigator.clipboard.readText()")
@@ -231,6 +235,10 @@ def test_a_page_downloads_with_its_content(site):
     pages = {path.stem: path.read_text("utf-8") for path in site.glob("_sources/**/*.md")}
     assert not re.findall(r"\{\{ .*|~~~~.*|/_build/results.*", "".join(pages.values()))
     assert "replicated" in pages["scorecard"]
+    text, _, references = pages["article"].rpartition("## References")
+    assert not re.findall(r"\{(?:cite|numref)|zhang2017|article-\w+", text)
+    assert all(words in text for words in ("Zeng (2016)", "Figure 1", "$$", "!["))
+    assert "Annals of Operations Research" in references
 
 
 def test_the_bibliography_has_every_entry_and_offers_its_file(parsed, site):
@@ -238,7 +246,9 @@ def test_the_bibliography_has_every_entry_and_offers_its_file(parsed, site):
     bib = (site / "chapters" / page.select_one("a.download")["href"]).read_text("utf-8")
     keys = re.findall(r"(?m)^@\w+\{(\w+),", bib)
     assert sorted(entry["id"] for entry in page.select("div.citation")) == sorted(keys)
-    assert "10.1145/2827872" in page.select_one("#harper2015").text
+    assert re.search(r"5\(4\), article 19.*10.1145/2827872", page.select_one("#harper2015").text)
+    years = [re.findall(r"2013[a-z]", entry.text) for entry in page.select("[id^=min2013]")]
+    assert years == [["2013a"], ["2013b"], ["2013c"]]
 
 
 def test_the_repository_reaches_the_buttons_and_the_citation(parsed, site):
@@ -296,19 +306,34 @@ def test_print_clips_nothing_and_each_link_has_one_target(printed):
     assert [link for link in set(links) if ids.count(link) != 1] == []
 
 
-def test_the_article_prints_as_a_paper_with_only_its_own_references(browser, site):
-    with browser.new_page() as page:
-        content = pdf.article(page, site)
-    paper = PdfReader(io.BytesIO(content))
-    text = " ".join(" ".join(page.extract_text() for page in paper.pages).split())
+def prose(paper):
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(paper).pages).split())
+
+
+def test_the_site_serves_the_article_as_a_paper_with_its_address_and_references(parsed, site):
+    for name in ("index", "chapters/article", "chapters/cite"):
+        assert parsed[site / f"{name}.html"].select("article a[href$='article.pdf']"), name
+    text = prose(site / "article.pdf")
     assert re.search(r"Version .* Abstract .* 1 ?[A-Z].* Figure 1 .* References", text)
-    assert b"file://" not in content
+    assert REPOSITORY in text.partition("Abstract")[0].replace(" ", "")
+    assert b"file://" not in (site / "article.pdf").read_bytes()
     source = (ROOT / "chapters/article.md").read_text("utf-8")
     cited = set(",".join(re.findall(r"\{cite:\w+\}`(.+?)`", source)).replace(" ", "").split(","))
     listed = text.rpartition("References")[2].replace(" ", "")
     for key, entry in parse_file(ROOT / "chapters/references.bib").entries.items():
         if identifier := entry.fields.get("doi") or entry.fields.get("eprint"):
             assert (identifier in listed) == (key in cited), key
+
+
+def test_the_stored_article_is_todays(browser, site):
+    """If not, run `make save`. Machines may break lines and pages differently."""
+
+    def signs(paper):
+        title, _, text = prose(paper).partition("Abstract")
+        version = re.findall(r"Version\s*([\d.]+\d)", title)
+        return version, Counter(re.findall(r"[A-Za-z]|\d\.\d+|\d+%", text))
+
+    assert signs(ROOT / contents.ARTICLE) == signs(site.parent / "article.pdf")
 
 
 def test_the_pdf_has_its_front_matter_right_links_and_no_stray_page(parsed, printed):

@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import symtable
 
 import joblib
 import pytest
+from conftest import code_cells
 from nbformat.v4 import new_code_cell, new_notebook
 from small_book import KERNEL, Book
 from test_parallel import client  # noqa: F401
@@ -43,12 +45,14 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     resumed = book("full").stdout
     assert ("Skipped three" in resumed, "Running four" in resumed) == (True, True)
 
-    assert re.match("Some .* is cached.* So", book("run", "small", "-o", "out.ipynb").stdout)
+    assert re.match("So. Uses a cached", book("run", "small", "-o", "out.ipynb").stdout)
     notebook = contents.read(tmp_path / "out.ipynb")
     notes = map(results.record, results.outputs(notebook))
     assert [note["name"] for note in notes if note.get("stored")] == ["answer", "other"]
     assert results.table_of(tmp_path / "out.ipynb", "other")["value"].tolist() == [333, 333]
-    assert studies.used_by(notebook) == ["three"]
+    book("run", "small", "-p", "factor", "5", "-o", "out.ipynb")
+    with pytest.raises(ValueError, match=r"ignores this run's factor.*'values', 'bars', 'times'"):
+        results.table_of(tmp_path / "out.ipynb", "other")
 
     checked = book("verify", "--full", late="VALUE += factor == 4")
     assert checked.returncode == 1
@@ -84,6 +88,34 @@ def test_every_study_of_the_book_is_stored_as_it_is_registered():
         stored = studies.load(name)
         assert (stored["chapter"], stored["settings"]) == (study.chapter, study.parameters)
         assert {*study.unchecked} <= stored["tables"].keys()
+
+
+@pytest.mark.parametrize("name", contents.chapters())
+def test_no_cached_table_poses_as_a_rerun(name, tmp_path):
+    notebook, path = contents.read(contents.locate(name)), tmp_path / "rerun.ipynb"
+    cached, made = set(), {}
+    for cell in code_cells(notebook)[1:]:  # after the install cell, which is not plain Python
+        table = symtable.symtable("".join(cell["source"]), name, "exec")
+        bound = {each.get_name() for each in table.get_symbols() if each.is_local()}
+        if contents.is_cached(cell):
+            cached |= results.tables({"cells": [cell]}).keys()
+        else:  # so it may use nothing that a cached cell made
+            assert not [each for each in outer_names(table) - bound if made.get(each)]
+        made |= dict.fromkeys(bound, contents.is_cached(cell))
+    for output in results.outputs(notebook):
+        assert "changed" not in results.record(output)
+        output["metadata"] = {"roughlib": results.record(output) | {"changed": ["seed"]}}
+    path.write_text(json.dumps(notebook))
+    for table in results.tables(notebook):
+        if table in cached:
+            with pytest.raises(ValueError, match="cached=True"):
+                results.table_of(path, table)
+        assert not results.table_of(path, table, cached=table in cached).empty
+
+
+def outer_names(table):
+    own = {each.get_name() for each in table.get_symbols() if each.is_global()}
+    return own.union(*map(outer_names, table.get_children()))
 
 
 def test_notebooks_run_on_a_cluster(client):  # noqa: F811
