@@ -18,7 +18,11 @@ _WORDS = """model gap verdict precision recall popularity catalogue coverage can
     users ratings hits users_with_hits"""
 _HEADINGS = {name: name.replace("_", " ").capitalize() for name in _WORDS.split()}
 _HEADINGS |= {"mae": "MAE", "rmse": "RMSE", "ndcg": "nDCG", "auc": "AUC"}
-_HEADINGS |= {"pooled_mae": "Pooled MAE", "p_equal": "p (equivalence)"}
+_HEADINGS |= {
+    "pooled_mae": "Pooled MAE",
+    "pooled_rmse": "Pooled RMSE",
+    "p_equal": "p (equivalence)",
+}
 _SPECIAL = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",

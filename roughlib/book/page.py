@@ -73,7 +73,7 @@ def parts(notebook: Notebook, result: Callable[[Output], str]) -> Iterator[Cell 
     for cell in fold_solutions(notebook["cells"]):
         outputs = cell.get("outputs", [])
         reported = [output for output in outputs if results.KEY in output.get("metadata", {})]
-        shown = [_markdown(output, result) for output in reported]
+        shown: list[Cell | str] = [_markdown(output, result) for output in reported]
         if reported:
             cell = cell | {"outputs": [output for output in outputs if output not in reported]}
         if any(map(results.is_answer, reported)):
@@ -101,7 +101,7 @@ def text_of(output: Output, instead: str = "") -> str:
     """A sentence, an answer or a result's caption. It says if it rests on a cached experiment."""
     note = results.record(output)
     text = instead or note.get("caption", results.content(output))
-    return f"{text} {CACHED}" if note.get("stored") else text
+    return f"{text}\n\n{CACHED}" if note.get("stored") else text
 
 
 def box(title: str, text: str, kind: str) -> str:
