@@ -174,14 +174,6 @@ def test_what_a_rule_miner_overrides_is_obeyed_at_every_grid_point(kind):
     assert catalogue == lists[0]["item"].nunique() / 16
 
 
-def test_overriding_the_list_of_rules_is_refused_with_the_way_to_do_it():
-    class Fewer(rl.NRSTU):
-        rules_ = property(lambda self: super().rules_[:5])
-
-    with pytest.raises(TypeError, match="override confidences"):
-        Fewer().fit(DATA)
-
-
 @pytest.mark.parametrize("evaluate", [rl.evaluate_rules, rl.evaluate_ranking])
 def test_what_is_missing_or_misshapen_is_named(evaluate):
     def mine(**methods):

@@ -8,7 +8,7 @@ import yaml
 
 from roughlib.paths import ROOT
 
-BELOW_METHODS = "checks paths data definitions model parallel ties compiling matrices"
+BELOW_METHODS = "checks paths data definitions model parallel ties compiling matrices own_functions"
 MAY_IMPORT = {
     "definitions": "",
     "data": "checks paths data",

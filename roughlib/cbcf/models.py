@@ -2,7 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,14 @@ import pandas as pd
 from roughlib import checks
 from roughlib.cbcf.decision_classes import Key, TopAttributes, TopRated
 from roughlib.cbcf.neighbourhood import Neighbourhood
-from roughlib.cbcf.reduction import Reduct, bitsets, reduce
+from roughlib.cbcf.reduction import Reduct, Redundant, bitsets, kept_by, reduce
 from roughlib.cbcf.similarity import RowFunction, checked_call
 from roughlib.compiling import rows_of
 from roughlib.data import attributes
 from roughlib.data.dataset import Dataset
 from roughlib.matrices import with_values
 from roughlib.model import default_hit, user_blocks
+from roughlib.own_functions import answers_of
 from roughlib.parallel import blocks, parallel_map
 
 
@@ -61,7 +63,9 @@ class CBCF(Neighbourhood):
     - `threshold`: the lowest relevant rating; by default the middle of the scale.
     - `decision_class`: by default `TopAttributes(2)` where items have yes/no attributes, or else
       `TopRated(50)`. Your own `h(data, rows)` gives each row a boolean for every item.
-    - `reduct`: Definition 3, 4 or 5, as in `rl.reduct`.
+    - `reduct`: Definition 3, 4 or 5, or your own `f(K, others)` like `definitions.cbcf.immured`, as
+      in `rl.reduct`. It is asked about a user's covering once, when their candidates are first
+      needed. The time for all users grows with the cube of their number.
     - `keep_empty`: users whose set is empty stay candidates.
 
     The other settings are `UBCF`'s. Learns `threshold_`, `decision_class_`, and by user
@@ -76,7 +80,7 @@ class CBCF(Neighbourhood):
     decision_class: TopAttributes | TopRated | RowFunction | None = None
     clip: bool = True
     _: KW_ONLY
-    reduct: int = 4
+    reduct: int | Redundant = 4
     keep_empty: bool = False
 
     def class_of(self, user: Any) -> pd.Index:
@@ -86,21 +90,20 @@ class CBCF(Neighbourhood):
 
     def covering(self, user: Any) -> dict[Any, set]:
         """Each other user's relevant items inside this user's decision class, even if none."""
-        items = self.class_of(user)
-        sets = self.relevant_[self.data_.item_columns(items)].T.tocsr()
-        members = np.split(items.to_numpy()[sets.indices], sets.indptr[1:-1])
-        named = zip(self.data_.users.index, members)
-        return {name: set(each.tolist()) for name, each in named if name != user}
+        (row,) = self.data_.user_rows([user])
+        named = zip(self.data_.users.index, self._sets(self.keys_[row]))
+        return {name: set(members) for name, members in named if name != user}
 
     @cached_property
     def class_sizes_(self) -> pd.Series:
         """How many items each user's decision class holds."""
-        sizes = {key: len(self._items(key)) for key in self.reducts_}
+        sizes = {key: len(self._items(key)) for key in set(self.keys_)}
         return pd.Series([sizes[key] for key in self.keys_], self.data_.users.index, name="items")
 
     def _check(self) -> None:
         super()._check()
-        checks.whole("reduct", self.reduct, 3, 5)
+        if not callable(self.reduct):
+            checks.whole("reduct, if not a function,", self.reduct, 3, 5)
         checks.flag("keep_empty", self.keep_empty)
         if self.threshold is not None:
             checks.number("threshold", self.threshold)
@@ -127,6 +130,10 @@ class CBCF(Neighbourhood):
         self.keys_: list[Key] = []
         for block in user_blocks(data, len(rows)):
             self.keys_ += self._keys(data, rows[block])
+        if callable(self.reduct):
+            self.answers_ = answers_of(self.reduct, self.relevant_by_item_, data.items.index)
+            self._admit_by(self.reduct, 0, self.keys_[0])  # so that `fit` refuses a bad function
+            return
         sharing: dict[Key, list[int]] = {}  # one reduction serves all who share a class
         for row, key in enumerate(self.keys_):
             sharing.setdefault(key, []).append(row)
@@ -159,16 +166,41 @@ class CBCF(Neighbourhood):
 
     def _reduce(self, key: Key, active: list[int]) -> Reduct:
         bits = bitsets(self.relevant_by_item_, self._items(key))
-        return reduce(bits, self.reduct, active, self.keep_empty)
+        return reduce(bits, cast(int, self.reduct), active, self.keep_empty)
 
-    def _admit(self, row: int, reduct: Reduct) -> np.ndarray:
-        """A user's candidates, given the reduct. The controls put other users in their place."""
+    def _sets(self, key: Key) -> list[frozenset]:
+        """Equation 6: every user's relevant items inside this class, by id."""
+        items = self._items(key)
+        inside = self.relevant_[items].T.tocsr()
+        ids = self.profiles_.data.items.index[items[inside.indices]].tolist()
+        return [frozenset(ids[start:end]) for start, end in pairwise(inside.indptr.tolist())]
+
+    def _admit(self, row: int, key: Key) -> np.ndarray:
+        """A user's candidates in this class. The controls put other users in their place."""
+        if callable(self.reduct):
+            return self._admit_by(self.reduct, row, key)
+        is_own = key == self.keys_[row]
+        reduct = self.reducts_[key] if is_own else self._reduce(key, [row])
         return reduct.candidates(row, self.data_.shape[0])
+
+    def _admit_by(self, redundant: Redundant, row: int, key: Key) -> np.ndarray:
+        """Any one set may sway a function. So only users with one class and set share answers."""
+        items = self._items(key)
+        bits = bitsets(self.relevant_by_item_, items)
+        question = items.tobytes(), bits[row].tobytes()
+        if question not in self.answers_:
+            sets = self._sets(key)
+            kept = kept_by(redundant, sets[:row] + sets[row + 1 :])
+            self.answers_[question] = np.array([K in kept for K in sets])
+        mask = self.answers_[question].copy()
+        mask[~bits.any(axis=1)] = self.keep_empty
+        mask[row] = False
+        return mask
 
     def _eligible(self, rows: np.ndarray) -> np.ndarray:
         eligible = super()._eligible(rows)
         for mask, row in zip(eligible, rows.tolist()):
-            mask &= self._admit(row, self.reducts_[self.keys_[row]])
+            mask &= self._admit(row, self.keys_[row])
         return eligible
 
     def _eligible_without(self, row: int, out: np.ndarray) -> np.ndarray:
@@ -177,5 +209,5 @@ class CBCF(Neighbourhood):
         for block in blocks(len(out), len(ratings)):
             rest = np.where(out[block, None] == np.arange(len(ratings)), -np.inf, ratings)
             keys += self.decision_class_._keys(rest, columns, self.flags_, self.threshold_)
-        masks = {key: self._admit(row, self._reduce(key, [row])) for key in set(keys)}
+        masks = {key: self._admit(row, key) for key in set(keys)}
         return np.array([masks[key] for key in keys])

@@ -129,7 +129,7 @@ class Neighbourhood(RatingModel):
         if not self._is_stock(*REPORTS):
             raise TypeError(
                 f"{type(self).__name__} overrides one of {', '.join(REPORTS)}, which only report. "
-                "To change what it predicts, pass similarity=, prune= or decision_class=."
+                "To change what it predicts, pass similarity=, prune=, reduct= or decision_class=."
             )
 
     def _learn(self, data: Dataset) -> None:

@@ -3,6 +3,7 @@
 A set is a row of machine words, with a bit for each item of the decision class.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -11,19 +12,23 @@ from scipy.sparse import csr_array
 
 from roughlib import checks
 from roughlib.compiling import Rows, compiled, rows_of
+from roughlib.own_functions import check_unchanged
 
 Name = TypeVar("Name")
 Members = TypeVar("Members", bound=Collection[Hashable])
 Without = Callable[[int], np.ndarray]  # which sets stay, if this one is left out
+Redundant = Callable[[set, list[set]], bool]  # a function like `definitions.cbcf.immured`
 
 
-def reduct(sets: Mapping[Name, Members], definition: int = 4) -> dict[Name, Members]:
+def reduct(sets: Mapping[Name, Members], definition: int | Redundant = 4) -> dict[Name, Members]:
     """The named sets that remain under one of the CBCF paper's three reductions.
 
     - Definition 3 removes a set that is a union of other sets.
     - Definition 4, which CBCF uses, removes a set that is a proper subset of another.
     - Definition 5 removes a union of other sets only if none of its members is a set on its own,
       and the other sets that hold any one member cover it.
+    - Your own `f(K, others)` says whether to remove the set `K`. `others` lists every set that
+      differs from it, largest first, with repeats and empty ones.
 
     Equal sets stay or go together, and empty sets always go.
 
@@ -31,9 +36,12 @@ def reduct(sets: Mapping[Name, Members], definition: int = 4) -> dict[Name, Memb
     >>> [list(rl.reduct(sets, definition)) for definition in (3, 4, 5)]
     [['a', 'b'], ['ab'], ['a', 'b', 'ab']]
     """
-    checks.whole("definition", definition, 3, 5)
     if not isinstance(sets, Mapping):
         raise TypeError(f"sets must map names to sets, not be a {type(sets).__name__}.")
+    if callable(definition):
+        kept = kept_by(definition, [frozenset(members) for members in sets.values()])
+        return {name: members for name, members in sets.items() if frozenset(members) in kept}
+    checks.whole("definition, if not a function,", definition, 3, 5)
     number: dict[Hashable, int] = {}
     items = [number.setdefault(x, len(number)) for members in sets.values() for x in members]
     owners = np.repeat(np.arange(len(sets)), np.array([*map(len, sets.values())], int))
@@ -41,6 +49,27 @@ def reduct(sets: Mapping[Name, Members], definition: int = 4) -> dict[Name, Memb
     bits = bitsets(rows_of(by_item), np.arange(len(number)))
     names = list(sets)
     return {names[at]: sets[names[at]] for at in reduce(bits, definition, []).kept}
+
+
+def kept_by(redundant: Redundant, covering: list[frozenset]) -> set[frozenset]:
+    """The sets that a researcher's function keeps. It is asked once about each that differs."""
+    # The largest come first, so that a search for a set that holds K ends early.
+    counts = Counter(sorted(covering, key=len, reverse=True))
+    given = [set(K) for K in counts.elements()]
+    kept = set()
+    start = 0
+    for K, repeats in counts.items():
+        if not K:
+            break
+        others = given.copy()
+        del others[start : start + repeats]
+        start += repeats
+        answer = redundant(set(K), others)
+        checks.flag("The result of reduct", answer)
+        if not answer:
+            kept.add(K)
+    check_unchanged("reduct", given, list(counts.elements()))
+    return kept
 
 
 class Reduct(NamedTuple):

@@ -78,7 +78,14 @@ def distance(x: Row, y: Row, table: Table) -> float:
 def neighbourhood(x: Row, among: Table, table: Table, radius: float) -> set[Id]:
     """Definition 7: who is near the centre x. `table` sets the ranges."""
     reach = radius + 1e-9  # rounding must not lose the boundary
-    return {y for y in among if distance(x, among[y], table) <= reach}
+    squares = dict.fromkeys(among, 0.0)
+    for a in x:  # the sum in `distance`, for all who are still in reach
+        column = list({row[a] for row in table.values()})
+        values = {among[y][a] for y in squares}
+        apart = {b: difference(x[a], b, column) for b in values}
+        squares = {y: s + apart[among[y][a]] ** 2 for y, s in squares.items()}
+        squares = {y: s for y, s in squares.items() if s**0.5 <= reach}
+    return set(squares)
 
 
 def granules(table: Table, radius: float) -> Sets:

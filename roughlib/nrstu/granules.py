@@ -54,12 +54,12 @@ class Granules:
         if id_ not in self.table.index:
             raise ValueError(f"Unknown id {id_!r}: it is not in the granules' table.")
         centre = self.centre_of[self.table.index.get_loc(id_)]
-        return self.near(self.centres[[centre]], self.centres)[0, self.centre_of]
+        return self._members(self.centres[[centre]])[0, self.centre_of]
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many rows each centre's granule holds."""
-        return np.concatenate([near @ self.counts for _, near in self.walk()])
+        return np.concatenate([near @ self.counts for _, near in self.around(self.centres)])
 
     @property
     def uncertainty(self) -> float:
@@ -75,14 +75,6 @@ class Granules:
         """The distinct points of any table, and which of them each row is."""
         return self.space.points(self._banded(table))
 
-    def pooled(self, matrix: Any) -> Any:
-        """The rows of `matrix`, added up by centre."""
-        return self.space.pool @ matrix
-
-    def walk(self, chosen: np.ndarray | None = None, width: int = 0) -> Iterator[tuple[slice, Any]]:
-        """`around` for the chosen centres, or all."""
-        return self.around(self.centres if chosen is None else self.centres[chosen], width)
-
     def around(
         self, points: np.ndarray, width: int = 0, exact: bool = False
     ) -> Iterator[tuple[slice, np.ndarray]]:
@@ -94,7 +86,10 @@ class Granules:
             if exact:
                 yield block, self.space.distances(points[block], self.centres) == 0
             else:
-                yield block, self.near(points[block], self.centres)
+                yield block, self._members(points[block])
+
+    def _members(self, points: np.ndarray) -> np.ndarray:
+        return self.near(points, self.centres)
 
     def _banded(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.copy(deep=False)
@@ -185,10 +180,10 @@ def approximations(
         raise ValueError(
             f"mapping needs {len(granules.table)} rows, and target one True or False per column."
         )
-    by_centre = granules.pooled(mapping)
+    by_centre = granules.space.pool @ mapping
     sides = np.column_stack([target, ~target]).astype(int)
     counts = np.empty((len(granules.centres), 2))
-    for block, near in granules.walk(width=len(target)):
+    for block, near in granules.around(granules.centres, len(target)):
         image = csr_array(near) @ by_centre > 0
         counts[block] = image @ sides
     inside, outside = counts[granules.centre_of].T

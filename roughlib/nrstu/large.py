@@ -59,6 +59,12 @@ class LargeGranules:
             names[f"{self.side}_attributes"] = [", ".join(map(str, each)) for each in used]
         return names
 
+    def members(self) -> list[frozenset]:
+        """The ids in each granule."""
+        granules = self.granules
+        masks = (mask for _, near in granules.around(self.centres) for mask in near)
+        return [frozenset(granules.table.index[mask[granules.centre_of]]) for mask in masks]
+
     def in_words(self, rules: pd.DataFrame) -> list[tuple[np.ndarray, str]]:
         """For each rule, the rows that are in its granule, and what they have in common."""
         granules = self.granules

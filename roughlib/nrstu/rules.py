@@ -1,6 +1,6 @@
 """Preference rules between user granules and item granules: NRSTU, and its forerunner RSTU."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from roughlib.model import TOLERANCE, Model, cells_of, known_rows
 from roughlib.nrstu.baseline import mapping
 from roughlib.nrstu.granules import Bands, Granules
 from roughlib.nrstu.large import NO_RULE, LargeGranules
+from roughlib.nrstu.own import OwnGranules, confidences_by
 from roughlib.parallel import blocks
 
 MAX_PAIRS = 50_000_000  # user granules times item granules: 800 MB of confidences
@@ -39,7 +40,7 @@ class _Miner(Model):
     confidence: float = 0.5
     mapping: str = "like"
     regularization: float = 5
-    reading: str = "union"
+    reading: str | Callable[..., float] = "union"
     veto: bool = False
     subsets: bool = False
 
@@ -50,16 +51,12 @@ class _Miner(Model):
         for name in ("user_support", "item_support", "confidence"):
             checks.number(name, getattr(self, name), 0, 1)
         checks.choice("mapping", self.mapping, ("like", "rated"))
-        checks.choice("reading", self.reading, READINGS)
+        if not callable(self.reading):
+            checks.choice("reading, if not a function,", self.reading, READINGS)
         checks.flag("veto", self.veto)
         checks.flag("subsets", self.subsets)
         if self.reading == "rate" and self.mapping == "rated":
             raise ValueError('reading="rate" needs mapping="like", or every confidence is 1.')
-        if not self._is_stock("rules_"):
-            raise TypeError(
-                f"{type(self).__name__} overrides rules_, which only lists the rules. To change "
-                "them, override confidences(positive, support)."
-            )
 
     def _learn(self, data: Dataset) -> None:
         if data.users.empty and data.items.empty:
@@ -79,40 +76,45 @@ class _Miner(Model):
         self.large_users_, self.large_items_ = users, items
         self.rated_ = mapping(data, "rated")
         if self.mapping == "rated":
-            self.mined_ = {True: self._shares(self.rated_)}
+            self.mined_ = {True: self._mine(data, self.rated_)}
             return
         likes = mapping(data, "like", self.regularization)
-        liked = self._shares(likes)
-        disliked = self._shares(self.rated_ > likes)
+        liked = self._mine(data, likes)
+        disliked = self._mine(data, self.rated_ > likes)
         if self.reading == "rate":
-            # Both are counts in the rule's block over the block's size, which cancels.
             rated = liked + disliked
             rated[rated == 0] = 1  # a block without ratings has no confidence of either sign
             liked, disliked = liked / rated, disliked / rated
         self.mined_ = {True: liked, False: disliked}
 
-    def _shares(self, mapped: csr_array) -> np.ndarray:
-        """The share of n(y) that n(x) is mapped to, with a row per n(x) and a column per n(y)."""
+    def _mine(self, data: Dataset, mapped: csr_array) -> np.ndarray:
+        """The confidences, with a row per n(x) and a column per n(y). For "rate", mere counts."""
+        if callable(self.reading):
+            return confidences_by(self.reading, self.large_users_, self.large_items_, data, mapped)
         users, items = self.user_granules_, self.item_granules_
-        by_centre = users.pooled(mapped)
+        by_centre = users.space.pool @ mapped
         only_centre = self.reading == "centre"
         shared = np.empty((len(self.large_users_), len(self.large_items_)))
+        judges = np.ones((len(shared), 1))
         for xs, members in users.around(self.large_users_.centres, mapped.shape[1], only_centre):
-            # How far each item counts as part of R(n(x)), from 0 to 1.
-            sizes = members @ users.counts
-            image = product(csr_array(members / sizes[:, None]), by_centre)
+            image = product(csr_array(members, dtype=float), by_centre)  # the members per item
             if self.reading == "union":
                 image = image > 0  # one member is enough
-            image = items.pooled(image.T)
+            else:
+                judges[xs, 0] = members @ users.counts
+            image = items.space.pool @ image.T
             for ys, inside in items.around(self.large_items_.centres):
                 shared[xs, ys] = (inside @ image).T
-        return shared / self.large_items_.sizes
+        return shared if self.reading == "rate" else shared / (judges * self.large_items_.sizes)
 
     def confidences(self, positive: bool = True, support: float = 0) -> np.ndarray:
         """The rules of one sign, with a row per user granule and a column per item granule.
 
         A cell is the rule's confidence, or -1 if there is no rule with at least that `support`.
-        `rules_`, `strength` and `recommend` all rest on it: override it to choose other rules.
+        `rules_`, `strength` and `recommend` all rest on it.
+
+        >>> rl.NRSTU(confidence=0.45).fit(rl.load_movielens()).confidences().max().round(2).item()
+        0.77
         """
         if positive not in self.mined_:  # "has rated" gives no negative rules
             return np.full_like(self.mined_[True], NO_RULE)
@@ -124,6 +126,18 @@ class _Miner(Model):
             passes &= confidence > self.mined_[False] + TOLERANCE
         return np.where(passes, confidence, NO_RULE)
 
+    def _rules(self, positive: bool, support: float = 0) -> np.ndarray:
+        """`confidences`, checked, since a subclass may choose other rules there."""
+        table = np.asarray(self.confidences(positive, support))
+        is_valid = (table == NO_RULE) | ((table >= 0) & (table <= 1 + TOLERANCE))
+        if table.shape != self.mined_[True].shape or not is_valid.all():
+            raise ValueError(
+                f"{type(self).__name__}.confidences must give a number from 0 to 1, or -1 for no "
+                f"rule, in the shape {self.mined_[True].shape}. It gave the shape {table.shape}, "
+                f"with these out of range: {table[~is_valid][:3].tolist()}."
+            )
+        return table
+
     @property
     def rules_(self) -> pd.DataFrame:
         """A row per rule, positive ones first and the most confident first.
@@ -131,7 +145,7 @@ class _Miner(Model):
         `user` and `item` are ids at the centres of its two granules. With `subsets`,
         `user_attributes` and `item_attributes` name the attributes that these use.
         """
-        tables = [self._table(sign, self.confidences(sign, 0)) for sign in (True, False)]
+        tables = [self._table(sign, self._rules(sign)) for sign in (True, False)]
         return pd.concat(tables, ignore_index=True)
 
     def _table(self, positive: bool, confidences: np.ndarray) -> pd.DataFrame:
@@ -149,13 +163,14 @@ class _Miner(Model):
         titles = np.asarray(data.titles)
         like = "have rated" if self.mapping == "rated" else "like"
         sides = self.large_users_.in_words(rules), self.large_items_.in_words(rules)
+        how = "by your confidence" if callable(self.reading) else READINGS[self.reading]
         said = []
         for rule, (users, who), (items, what) in zip(rules.itertuples(), *sides):
             verb = like if rule.positive else "dislike"
             most_rated = items[np.argsort(-ratings[items], kind="stable")[:2]]
             examples = " and ".join(str(titles[item]) for item in most_rated)
             said.append(
-                f"{len(users):,} users ({who}) {verb}, {READINGS[self.reading]}, "
+                f"{len(users):,} users ({who}) {verb}, {how}, "
                 f"{rule.confidence:.0%} of {len(items):,} items ({what}), "
                 f"a group that includes {examples}."
             )
@@ -204,7 +219,7 @@ class _Miner(Model):
         item_points, columns = self.item_granules_.locate(items)
         rated = cells_of(self.rated_, known_rows(users, data.users), known_rows(items, data.items))
         for support in supports:
-            by_user = self.large_users_.best(user_points, self.confidences(positive, support))
+            by_user = self.large_users_.best(user_points, self._rules(positive, support))
             by_both = self.large_items_.best(item_points, by_user.T).T
             strength = by_both[:, columns][rows]
             strength[rated] = NO_RULE
@@ -213,7 +228,7 @@ class _Miner(Model):
     def __repr__(self) -> str:
         lines = [super().__repr__()]
         if "data_" in vars(self):
-            positive, negative = self.confidences(True, 0), self.confidences(False, 0)
+            positive, negative = self._rules(True), self._rules(False)
             counts = [np.count_nonzero(rules != NO_RULE) for rules in (positive, negative)]
             lines.append("{:,} positive and {:,} negative rules.".format(*counts))
             # Granules with the same members give the same sentence, so show one per confidence.
@@ -237,7 +252,13 @@ class NRSTU(_Miner):
       `regularization`. "rated" counts every rating as a like.
     - `reading`: the definition of confidence. R(n(x)) is the "union" of the members' likes. "mean"
       takes the members' mean share of n(y) instead, and "centre" the centre's own share. "rate" is
-      the share of likes among all the ratings that n(x) gave to n(y).
+      the share of likes among all the ratings that n(x) gave to n(y). Your own `f(granule, Y, R)`,
+      like `definitions.nrstu.confidence`, gives a number from 0 to 1. `R` holds each user's likes,
+      or dislikes for negative rules. A parameter called `rated` gets all that each user rated.
+    - `neighbourhood`: your own `f(x, among, table, radius)`, like that in `definitions.nrstu`. It
+      gives the ids `among` training rows or new ones that are in the granule of the row `x`.
+      Identical rows must be in or out together. With `subsets`, `x` has only some attributes, and
+      a granule that lacks the support is given no more.
     - `veto`: drop each positive rule whose negative twin is at least as confident.
     - `subsets`: a granule may use only some of the attributes, as "men" or "comedies of about
       1995" do. None states a gap or the absence of a flag. This is our reconstruction of Min and
@@ -252,9 +273,13 @@ class NRSTU(_Miner):
     """
 
     radius: float = 0.15
+    _: KW_ONLY
+    neighbourhood: Callable[..., set] | None = None
 
     def _granules(self, table: pd.DataFrame) -> Granules:
-        return Granules(table, self.radius)
+        if self.neighbourhood is None:
+            return Granules(table, self.radius)
+        return OwnGranules(table, self.radius, self.neighbourhood)
 
 
 @dataclass(eq=False, repr=False)
@@ -263,7 +288,7 @@ class RSTU(_Miner):
 
     `bands` maps a numeric attribute to its cut points. Without an entry, `age` is cut into the
     groups of MovieLens 1M, `year` into decades, and any other number at its quartiles. The other
-    settings are those of `NRSTU`.
+    settings, but for `radius` and `neighbourhood`, are those of `NRSTU`.
 
     >>> model = rl.RSTU(bands={"age": [30, 50]}).fit(rl.load_movielens())
     >>> bool(model.rules_["positive"].all())

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
+from roughlib.cbcf.decision_classes import Key
 from roughlib.cbcf.leave_one_out import means_without
 from roughlib.cbcf.models import CBCF
-from roughlib.cbcf.reduction import Reduct
 from roughlib.cbcf.similarity import user_means
 from roughlib.data.dataset import Dataset
 from roughlib.model import RatingModel, locate_ratings
@@ -52,8 +52,8 @@ class RandomCandidates(CBCF):
         super()._check()
         checks.whole("seed", self.seed, 0)
 
-    def _admit(self, row: int, reduct: Reduct) -> np.ndarray:
-        mask, rng = super()._admit(row, reduct), np.random.default_rng([self.seed, row])
+    def _admit(self, row: int, key: Key) -> np.ndarray:
+        mask, rng = super()._admit(row, key), np.random.default_rng([self.seed, row])
         drawn = rng.choice(len(mask) - 1, np.count_nonzero(mask), replace=False, shuffle=False)
         mask[:] = False
         mask[np.where(drawn < row, drawn, drawn + 1)] = True  # never the user themself
@@ -75,8 +75,8 @@ class HeaviestRaters(CBCF):
         heaviest_first = np.argsort(-np.diff(data.matrix.indptr), kind="stable")
         self.ranks_ = np.argsort(heaviest_first)
 
-    def _admit(self, row: int, reduct: Reduct) -> np.ndarray:
-        count = np.count_nonzero(super()._admit(row, reduct))
+    def _admit(self, row: int, key: Key) -> np.ndarray:
+        count = np.count_nonzero(super()._admit(row, key))
         mask = self.ranks_ < (count + 1 if self.ranks_[row] < count else count)
         mask[row] = False
         return mask
