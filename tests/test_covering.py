@@ -106,7 +106,7 @@ def test_the_default_class_and_threshold_suit_the_data():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: rl.reduct({}, 2), "definition must be a whole number from 3 to 5"),
+        (lambda: rl.reduct({}, 2), "if not a function, must be a whole number from 3 to 5"),
         (lambda: rl.reduct([{1}]), "must map names to sets"),
         (lambda: rl.TopAttributes(0), "l must be"),
         (lambda: rl.TopAttributes(2, "false"), "exact must be"),

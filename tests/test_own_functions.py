@@ -13,6 +13,7 @@ import pytest
 from literal_cbcf import Literal, all_pairs, generated, refitted
 
 import roughlib as rl
+from roughlib.book import chapter
 from roughlib.definitions import cbcf, nrstu
 from roughlib.own_functions import remembering
 
@@ -225,3 +226,41 @@ def test_fits_share_answers_only_inside_a_search_and_only_about_the_same_questio
         for settings in ({"regularization": 0.01}, {"radius": 1}, {"mapping": "rated"}):
             own, usual = replace(model, **settings), rl.NRSTU(**settings)
             assert own.fit(data).rules_.equals(usual.fit(data).rules_)
+
+
+def test_a_search_tunes_a_functions_parameter_and_asks_nothing_again_for_k():
+    def held(K, others, times=1):
+        calls[times] += 1
+        return sum(K < C for C in others) >= times
+
+    data, totals = generated(0, users=20), []
+    for ks in ([3], [3, 5, 8]):
+        calls = Counter()
+        tuned = rl.Tuned(rl.CBCF(reduct=held), measure="ndcg", k=ks, reduct__times=[1, 2])
+        assert len(tuned.fit(data).scores_) == 2 * len(ks)
+        totals.append(calls.total())
+    assert totals[0] == totals[1]
+    assert calls.keys() == {1, 2}
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_labelled_table_in_another_order_is_refused(axis):
+    def table(data, rows):
+        return pd.DataFrame(1.0, data.users.index[rows], data.users.index)
+
+    data = rl.load_toy()
+    rl.UBCF(similarity=table).fit(data).predict(data.ratings)
+    model = rl.UBCF(similarity=lambda *given: table(*given).sort_index(axis=axis, ascending=False))
+    with pytest.raises(ValueError, match="another order"):
+        model.fit(data).predict(data.ratings)
+
+
+@pytest.mark.parametrize("paper", [cbcf, nrstu])
+def test_each_definition_runs_as_a_page_shows_it(paper, monkeypatch):
+    shown = []
+    monkeypatch.setattr(chapter, "display", lambda data, **_: shown.append(data["text/markdown"]))
+    for _, function in inspect.getmembers(paper, inspect.isfunction):
+        chapter.Chapter("mine").source(function)
+        names = {}
+        exec(shown[-1].removeprefix("````python").removesuffix("````"), names)
+        assert inspect.getclosurevars(function).globals.keys() <= names.keys()

@@ -8,7 +8,9 @@ stands under a heading "Solution". `bibliography.md#steck2019` links to that key
 and `glossary.md#decision-class` to that term.
 """
 
+import ast
 import inspect
+import sys
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -53,8 +55,13 @@ class Chapter:
         _show(_markdown(shown), kind="text", **note)
 
     def source(self, *things: Any) -> None:
-        """Show functions, methods or classes as they stand in their source files."""
+        """Show functions or classes as they stand, after the import that lets them be pasted."""
         code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
+        module = things[0].__module__
+        used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+        needed = (used & vars(sys.modules[module]).keys()) - {thing.__name__ for thing in things}
+        if needed:
+            code = f"from {module} import {', '.join(sorted(needed))}\n\n\n{code}"
         _show(_markdown(f"````python\n{code}````"), kind="source")
 
     def answer(self, text: str, *, holds: bool = True, otherwise: str = "") -> None:

@@ -150,7 +150,7 @@ class CBCF(Neighbourhood):
         """What fixes each of these users' decision classes."""
         if callable(self.decision_class_):
             own = checked_call(
-                "decision_class", self.decision_class_, data, rows, data.shape[1], bool
+                "decision_class", self.decision_class_, data, rows, data.items.index, bool
             )
             return [tuple(np.flatnonzero(items).tolist()) for items in own]
         part = data.matrix[rows].tocoo()

@@ -142,9 +142,9 @@ class Neighbourhood(RatingModel):
 
     def _eligible(self, rows: np.ndarray) -> np.ndarray:
         """Who is a candidate for each of these users."""
-        users = self.data_.shape[0]
+        users = self.data_.users.index
         if self.prune is None:
-            eligible = np.ones((len(rows), users), bool)
+            eligible = np.ones((len(rows), len(users)), bool)
         else:
             eligible = checked_call("prune", self.prune, self.data_, rows, users, bool)
         eligible[np.arange(len(rows)), rows] = False

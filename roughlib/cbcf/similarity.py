@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from roughlib.compiling import Rows, compiled, rows_of
@@ -64,7 +65,7 @@ class Profiles:
     def similarities(self, rows: np.ndarray) -> np.ndarray:
         """These users' similarities to every user."""
         if callable(self.similarity):
-            users = self.data.shape[0]
+            users = self.data.users.index
             values = checked_call("similarity", self.similarity, self.data, rows, users, float)
         elif self.similarity == "cosine":
             products = self.co_rated.table(rows, correlate=False)  # unrated items count as 0
@@ -93,9 +94,10 @@ class Profiles:
 
 
 def checked_call(
-    name: str, function: RowFunction, data: Dataset, rows: np.ndarray, width: int, kind: type
+    name: str, function: RowFunction, data: Dataset, rows: np.ndarray, ids: pd.Index, kind: type
 ) -> np.ndarray:
-    """A checked copy of what a user's own function gives for these rows."""
+    """A checked copy of what a user's own function gives for these rows, with a column per id."""
+    width = len(ids)
     given: Any = function(data, rows.copy()) if len(rows) else np.empty((0, width), kind)
     table = np.asarray(given.toarray() if issparse(given) else given)
     kinds = "b" if kind is bool else "biuf"
@@ -104,9 +106,20 @@ def checked_call(
             f"{name} must give {len(rows):,} by {width:,} values of type {kind.__name__}, a row "
             f"for each of the rows. It gave the shape {table.shape} and the type {table.dtype}."
         )
+    if isinstance(given, pd.DataFrame):
+        orders = [data.users.index[rows], rows], [ids, range(width)]
+        if any(map(_is_shuffled, given.axes, orders)):
+            raise ValueError(f"{name} gave its rows or columns in another order than was asked.")
     if not np.isfinite(table).all():
         raise ValueError(f"{name} gave NaN or an infinity. Give 0 where it is undefined.")
     return np.array(table, kind, order="C")
+
+
+def _is_shuffled(labels: pd.Index, orders: list) -> bool:
+    """Whether these are the labels of one of the orders, but in none of them."""
+    if labels.equals(pd.RangeIndex(len(labels))) or any(list(labels) == list(o) for o in orders):
+        return False
+    return any(set(labels) == set(order) for order in orders)
 
 
 class CoRated:

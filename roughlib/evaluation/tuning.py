@@ -30,6 +30,7 @@ from roughlib.evaluation.splits import (
     time_split,
 )
 from roughlib.model import Model, default_hit
+from roughlib.own_functions import remembering
 from roughlib.parallel import parallel_map
 
 FOLDS = 5  # one part in this many judges the trials
@@ -185,7 +186,8 @@ class Tuned(Wrapper):
         if isinstance(model, ListModel | Hybrid) and model.threshold is None:
             model.threshold = goal.hit
         grid, own = self.grids(data), self._own_grids()
-        trials = self._search(model, grid, data, goal)
+        with remembering():
+            trials = self._search(model, grid, data, goal)
         judged = [(settings, loss) for settings, loss in trials if loss < np.inf]
         if self.grid and not judged:
             raise ValueError(f"No trial has a {goal.measure}: no held-out rating is a hit.")
