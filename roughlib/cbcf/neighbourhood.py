@@ -129,7 +129,7 @@ class Neighbourhood(RatingModel):
         if not self._is_stock(*REPORTS):
             raise TypeError(
                 f"{type(self).__name__} overrides one of {', '.join(REPORTS)}, which only report. "
-                "To change what it predicts, pass similarity=, prune= or decision_class=."
+                "To change what it predicts, pass similarity=, prune=, reduct= or decision_class=."
             )
 
     def _learn(self, data: Dataset) -> None:
@@ -142,9 +142,9 @@ class Neighbourhood(RatingModel):
 
     def _eligible(self, rows: np.ndarray) -> np.ndarray:
         """Who is a candidate for each of these users."""
-        users = self.data_.shape[0]
+        users = self.data_.users.index
         if self.prune is None:
-            eligible = np.ones((len(rows), users), bool)
+            eligible = np.ones((len(rows), len(users)), bool)
         else:
             eligible = checked_call("prune", self.prune, self.data_, rows, users, bool)
         eligible[np.arange(len(rows)), rows] = False
