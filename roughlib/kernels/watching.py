@@ -95,7 +95,7 @@ class Picks:
     """
 
     def __init__(self, model: Votes, kept: csr_array, hidden: csr_array, users: np.ndarray) -> None:
-        parts = blocks(len(users), max(kept.shape), 2**23)
+        parts = blocks(len(users), max(kept.shape), 2**22)
         shortlists = [model.shortlists(kept[part], users[part]) for part in parts]
         columns, votes = (np.concatenate(each) for each in zip(*shortlists))
         cells = np.arange(len(users))[:, None], columns
