@@ -131,3 +131,9 @@ def test_the_search_finds_a_trend_and_does_without_one_where_there_is_none():
 
     assert gain(by_fashion) > 0.05
     assert gain(by_taste) > -0.02
+
+
+def test_the_search_always_tries_the_model_alone(data):
+    trials = rl.Tuned(rl.Trending(rl.EASE()), hit=-5).fit(data).scores_
+    assert len(trials.query("mix == power == 0"))
+    assert "power" not in rl.Tuned(rl.Trending(rl.EASE(), power=2), hit=-5).fit(data).best_

@@ -247,6 +247,9 @@ class Tuned(Wrapper):
         else:
             start = (model.get_params() if has(model, "get_params") else vars(model)) | STARTS
             done = stepwise(run, grid, start, self.search_rounds, self._own_grids())
+            if isinstance(model, Trending) and all(0 in grid.get(n, []) for n in ("mix", "power")):
+                first, _ = done[0][0]  # the steps may stop short of the model alone
+                done.append(run(first | {"mix": 0, "power": 0}))
         return [each for trials in done for each in trials]
 
     def _split(self, data: Dataset, goal: Goal) -> Split | Fold | None:
