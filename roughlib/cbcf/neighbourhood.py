@@ -160,7 +160,8 @@ class Neighbourhood(RatingModel):
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         k = min(int(self.k), self.data_.shape[0])
         offsets = self._voting.for_all(self.profiles_, self._weights(rows), rows, k)
-        return self.profiles_.means[rows, None] + offsets
+        offsets += self.profiles_.means[rows, None]
+        return offsets
 
     def _predict(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self._sweep(rows, columns, [self.k], cover=False).predictions[0]

@@ -48,8 +48,10 @@ class Voting(NamedTuple):
         """The offsets of every item, for the users in these `rows`."""
         users, items = profiles.data.shape
         if self.per_item:
-            order = best_first(weights, users)
-            sums = votes_for_all(weights, order, *profiles.rarest_first, k, self.signed)
+            is_own = callable(profiles.similarity)  # it may be of any size
+            order = best_first(weights, users) if is_own else _all_best_first(weights)
+            sums = votes_for_all(weights, order, *profiles.much_rated(k), k, self.signed)
+            _fill_in_rare(*sums, weights, profiles.by_item, k, self.signed)
             return self.offsets(*sums)
         starts = np.arange(len(rows) + 1) * items
         pairs = Pairs(rows, starts, np.tile(np.arange(items), len(rows)))
@@ -71,6 +73,15 @@ class Voting(NamedTuple):
         if cover:  # any candidate's rating counts, whatever k is
             coverage[:] = _coverage_by_all(pairs.users, weights, by_user, by_item)
         return self.offsets(*np.stack(each, axis=1)), coverage
+
+
+def _all_best_first(weights: np.ndarray) -> np.ndarray:
+    """`best_first` for weights from -1 to 1. It is quicker to sort keys that carry their places."""
+    barred = 2 * 10**DECIMALS  # after every other key
+    keys = np.rint(weights * -(10.0**DECIMALS)).clip(max=barred).astype(np.int64)
+    packed = (keys << 32) + np.arange(weights.shape[1])
+    packed.sort()
+    return np.where(packed < barred << 32, packed & (2**32 - 1), NOBODY)
 
 
 @compiled
@@ -133,13 +144,13 @@ def _votes_for_each_k(
 def votes_for_all(
     weights: np.ndarray, order: np.ndarray, by_user: Rows, columns: np.ndarray, k: int, signed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Every item's two sums, from the first k of its raters in `order`.
+    """The two sums of the items in `columns`, from the first k of their raters in `order`.
 
-    `by_user` numbers the items from the least rated up, and `columns` has their usual numbers.
+    `by_user` numbers them from the least rated up, and `columns` has their usual numbers.
     Much-rated items get their k votes early, and from then on are passed over.
     """
-    numerators = np.empty((len(order), len(columns)))
-    denominators = np.empty((len(order), len(columns)))
+    numerators = np.empty((len(order), by_user.width))
+    denominators = np.empty((len(order), by_user.width))
     sums = np.empty((len(columns), 3))
     for u in range(len(order)):
         sums.fill(0)
@@ -164,6 +175,36 @@ def votes_for_all(
             numerators[u, column] = sums[item, NUMERATOR]
             denominators[u, column] = sums[item, DENOMINATOR]
     return numerators, denominators
+
+
+@compiled
+def _fill_in_rare(
+    numerators: np.ndarray,
+    denominators: np.ndarray,
+    weights: np.ndarray,
+    by_item: Rows,
+    k: int,
+    signed: bool,
+) -> None:
+    """The sums of items with at most k raters. These all vote, for all active users at once."""
+    by_voter = np.empty(weights.shape[::-1])
+    for v in range(weights.shape[1]):
+        for u in range(len(weights)):
+            by_voter[v, u] = 0.0 if weights[u, v] == BARRED else weights[u, v]
+    sums = np.empty((2, len(weights)))
+    for item in range(numerators.shape[1]):
+        if by_item.starts[item + 1] - by_item.starts[item] > k:
+            continue
+        sums.fill(0)
+        for rating in range(by_item.starts[item], by_item.starts[item + 1]):
+            v = by_item.places[rating]
+            deviation = by_item.values[rating]
+            for u in range(len(weights)):
+                sums[NUMERATOR, u] += by_voter[v, u] * deviation
+                sums[DENOMINATOR, u] += by_voter[v, u] if signed else abs(by_voter[v, u])
+        for u in range(len(weights)):
+            numerators[u, item] = sums[NUMERATOR, u]
+            denominators[u, item] = sums[DENOMINATOR, u]
 
 
 @compiled

@@ -1,7 +1,6 @@
 """Similarities of users (the CBCF paper's equation 1), from sums over co-rated items."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,11 +18,12 @@ RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a roundin
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
 
-def rarest_first(matrix: csr_array) -> tuple[Rows, np.ndarray]:
-    """The matrix with its columns in order of how many cells they have, and that order."""
+def rarest_first(matrix: csr_array, least: int = 0) -> tuple[Rows, np.ndarray]:
+    """The columns that have at `least` so many cells, in order of how many, and that order."""
     by_column = matrix.tocsc()
-    order = np.argsort(np.diff(by_column.indptr), kind="stable")
-    return rows_of(by_column[:, order].tocsr()), order
+    cells = np.diff(by_column.indptr)
+    order = np.argsort(cells, kind="stable")[np.count_nonzero(cells < least) :]
+    return rows_of(by_column[:, order].tocsr())._replace(width=len(cells)), order
 
 
 def user_means(data: Dataset) -> np.ndarray:
@@ -54,6 +54,7 @@ class Profiles:
         by_item = by_user.T.tocsr()
         self.by_user = rows_of(by_user)
         self.by_item = rows_of(by_item)
+        self._much_rated: dict[int, tuple[Rows, np.ndarray]] = {}
         if similarity == "pearson":
             self.co_rated = CoRated(by_item)
         elif similarity == "cosine":
@@ -77,10 +78,12 @@ class Profiles:
             return significant(values, shared, self.significance)
         return values
 
-    @cached_property
-    def rarest_first(self) -> tuple[Rows, np.ndarray]:
-        """`by_user`, as `votes_for_all` takes it."""
-        return rarest_first(with_values(self.data.matrix, self.by_user.values))
+    def much_rated(self, k: int) -> tuple[Rows, np.ndarray]:
+        """`by_user` for the items with more than k raters, as `votes_for_all` takes it."""
+        if k not in self._much_rated:
+            by_user = with_values(self.data.matrix, self.by_user.values)
+            self._much_rated[k] = rarest_first(by_user, k + 1)
+        return self._much_rated[k]
 
     def ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns that a user rated, and the ratings."""
