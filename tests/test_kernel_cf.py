@@ -263,7 +263,6 @@ AWKWARD = {
     "one user": lambda d: d.select(users=[2]),
     "all rated": lambda d: rl.Dataset(every_pair(d).assign(rating=1)),
     "one each": lambda d: d.select(~d.ratings["user"].duplicated().to_numpy()),
-    "no plays": lambda d: rl.Dataset(d.ratings.assign(rating=0), counts=True),
     "one item": lambda d: d.select(items=[2]),
     "no attributes": lambda d: rl.Dataset(d.ratings),
     "rows missing": lambda d: rl.Dataset(d.ratings, d.items[5:], d.users[5:]),

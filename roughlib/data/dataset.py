@@ -27,7 +27,7 @@ class Dataset:
       `item` may be a list, such as `["title", "year"]`.
     - `time_format`: how the dates are written, such as `"%d/%m/%Y"`.
     - `clicks`: every row counts as a 1, as it does when there is no rating column.
-    - `counts`: the values count something, such as plays, and have no scale.
+    - `counts`: the values count something, such as plays, and have no scale. A 0 is no click.
     - `scale`: the lowest and the highest possible rating. One outside them is an error.
     - `not_rated`: skip the ratings that equal this marker, or one of a list, and empty ones.
     - `duplicates`: of a pair's differing ratings keep the "latest", which needs timestamps, the
@@ -125,6 +125,8 @@ class Dataset:
         for name, part in parts.items():
             checks.choice("A part", name, vars(data))
             setattr(data, name, part)
+        if data.counts and not data.values.all():  # a count of 0 is no click
+            return data.select(data.values > 0)
         return data
 
     @property
@@ -250,7 +252,7 @@ class Dataset:
         """The data with more of one user's ratings, which map items to values, or attributes.
 
         A new user gets the last row. A known user's new rating of an item replaces the old one,
-        except that counts add up. Among clicks, a 0 is no click. New ratings are the latest.
+        except that counts add up. A count of 0 is no click. New ratings are the latest.
         """
         columns, values = self._checked(_as_dict("ratings", ratings))
         users = with_row(self.users, user, _as_dict("attributes", attributes))
@@ -287,9 +289,10 @@ class Dataset:
             checks.number(f"The rating of {item!r}", int(value) if is_flag else value, low, high)
         columns = self.item_columns(list(ratings))
         values = np.array(list(ratings.values()), float)
-        if self.clicks:
-            return columns[values > 0], np.full(np.count_nonzero(values), self.values[0])
-        return columns, values
+        if self.graded:
+            return columns, values
+        clicked = values > 0
+        return columns[clicked], np.where(self.clicks, self.values[0], values[clicked])
 
     def __repr__(self) -> str:
         (users, items), (low, high) = self.shape, self.scale

@@ -53,7 +53,7 @@ class Space:
         coded = np.empty((len(table), len(names)))
         for at, name in enumerate(names):
             if name in self.levels:
-                codes, values = pd.factorize(table[name].array)  # a gap has the code -1
+                codes, values = pd.factorize(table[name])  # a gap has the code -1
                 places = [self.levels[name].get(value, UNSEEN) for value in values.tolist()]
                 coded[:, at] = np.array([*places, np.nan])[codes]
             else:

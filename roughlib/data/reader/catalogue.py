@@ -14,6 +14,7 @@ from roughlib.data.reader.refusals import Refusal, listed, refuse
 
 _CHOICES = ("id", "title", *attributes.KINDS, "ignore")
 _FLAGS = r"(?i:[01]|true|false|.*\|.*)"
+_CERTIFICATE = r"(TV-\w+|G|PG|R|NC|NR)\b.*"  # a film's "rating" may be PG-13
 Kinds = Mapping[Any, str]
 
 
@@ -127,9 +128,18 @@ def _unnamed_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: st
     return [name for name in free[:1] + names.find(side, free) if not names.is_a(name, "number")]
 
 
+def _sums_up_ratings(column: pd.Series) -> bool:
+    """Whether a column is named as such a summary. But `likes` may list hobbies."""
+    if not names.is_computed(column.name) or cells.mostly(column, _CERTIFICATE):
+        return False
+    return cells.mostly(column, r".*\d.*") or not attributes.has_lists(cells.text(column))
+
+
 def _kind(column: pd.Series) -> str:
     """One of `attributes.KINDS`, or why the column is not used."""
     name, stated = column.name, str(column.name).partition(":")[2]  # RecBole states a type
+    if _sums_up_ratings(column):
+        return "not used: may be computed from the ratings"
     if column.dtype == bool:
         return "flag"
     if column.count() and (column.dtype.kind == "f" or stated == "float"):

@@ -48,6 +48,14 @@ def is_id(name: Any) -> bool:
     return bool(is_suffixed) or is_a(name, "ids")
 
 
+def is_computed(name: Any) -> bool:
+    """Whether a name, such as `avgRating` or `n_votes`, says that it sums up the ratings."""
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", str(name))
+    if find("not_computed", words):
+        return False
+    return bool(find("computed", words)) or is_a(name, "summary")
+
+
 def is_unnamed(name: Any) -> bool:
     """Whether this is the name that a table with no header gives a column."""
     return isinstance(name, Integral) or bool(re.fullmatch(r"column \d+", str(name)))

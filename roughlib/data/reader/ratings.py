@@ -25,7 +25,9 @@ def read(column: pd.Series, said: Options) -> tuple[np.ndarray, bool]:
     if not scale and (is_named or _has_tail(levels, sizes)):
         skip = skipping(said["not_rated"], plain(levels[levels < 0]))
         refuse(column, found < 0, "is no count.", [*skip, {"scale": plain(levels[[0, -1]])}])
-        return found, True
+        if levels[-1] == 0:
+            raise Refusal("every count is 0, so there are no clicks.")
+        return np.where(found > 0, found, np.nan), True  # a count of 0 is no click
     low, high = plain([min([levels[0], *scale]), max([levels[-1], *scale])])
     if max(-low, high) > MAX_MAGNITUDE or 0 < high - low < 1 / MAX_MAGNITUDE:
         limits = f"be within ±{MAX_MAGNITUDE:g}, and span at least {1 / MAX_MAGNITUDE:g}"
