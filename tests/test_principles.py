@@ -276,6 +276,14 @@ def test_the_parts_of_one_split_are_refused_as_folds(names, shares):
         rl.evaluate(rl.UserMean(), data, folds=np.array(names)[part])
 
 
+def test_a_few_users_share_of_the_official_folds_is_still_folds(movielens):
+    keep = movielens.rows < 20
+    table = rl.evaluate(
+        rl.UserMean(), movielens.select(keep), folds=rl.official_folds(movielens)[keep]
+    )
+    assert table["users"].item() == 20
+
+
 # A gap is the difference of the two scores beside it
 
 

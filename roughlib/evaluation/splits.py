@@ -236,7 +236,8 @@ def _refuse_roles(labels: np.ndarray) -> None:
     sizes = pd.Series(labels).value_counts()
     names = sizes.index.tolist()
     two_words = len(names) == 2 and isinstance(names[0], str)
-    one_is_larger = sizes.iloc[0] > 1.5 * sizes.iloc[1] + 1
+    # A split has few parts, while a few users' share of five true folds can be very uneven.
+    one_is_larger = len(names) < 5 and sizes.iloc[0] > 1.5 * sizes.iloc[1] + 1
     if two_words or one_is_larger or any(ROLES.match(str(name).strip()) for name in names):
         raise ValueError(
             f"The labels {names[:5]} look like the parts of one split, and not like folds, each of "
