@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +16,10 @@ from roughlib.paths import ROOT
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
 RUNS = "runs.json"  # left by a build in its copy of the book: each chapter's time and settings
+ARTICLE = Path("chapters/article.pdf")  # as `--save` stored it, for builds that have no browser
 STORED = "stored"  # the tag of a cell that uses the stored results of a cached experiment
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+_ASSIGNMENT = re.compile(r"^(\w+)(?:: *([\w\[\]]+))? *= *(.+)$", re.MULTILINE)
 _DECLARATION = re.compile(r"^(\w+): *([\w\[\]]+) *= *(.+?) +# *(.+)$", re.MULTILINE)
 
 
@@ -110,8 +113,8 @@ class _Loader(yaml.BaseLoader):
 
 
 def title(notebook: Notebook) -> str:
-    """The notebook's first heading."""
-    return "".join(notebook["cells"][0]["source"]).splitlines()[0].lstrip("# ")
+    """The notebook's first line, which is its heading."""
+    return "".join(notebook["cells"][0]["source"]).partition("\n")[0].lstrip("# ")
 
 
 def tags(cell: Cell) -> list[str]:
@@ -119,9 +122,28 @@ def tags(cell: Cell) -> list[str]:
     return cell["metadata"].get("tags", [])
 
 
+def is_cached(cell: Cell) -> bool:
+    """Whether a cell shows a cached experiment: it is tagged so, or it reads one itself."""
+    reads = cell["cell_type"] == "code" and re.search(r"\bstored\(", "".join(cell["source"]))
+    return STORED in tags(cell) or bool(reads)
+
+
 def parameters(notebook: Notebook) -> dict[str, Parameter]:
-    """What the notebook's parameters cell declares."""
-    return declared(_tagged(notebook, "parameters"))
+    """What the notebook's parameters cell declares. A bare `k = 3` has the type of its value."""
+    source, bare = _tagged(notebook, "parameters"), {}
+    for name, kind, text in _ASSIGNMENT.findall(source):
+        with suppress(ValueError, SyntaxError):  # a value that is worked out is no parameter
+            default = ast.literal_eval(text)
+            if kind := kind or _kind(default):
+                bare[name] = Parameter(name, kind, default, "")
+    return bare | declared(source)
+
+
+def _kind(value: Any) -> str:
+    """The type of a value that a command line can give, or else nothing."""
+    if isinstance(value, list) and len(kinds := set(map(_kind, value))) == 1:
+        return f"list[{kind}]" if (kind := kinds.pop()).isalpha() else ""
+    return type(value).__name__ if isinstance(value, bool | int | float | str) else ""
 
 
 def injected(notebook: Notebook) -> dict[str, Any]:
