@@ -30,7 +30,7 @@ class Watching:
         self, data: Dataset, rank: int | None, user_factor: float = 1, item_factor: float = 1
     ) -> None:
         rank = rank or _default_rank(data)
-        clicks = _clicks(data, slice(None))
+        clicks = marks(data.matrix).astype("f")
         self.users = Described(data.users, clicks.sum(axis=1), ATTRIBUTE_RANK)
         self.user_root = user_factor**0.5
         users = self.user_root * self.users.points
@@ -47,11 +47,11 @@ class Watching:
     def __call__(self, data: Dataset, rows: np.ndarray) -> np.ndarray:
         """These users' scores for every item."""
         users = self.user_root * self.users.code(data.users.iloc[rows])
-        return self.votes.scores(_clicks(data, rows), users)
+        return self.votes.scores(marks(data.matrix[rows]).astype("f"), users)
 
     def effects(self, data: Dataset, row: int, column: int) -> Effects:
         """What the user's ratings and attributes add to an item's score."""
-        clicks = _clicks(data, [row])
+        clicks = marks(data.matrix[[row]]).astype("f")
         by_click, slopes = self.votes.effects(clicks, column)
         by_item = with_values(clicks, by_click).toarray()[0].astype(float)
         rows, columns = data.matrix.tocoo().coords
@@ -63,12 +63,6 @@ class Watching:
 def _default_rank(data: Dataset) -> int:
     affordable = 3 * 2**24 / sum(data.shape)  # the axes of both sides then take 192 MiB
     return int(min(np.clip(min(data.shape) / 4, 128, 1024), affordable))
-
-
-def _clicks(data: Dataset, rows: np.ndarray | list[int] | slice) -> csr_array:
-    """A 1 for each of these users' ratings, or for each count above 0."""
-    matrix = data.matrix[rows]
-    return (matrix > 0 if data.counts else marks(matrix)).astype("f")
 
 
 def _split(clicks: csr_array) -> tuple[csr_array, csr_array]:
