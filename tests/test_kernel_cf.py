@@ -218,20 +218,21 @@ def test_a_boost_stays_inside_the_popularities_that_it_was_learnt_on(movielens, 
     # As on MovieLens 1M: the square of popularity is rewarded, and some films have no ratings.
     def convex(picks):
         corrections = np.zeros(picks.shape, "f")
-        corrections[0, -2] = 1.5
+        corrections[0, -2] = 4
         return corrections
 
     monkeypatch.setattr(watching.Picks, "most_likely", convex)
     data = movielens.select(movielens.columns % 20 > 0).as_clicks()
     counts = np.bincount(data.columns, minlength=data.shape[1])
 
-    def unrated_in_a_newcomers_list():
+    def fewest_ratings_in_a_newcomers_list():
         model = rl.KernelCF(rank=16).fit(data).with_user("Sam", {185: 1})
-        return np.sum(counts[data.item_columns(model.recommend(["Sam"])["item"])] == 0)
+        return counts[data.item_columns(model.recommend(["Sam"])["item"])].min()
 
-    assert unrated_in_a_newcomers_list() == 0
+    assert fewest_ratings_in_a_newcomers_list() > 20
+    # Users of rare films bring those into the shortlists. Unrated films must still stay out.
     monkeypatch.setattr(np, "quantile", lambda *_: -np.inf)
-    assert unrated_in_a_newcomers_list() > 5
+    assert fewest_ratings_in_a_newcomers_list() == 1
 
 
 def test_clicks_are_ranked_and_explained_by_watching(data):

@@ -36,7 +36,9 @@ class Votes:
         self.plain_weights[[0, -1]] = 1
 
         counts, leverages = self.ridge.counts, self.ridge.leverages
-        popularity = (np.log(counts) - np.average(np.log(counts), weights=counts)) / 3
+        # A new item's prior is that of a usual item, and so is its popularity.
+        logs = np.log(np.where(clicks.sum(axis=0) > 0, counts, counts.mean()))
+        popularity = (logs - np.average(np.log(counts), weights=counts)) / 3
         popularity = popularity.clip(rarest)  # below what was learnt on, its square would run away
         self.plain_boosts = 1 / (self.ridge.damping * (1 - leverages))
         self.traits = np.array([popularity, popularity**2, -np.log(1 - leverages)], "f")
