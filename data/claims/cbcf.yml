@@ -37,7 +37,7 @@ cbcf-light-raters:
   published: an explanation, without figures
   tolerance: CBCF's neighbours share more films, and favouring heavy raters or large overlaps also beats UBCF
   why: If the explanation is right, other cures for the same fault must work too.
-  evidence: [controls, leak]
+  evidence: [leak, controls]
   when: *fair
 
 cbcf-leave-one-out:

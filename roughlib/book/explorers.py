@@ -6,7 +6,6 @@ Each call packs the data for the view of its name in `_ext/explorers/views`, whi
 """
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby, product
 from typing import Any
@@ -215,9 +214,7 @@ def rules(model: NRSTU, user: Mapping[str, Any]) -> str:
     for rule, sentence in zip(used, model.sentences(mined.table.iloc[used])):
         # A rule also reaches ages that none of its granule's members has.
         reach = everyone["age"][near[:, mined.x[rule]]]
-        reasons[rule] = re.sub(
-            r"\bage [^,)]+", f"age {reach.min()} to {reach.max()}", sentence, count=1
-        )
+        reasons[rule] = f"{sentence} The rule reaches newcomers of {reach.min()} to {reach.max()}."
     data = {
         "count": len(mined.table),
         "ages": ages,

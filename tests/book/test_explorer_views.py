@@ -124,7 +124,7 @@ def test_a_reason_covers_the_age_of_whoever_it_is_given_to(movielens):
     ]
     assert given
     for age, reason in given:
-        low, high = map(int, re.search(r"age (\d+) to (\d+)", reason).groups())
+        low, high = map(int, re.search(r"newcomers of (\d+) to (\d+)", reason).groups())
         assert low <= age <= high
 
 

@@ -127,19 +127,23 @@ def test_the_curve_keeps_what_it_draws(readings):
 
 
 def numbers_in(text):
-    """The decimals and percentages of a text, without their signs."""
-    return set(re.findall(r"\d+\.\d+|\d+(?=%)", text))
+    """The decimals, percentages and counts over ten in a text, without their signs."""
+    return set(re.findall(r"\d+\.\d+|\d+(?=%)|(?<!of )\b\d\d+", text.replace(",", "")))
+
+
+def agree(a, b):
+    """Whether two printed numbers can be roundings of one."""
+    decimals = min(len(each.partition(".")[2]) for each in (a, b))
+    return abs(float(a) - float(b)) <= 0.51 * 10**-decimals
 
 
 @pytest.mark.parametrize("id_", claims.claims())
-def test_a_claims_links_land_on_the_numbers_that_it_quotes(id_):
+def test_a_claims_first_link_shows_the_numbers_that_it_quotes(id_):
     def result(chapter, name):
         return results.find(contents.read(contents.locate(chapter)), name)
 
     claim = claims.claims()[id_]
     quoted = results.record(result(claim["chapter"], "verdicts"))["judged"][id_]["ours"]
-    outputs = [result(*place) for place in claims.evidence(claim)]
-    shown = " ".join(results.record(o)["caption"] + results.content(o) for o in outputs)
-    drawn = numbers_in(" ".join(results.record(o)["csv"] for o in outputs))
-    for number in numbers_in(quoted) - numbers_in(shown):
-        assert number in {f"{float(x):.{len(number.partition('.')[2])}f}" for x in drawn}
+    first = result(*claims.evidence(claim)[0])
+    shown = numbers_in(results.record(first)["caption"] + results.content(first))
+    assert [n for n in numbers_in(quoted) if not any(agree(n, each) for each in shown)] == []

@@ -54,9 +54,7 @@ def approximations_step(data: dict, n: Sets, R: Sets, state: dict) -> Element:
         region = "positive" if u in surely else "boundary" if u in possibly else "negative"
         verdict = tag("td", tag(f"span.chip.{region}", region))
         rows.append(row(u, granule, like_cells(films, Y, R[u], image(n[u], R)), verdict))
-    axis = track(
-        [mark("tick", percent(a, low, high), f"{a:g}") for a in (low, (low + high) / 2, high)]
-    )
+    axis = track([mark("tick", percent(age, low, high), f"{age:g}") for age in (low, high)])
     names = [tag("th.inside" if film in Y else "th", film, scope="col") for film in films]
     return step(
         "Who is the audience of Y?",
