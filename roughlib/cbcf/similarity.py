@@ -1,10 +1,10 @@
 """Similarities of users (the CBCF paper's equation 1), from sums over co-rated items."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from roughlib.compiling import Rows, compiled, rows_of
@@ -18,11 +18,12 @@ RESIDUE = 1e-12  # a deviation this small, relative to the ratings, is a roundin
 RowFunction = Callable[[Dataset, np.ndarray], np.ndarray]  # gives a row for each of these users
 
 
-def rarest_first(matrix: csr_array) -> tuple[Rows, np.ndarray]:
-    """The matrix with its columns in order of how many cells they have, and that order."""
+def rarest_first(matrix: csr_array, least: int = 0) -> tuple[Rows, np.ndarray]:
+    """The columns that have at `least` so many cells, in order of how many, and that order."""
     by_column = matrix.tocsc()
-    order = np.argsort(np.diff(by_column.indptr), kind="stable")
-    return rows_of(by_column[:, order].tocsr()), order
+    cells = np.diff(by_column.indptr)
+    order = np.argsort(cells, kind="stable")[np.count_nonzero(cells < least) :]
+    return rows_of(by_column[:, order].tocsr())._replace(width=len(cells)), order
 
 
 def user_means(data: Dataset) -> np.ndarray:
@@ -53,6 +54,7 @@ class Profiles:
         by_item = by_user.T.tocsr()
         self.by_user = rows_of(by_user)
         self.by_item = rows_of(by_item)
+        self._much_rated: dict[int, tuple[Rows, np.ndarray]] = {}
         if similarity == "pearson":
             self.co_rated = CoRated(by_item)
         elif similarity == "cosine":
@@ -64,7 +66,7 @@ class Profiles:
     def similarities(self, rows: np.ndarray) -> np.ndarray:
         """These users' similarities to every user."""
         if callable(self.similarity):
-            users = self.data.shape[0]
+            users = self.data.users.index
             values = checked_call("similarity", self.similarity, self.data, rows, users, float)
         elif self.similarity == "cosine":
             products = self.co_rated.table(rows, correlate=False)  # unrated items count as 0
@@ -76,10 +78,12 @@ class Profiles:
             return significant(values, shared, self.significance)
         return values
 
-    @cached_property
-    def rarest_first(self) -> tuple[Rows, np.ndarray]:
-        """`by_user`, as `votes_for_all` takes it."""
-        return rarest_first(with_values(self.data.matrix, self.by_user.values))
+    def much_rated(self, k: int) -> tuple[Rows, np.ndarray]:
+        """`by_user` for the items with more than k raters, as `votes_for_all` takes it."""
+        if k not in self._much_rated:
+            by_user = with_values(self.data.matrix, self.by_user.values)
+            self._much_rated[k] = rarest_first(by_user, k + 1)
+        return self._much_rated[k]
 
     def ratings(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns that a user rated, and the ratings."""
@@ -93,9 +97,10 @@ class Profiles:
 
 
 def checked_call(
-    name: str, function: RowFunction, data: Dataset, rows: np.ndarray, width: int, kind: type
+    name: str, function: RowFunction, data: Dataset, rows: np.ndarray, ids: pd.Index, kind: type
 ) -> np.ndarray:
-    """A checked copy of what a user's own function gives for these rows."""
+    """A checked copy of what a user's own function gives for these rows, with a column per id."""
+    width = len(ids)
     given: Any = function(data, rows.copy()) if len(rows) else np.empty((0, width), kind)
     table = np.asarray(given.toarray() if issparse(given) else given)
     kinds = "b" if kind is bool else "biuf"
@@ -104,9 +109,20 @@ def checked_call(
             f"{name} must give {len(rows):,} by {width:,} values of type {kind.__name__}, a row "
             f"for each of the rows. It gave the shape {table.shape} and the type {table.dtype}."
         )
+    if isinstance(given, pd.DataFrame):
+        orders = [data.users.index[rows], rows], [ids, range(width)]
+        if any(map(_is_shuffled, given.axes, orders)):
+            raise ValueError(f"{name} gave its rows or columns in another order than was asked.")
     if not np.isfinite(table).all():
         raise ValueError(f"{name} gave NaN or an infinity. Give 0 where it is undefined.")
     return np.array(table, kind, order="C")
+
+
+def _is_shuffled(labels: pd.Index, orders: list) -> bool:
+    """Whether these are the labels of one of the orders, but in none of them."""
+    if labels.equals(pd.RangeIndex(len(labels))) or any(list(labels) == list(o) for o in orders):
+        return False
+    return any(set(labels) == set(order) for order in orders)
 
 
 class CoRated:

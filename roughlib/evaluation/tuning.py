@@ -30,6 +30,7 @@ from roughlib.evaluation.splits import (
     time_split,
 )
 from roughlib.model import Model, default_hit
+from roughlib.own_functions import remembering
 from roughlib.parallel import parallel_map
 
 FOLDS = 5  # one part in this many judges the trials
@@ -185,7 +186,8 @@ class Tuned(Wrapper):
         if isinstance(model, ListModel | Hybrid) and model.threshold is None:
             model.threshold = goal.hit
         grid, own = self.grids(data), self._own_grids()
-        trials = self._search(model, grid, data, goal)
+        with remembering():
+            trials = self._search(model, grid, data, goal)
         judged = [(settings, loss) for settings, loss in trials if loss < np.inf]
         if self.grid and not judged:
             raise ValueError(f"No trial has a {goal.measure}: no held-out rating is a hit.")
@@ -245,6 +247,9 @@ class Tuned(Wrapper):
         else:
             start = (model.get_params() if has(model, "get_params") else vars(model)) | STARTS
             done = stepwise(run, grid, start, self.search_rounds, self._own_grids())
+            if isinstance(model, Trending) and all(0 in grid.get(n, []) for n in ("mix", "power")):
+                first, _ = done[0][0]  # the steps may stop short of the model alone
+                done.append(run(first | {"mix": 0, "power": 0}))
         return [each for trials in done for each in trials]
 
     def _split(self, data: Dataset, goal: Goal) -> Split | Fold | None:
