@@ -256,5 +256,5 @@ def test_the_controls_keep_as_many_candidates_as_cbcf():
     ],
 )
 def test_a_bad_setting_is_refused_by_name(setting):
-    with pytest.raises(ValueError, match=f"^{next(iter(setting))} must be"):
+    with pytest.raises(ValueError, match=f"^{next(iter(setting))}(, if not a function,)? must be"):
         rl.RandomCandidates(**setting).fit(rl.load_toy())
