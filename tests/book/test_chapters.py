@@ -14,6 +14,7 @@ from conftest import code_cells, missing
 from nbformat.v4 import new_code_cell, new_notebook
 from probe import probe
 
+import roughlib as rl
 from roughlib.book import contents, parameters, results
 from roughlib.book.claims import claims, evidence
 from roughlib.book.verify import of_chapter
@@ -137,11 +138,22 @@ def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
     assert "The parameters are threshold, l, k." in done.stderr
 
 
+def rerun_recipe(words):
+    blocks = re.findall(r"```python\n(.*?)```", text_of(ROOT / "chapters/rerun.md"), re.S)
+    (recipe,) = [block for block in blocks if words in block]
+    return recipe
+
+
 def test_the_sweep_recipe_gathers_one_table(movielens, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (recipe,) = re.findall(r"```python\n(.*?)```", text_of(ROOT / "chapters/rerun.md"), re.S)
-    exec(recipe, {})
+    exec(rerun_recipe("table_of"), {})
     assert len(set(re.findall(r"CBCF MAE.*", capsys.readouterr().out))) == 3
+
+
+def test_the_recipe_for_a_formula_gives_the_chapters_accuracy(movielens, capsys):
+    exec(rerun_recipe("def confidence").replace("folds)", "folds[:1])"), names := {})
+    expected = rl.evaluate_rules(rl.NRSTU(confidence=0.45), names["folds"][:1])
+    assert f"{expected.at[0, 'liked / rated']:.6f}" in capsys.readouterr().out
 
 
 def test_the_readme_repeats_the_released_findings():
@@ -152,5 +164,8 @@ def test_the_readme_repeats_the_released_findings():
     figures = set(re.findall(r"\d+\.\d+", findings))
     assert figures
     assert figures <= {f"{number:.{places}f}" for number in released for places in (2, 3)}
+    rules = results.tables(contents.read(CHAPTERS["nrstu_rules"]))["headline"]
+    scores = re.findall(r'(?:The rules|same users"),([\d.]+)', rules)
+    assert re.findall(r"(\d+)% of", findings) == [f"{float(each):.0f}" for each in scores]
     picture = base64.b64decode(results.content(results.find(fair, "protocols"), "image/png"))
     assert (ROOT / "_static/protocols.png").read_bytes() == picture
