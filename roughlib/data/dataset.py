@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_hashable
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, vstack
 
 from roughlib import checks
-from roughlib.data import tables
 from roughlib.data.attributes import with_row
 
 
@@ -21,12 +20,12 @@ class Dataset:
 
     `ratings` has a row per rating, on any scale. `items` and `users` have a row per id, which is
     a column or the index. A column's name decides its role. A table that can be read in two ways
-    is refused, with the option for each reading.
+    is refused, with the option for each reading. The `options` are:
 
     - `user`, `item`, `rating`, `timestamp`: the names of those columns, if they are unusual.
       `item` may be a list, such as `["title", "year"]`.
     - `time_format`: how the dates are written, such as `"%d/%m/%Y"`.
-    - `clicks`: every row counts as a 1, as it does when there is no rating column.
+    - `clicks`: every row counts as a 1, whatever the other columns hold.
     - `counts`: the values count something, such as plays, and have no scale. A 0 is no click.
     - `scale`: the lowest and the highest possible rating. One outside them is an error.
     - `not_rated`: skip the ratings that equal this marker, or one of a list, and empty ones.
@@ -48,74 +47,55 @@ class Dataset:
     (['007', '7'], ['Action', 'Comedy'])
     """
 
-    rows: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-    times: np.ndarray | None
-    users: pd.DataFrame
-    items: pd.DataFrame
-    titles: pd.Series
-    clicks: bool
-    counts: bool
-    notes: list[str]
-    _scale: tuple[float, float] | None
-    _read: list[tuple[str, Any, str]]
-    _labels: pd.Index | None  # the index of the DataFrame that the ratings came in
-
     def __init__(
         self,
         ratings: pd.DataFrame,
         items: pd.DataFrame | None = None,
         users: pd.DataFrame | None = None,
-        *,
-        user: Any = None,
-        item: Any = None,
-        rating: Any = None,
-        timestamp: Any = None,
-        time_format: str | None = None,
-        clicks: bool = False,
-        counts: bool = False,
-        scale: tuple[float, float] | None = None,
-        not_rated: Any = None,
-        duplicates: str | None = None,
-        item_columns: Mapping[Any, str] | None = None,
-        user_columns: Mapping[Any, str] | None = None,
+        **options: Any,
     ) -> None:
-        said = {"user": user, "item": item, "rating": rating, "timestamp": timestamp}
-        said |= {"time_format": time_format, "clicks": clicks, "counts": counts, "scale": scale}
-        said |= {"not_rated": not_rated, "duplicates": duplicates}
-        said |= {"item_columns": item_columns, "user_columns": user_columns}
-        vars(self).update(tables.read(ratings, {"item": items, "user": users}, said))
+        from roughlib.data.reader import tables  # here, so that a model loads none of the reader
+
+        self._set(**tables.read(ratings, items, users, tables.Options(**options)))
 
     @classmethod
-    def from_arrays(
-        cls,
-        rows: np.ndarray,
-        columns: np.ndarray,
-        values: np.ndarray,
-        users: pd.DataFrame,
-        items: pd.DataFrame,
-        *,
-        titles: pd.Series | None = None,
-        times: np.ndarray | None = None,
-    ) -> Self:
-        """A Dataset of ratings that are already numbered. Nothing is read, and nothing checked.
+    def from_arrays(cls, *parts: Any, **more: Any) -> Self:
+        """A Dataset of `rows`, `columns`, `values`, `users` and `items`, none of them checked.
 
         `values[n]` is what the user in row `rows[n]` of `users` gave the item in row `columns[n]`
         of `items`. Those two tables are indexed by id, and a pair is rated at most once.
         """
         data = cls.__new__(cls)
-        data.rows, data.columns, data.values = rows, columns, values
-        data.users, data.items = users, items
-        data.titles = items.index.to_series(name="title").astype(str) if titles is None else titles
-        data.times = times
-        data.clicks = bool(values.min() == values.max())
-        data.counts = False
-        data.notes = []
-        data._scale = None
-        data._read = []
-        data._labels = None
+        data._set(*parts, **more)
         return data
+
+    def _set(
+        self,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        values: np.ndarray,
+        users: pd.DataFrame,
+        items: pd.DataFrame,
+        titles: pd.Series | None = None,
+        times: np.ndarray | None = None,
+        counts: bool = False,
+        scale: tuple[float, float] | None = None,
+        labels: pd.Index | None = None,
+        notes: Iterable[str] = (),
+        columns_read: Iterable[tuple[str, Any, str]] = (),
+        read_with: str = "",
+    ) -> None:
+        self.rows, self.columns, self.values = rows, columns, values
+        self.users, self.items = users, items
+        self.titles = items.index.to_series(name="title").astype(str) if titles is None else titles
+        self.times = times
+        self.clicks = bool(values.min() == values.max())
+        self.counts = counts and not self.clicks
+        self.notes = list(notes)
+        self._scale = scale
+        self._labels = labels  # the index of the DataFrame that the ratings came in
+        self._columns_read = list(columns_read)
+        self._read_with = read_with
 
     def replace(self, **parts: Any) -> Self:
         """A copy with these parts replaced, such as `values` or `users`. The rest is shared."""
@@ -150,7 +130,7 @@ class Dataset:
     @property
     def columns_read(self) -> pd.DataFrame:
         """A row per column that was given: its table, its name and what it was read as."""
-        return pd.DataFrame(self._read, columns=["table", "column", "read as"])
+        return pd.DataFrame(self._columns_read, columns=["table", "column", "read as"])
 
     @property
     def density(self) -> float:
@@ -278,7 +258,7 @@ class Dataset:
             mine = np.append(old, np.arange(len(self.values), len(data.values)))
             cells = np.zeros_like(mine), data.columns[mine]
             own = csr_array((data.values[mine], cells), shape=(1, self.shape[1]))
-            data.matrix = _with_row(self.matrix, row, own)
+            data.matrix = vstack([self.matrix[:row], own, self.matrix[row + 1 :]], "csr")
         return data
 
     def _checked(self, ratings: dict[Any, float]) -> tuple[np.ndarray, np.ndarray]:
@@ -302,32 +282,18 @@ class Dataset:
             f"Dataset: {len(self.values):,} {kind}{span} by {users:,} users "
             f"of {items:,} items ({100 * self.density:.3g}% dense)"
         )
-        read = {role: repr(name) for table, name, role in self._read if table == "ratings"}
-        if not read:
-            return summary
-        roles = [role for role in ("user", "item", "rating", "timestamp") if role in read]
-        return f"{summary}, read with " + ", ".join(f"{role}={read[role]}" for role in roles)
+        return f"{summary}, read with {self._read_with}" if self._read_with else summary
 
     def _repr_html_(self) -> str:
         summary = html.escape(" ".join([f"{self!r}.", *self.notes]))
         columns = self.columns_read.to_html(index=False, max_rows=40, border=0)
-        return f"<p>{summary}</p>{columns if self._read else ''}"
+        return f"<p>{summary}</p>{columns if self._columns_read else ''}"
 
 
 def check_dataset(data: Any) -> None:
     """Refuse anything else, such as a DataFrame."""
     if not isinstance(data, Dataset):
         raise TypeError(f"data must be a Dataset, not {type(data).__name__}: use rl.Dataset(...).")
-
-
-def _with_row(matrix: csr_array, row: int, own: csr_array) -> csr_array:
-    """The matrix with this row replaced, or added at the end."""
-    sizes = np.diff(matrix.indptr)
-    start, stop = sizes[:row].sum(), sizes[: row + 1].sum()
-    values = np.concatenate([matrix.data[:start], own.data, matrix.data[stop:]])
-    columns = np.concatenate([matrix.indices[:start], own.indices, matrix.indices[stop:]])
-    ends = np.cumsum(np.concatenate([[0], sizes[:row], [own.nnz], sizes[row + 1 :]]))
-    return csr_array((values, columns, ends), shape=(len(ends) - 1, matrix.shape[1]))
 
 
 def _as_dict(name: str, given: Any) -> dict[Any, Any]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from roughlib import checks
-from roughlib.data import attributes, sources
+from roughlib.data import sources
 from roughlib.data.dataset import Dataset
 from roughlib.paths import ROOT
 
@@ -46,8 +46,8 @@ def load_movielens(version: str = "100k") -> Dataset:
     ratings, films, users = readers[version]()
     titles = films.pop("title").str.strip()
     if "genres" in films:
-        genres = attributes.flag_names(films["genres"], set())
-        films = pd.DataFrame(attributes.as_flags(films["genres"], genres), films.index)
+        genres = films["genres"].str.get_dummies("|").astype(bool)
+        films = genres.drop(columns="(no genres listed)", errors="ignore")
     films.insert(0, "year", titles.str.extract(r".*\((\d{4})\)")[0].astype(float))
     if users is not None:
         users = users.iloc[:, :3].set_axis(["age", "gender", "occupation"], axis=1)

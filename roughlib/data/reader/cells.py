@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -48,6 +49,11 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
 
 
+def folded(markers: Iterable[Any]) -> set[str]:
+    """Markers such as 99 or "N/A" as folded words, to compare with cells."""
+    return {fold(clean(marker)) for marker in markers}
+
+
 def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Which of the column's distinct cells each row has, and those cells as text."""
     if column.dtype == object and "file" not in column.attrs and not all(map(is_hashable, column)):
@@ -87,7 +93,7 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         return codes, found
     words = [clean(id_) for id_ in found.tolist()]
     missing = np.array([word in _NO_IDS for word in words], bool)
-    refuse(column, missing[codes], "is not an id. Fill it in, or delete the row.")
+    refuse(column, missing[codes], "is not an id. Fill it in, or delete such rows.")
     rounded = np.array(["+" in word and _is_rounded(word) for word in words], bool)
     refuse(column, rounded[codes], "is an id that was rounded. Export the ids as text.")
     if "file" not in column.attrs:  # pandas makes floats of a column that once had a gap

@@ -20,7 +20,7 @@ from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from roughlib.data.reader import names
-from roughlib.data.reader.refusals import LAYOUTS, Options, Refusal, listed, shown
+from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed, shown
 
 MAX_BYTES = 2**30  # after unpacking
 MAX_LONG_CELLS = 200_000_000  # of a text file with a row per rating
@@ -31,31 +31,39 @@ QUOTES = ("doubled", "backslash", "text")
 TOO_WIDE = f"Put quotes around any cell that holds the separator, or name separator=. {LAYOUTS}"
 _UNPACK: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DAMAGE = (OSError, EOFError, RuntimeError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError)
+_NOT_READ = {  # by how the file begins
+    "JSON": rb"""(\xef\xbb\xbf)?[\s\[]*\{\s*["']""",
+    "Parquet": rb"PAR1",
+    "Matrix Market": rb"%%MatrixMarket",
+    "Netflix": rb"\d+:\r?\n",
+    "tar, 7z, RAR and Zstandard": rb"(?s).{257}ustar[\0 ]|7z\xbc\xaf|Rar!|\(\xb5/\xfd",
+}
 
 
-def grid(path: Path, table: str, said: Options) -> tuple[pd.DataFrame, list[int]]:
+def grid(path: Path, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]]:
     """The cells of the ratings', items' or users' file, and how many its first lines have."""
     try:
         data = _unpacked(path)
         if data.startswith((_ZIP, _XLS)):
-            return _sheet(data, table, said["sheet"]), []
-    except (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
-        raise Refusal(f"it cannot be unpacked ({error}). Save or fetch it again.") from None
-    if (
-        re.match(rb'PAR1|%%MatrixMarket|\d+:\r?\n|[\s\[]*\{\s*["\']', data)
-        or data[257:262] == b"ustar"
-    ):
-        raise Refusal(
-            f"Parquet, JSON, Matrix Market, Netflix and tar files are not read. {LAYOUTS}"
-        )
-    allowed = [said["encoding"]] if said["encoding"] else ["utf-8", "windows-1252"]
+            return _sheet(data, table, form["sheet"]), []
+    except _DAMAGE as error:
+        advice = "Unpack it with another program, or save or fetch it again."
+        raise Refusal(f"it cannot be unpacked ({error}). {advice}") from None
+    for kind, start in _NOT_READ.items():
+        if re.match(start, data):
+            raise Refusal(f"{kind} files are not read. {LAYOUTS}")
+    allowed = [form["encoding"]] if form["encoding"] else ["utf-8", "windows-1252"]
     text = UnicodeDammit(data or b"\n", user_encodings=allowed)
-    if len(text.tried_encodings) > len(allowed) or text.contains_replacement_characters:
-        raise Refusal(f"it is not {' or '.join(allowed)} text. Name its encoding=.")
-    data = str(text.unicode_markup).lstrip("\ufeff").encode().replace(b"\0", b"")
+    data, encoding = str(text.unicode_markup).encode(), text.original_encoding
+    if len(text.tried_encodings) > len(allowed) or b"\0" in data:  # no text holds a zero byte
+        advice = 'Name its encoding=, such as "utf-16-le" or "cp1251".'
+        raise Refusal(f"it is not {' or '.join(allowed)} text. {advice}")
     del text  # which is as large as the file
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n\x1a`")
-    return _delimited(data, table, said)
+    frame, widths = _delimited(data, table, form)
+    frame.attrs["encoding"] = encoding
+    return frame, widths
 
 
 def _limit(size: int, limit: int, unit: str) -> None:
@@ -84,7 +92,7 @@ def _unpacked(path: Path) -> bytes:
                     width = sum(26**n * (letter - 64) for n, letter in enumerate(corner[1][::-1]))
                     _limit(width * int(corner[2]), MAX_GRID_CELLS, "cells, empty ones included")
             break
-        if len(found) != 1 or archive.getinfo(found[0]).flag_bits & 1:
+        if len(found) != 1:
             raise Refusal(f"it holds {listed(found)}. Unpack it, and name one file.")
         data = archive.read(found[0])
     return data
@@ -106,11 +114,15 @@ def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
     return (frame := pd.DataFrame(rows, dtype=object)).mask(frame == "")
 
 
-def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, list[int]]:
-    separator, quotes = said["separator"] or _separator(data), said["quotes"]
+def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]]:
     top = "\n".join(shown(line.decode().strip(), 99) for line in islice(io.BytesIO(data), 4))
-    if data.startswith((b"#", b"%")):
-        data = _uncommented(data, separator, said["header"] is not False)
+    comments = [*takewhile(re.compile(rb"[#%]+\s").match, io.BytesIO(data))]
+    data = data[sum(map(len, comments)) :]
+    separator = written = form["separator"] or _separator(data)
+    quotes = form["quotes"]
+    if comments:  # they become empty lines, so that the others keep their numbers
+        header = b"" if form["header"] is False else _header_in(comments, data, separator)
+        data = b"\n" * (len(comments) - 1) + header + b"\n" + data
     if len(separator) > 1:  # the parsers take one character; of three colons, one ends a title
         data = data.replace(separator.encode(), b"\x1f").replace(b"\x1f:", b":\x1f")
         separator = "\x1f"
@@ -119,7 +131,7 @@ def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, li
     widths = [len(row) for row in islice(_rows(data, separator, quotes), HEAD)]
     if re.match(rb'".*\n"1"\s', data) and widths[0] < widths[1]:  # R's header skips the row numbers
         data, widths[0] = f'""{separator}'.encode() + data, widths[1]
-    width, is_long = max(widths, default=0), table == "ratings" and not said["wide"]
+    width, is_long = max(widths, default=0), table == "ratings" and not form["wide"]
     _limit(width, MAX_COLUMNS, "columns")
     lines = data.count(b"\n") + 1  # a quoted cell may have several
     _limit(width * lines, MAX_LONG_CELLS if is_long else MAX_GRID_CELLS, "cells")
@@ -137,21 +149,26 @@ def _delimited(data: bytes, table: str, said: Options) -> tuple[pd.DataFrame, li
         )
     except pd.errors.ParserError as error:
         raise Refusal(f"a row is too long. {TOO_WIDE} ({error})", rows=top) from None
-    frame.attrs["separator"] = separator
+    frame.attrs["separator"] = written
     return frame.rename_axis("line" if len(frame) == lines else "row"), widths
 
 
-def _uncommented(data: bytes, separator: str, may_be_header: bool) -> bytes:
-    """Blank the comments above a table. One with a name for each column is its header."""
-    lines = data.split(b"\n", HEAD)
-    comments = [line.decode() for line in takewhile(re.compile(rb"[#%] ").match, lines[:-1])]
-    width = len(lines[len(comments)].decode().split(separator.strip(" ") or None))
-    for at, comment in enumerate(comments):
-        words = re.findall(r"[\w-]+", comment.rpartition(": ")[2])
-        is_header = len(words) == width and names.find("user", words) and names.find("item", words)
-        if separator == " " or separator not in comment:  # else its cells are apart already
-            lines[at] = separator.join(words).encode() if is_header and may_be_header else b""
-    return b"\n".join(lines)
+def _header_in(comments: list[bytes], data: bytes, separator: str) -> bytes:
+    """The comment that has a name for each column, unless the table has a header of its own."""
+    below = io.BytesIO(data).readline().decode().strip("\n").split(separator.strip(" ") or None)
+    for comment in comments:
+        text = comment.decode().lstrip("#%").rpartition(": ")[2].strip()
+        is_cut = separator != " " and separator in text
+        words = text.split(separator) if is_cut else re.findall(r"[\w-]+", text)
+        is_header = _names_a_pair(words) or (is_cut and names.is_a(words[0], *names.KNOWN))
+        if is_header and len(words) == len(below) and not _names_a_pair(below):
+            return separator.join(words).encode()
+    return b""
+
+
+def _names_a_pair(words: list[str]) -> bool:
+    has_user = any(names.is_a(word, *names.USERS) for word in words)
+    return has_user and any(names.is_a(word, *names.ITEMS) for word in words)
 
 
 def _separator(data: bytes) -> str:
@@ -160,6 +177,9 @@ def _separator(data: bytes) -> str:
     `csv.Sniffer` knows neither `::` nor title lines, and takes the bars in `A|B` for separators.
     """
     top = [line.decode()[:100_000].replace("::", "\x1f") for line in islice(io.BytesIO(data), HEAD)]
+    # A title has spaces too, so judge from the first line that has some other mark twice.
+    marked = [at for at, line in enumerate(top[:10]) if re.search(r"([\t;,|\x1f]).*\1", line)]
+    top = top[min(marked, default=0) :]
 
     def fit(separator: str) -> float:
         mark = separator.replace("::", "\x1f")

@@ -14,6 +14,10 @@ from roughlib.data.reader.refusals import Refusal, listed
 _LISTS = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))
 _WORDS = {kind: unicodedata.normalize("NFKD", w).split() for kind, w in _LISTS["words"].items()}
 FILES = _LISTS["files"]
+USERS = ("user", "weak_user")
+ITEMS = ("item", "item_title", "weak_item")
+VALUES = ("rating", "weak_rating", "count")
+KNOWN = (*USERS, *ITEMS, "rating", "score", "count", "time", "label", "number", "category", "list")
 
 
 @cache
@@ -23,15 +27,16 @@ def _patterns(kind: str) -> list[str]:
 
 
 def key(name: Any) -> str:
-    """A name without its case, accents, punctuation, bracketed remark or RecBole type."""
+    """A name without its case, accents, punctuation, RecBole type or aside, such as `(1-5)`."""
     word = unicodedata.normalize("NFKD", str(name)).casefold()
-    return re.sub(r"(?<=.)\(.*\)|:(token|float)\w*|[\W_]", "", word)
+    word = re.sub(r":(token|float)\w*|[^\w()]|_", "", word)
+    return re.sub(rf"(?<=.)\((.*\d.*|{_patterns('aside')[0]})?\)|[()]", "", word)
 
 
-def find(kind: str, names: Iterable[Any], surest: int | None = None) -> list[Any]:
-    """The names that fit the first pattern of this kind that any fits, among the `surest` few."""
+def find(kind: str, names: Iterable[Any]) -> list[Any]:
+    """The names that fit the first pattern of this kind that any fits."""
     keys = {name: key(name) for name in names}
-    for pattern in _patterns(kind)[:surest]:
+    for pattern in _patterns(kind):
         if found := [name for name in keys if re.fullmatch(pattern, keys[name])]:
             return found
     return []
@@ -46,6 +51,12 @@ def is_id(name: Any) -> bool:
     """Whether a name, such as `directorId`, says that the column holds ids."""
     is_suffixed = re.search(r"((?i:(\b|_)(id|code))|[a-z]I[dD])(:token)?$", str(name))
     return bool(is_suffixed) or is_a(name, "ids")
+
+
+def id_columns(names: list[Any], side: str, known: Any) -> list[Any]:
+    """The names that a table of users or items may give to its ids, surest first."""
+    same = [name for name in names if key(name) == key(known) and not is_unnamed(name)]
+    return same + find(side, names) + [name for name in names if key(name) == "id"]
 
 
 def is_computed(name: Any) -> bool:

@@ -5,11 +5,8 @@ from typing import Any
 import pandas as pd
 
 from roughlib.data.reader import cells, names
-from roughlib.data.reader.refusals import LAYOUTS, Options, Refusal, listed
+from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed
 
-_NOT_RATINGS = ("user", "item", "qualifier", "label", "number", "category", "list", "everyone")
-_NOT_IDS = ("label", "number", "rating", "rating_if_alone", "count", "remark", "several")
-_REPEATS = 20  # so many rows that repeat a value are no chance
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _STARS = r"(?i)-?(\d|10|99)([.,]\d+)?|true|false|yes|no"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
@@ -17,75 +14,26 @@ _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds 
 _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{4}|\d{6})?"  # such as 20230130
 
 
-def choose(table: pd.DataFrame, given: Options, clicks: bool) -> Options:
+def choose(table: pd.DataFrame, given: Reading, clicks: bool) -> Reading:
     """The user's and the item's column and, unless the rows are clicks, the rating's."""
     chosen = {role: names.look_up(name, table) for role, name in given.items() if name is not None}
     if len(set(chosen.values())) < len(chosen):
         raise Refusal(f"one column cannot have two roles: {chosen}.")
-    free = [name for name in table if name not in chosen.values()]
-    pick = _by_position if all(map(names.is_unnamed, table)) else _by_name
-    chosen = pick(table, chosen, free, clicks)
+    wanted = ["user", "item"] if clicks else ["user", "item", "rating"]
+    wanted = [role for role in wanted if role not in chosen]
+    if all(map(names.is_unnamed, table)):
+        chosen = _by_position(table, chosen, wanted)
+    else:
+        for role in wanted:
+            free = [name for name in _free(table, chosen) if not is_time(table[name])]
+            find = {"user": _user, "item": _item, "rating": _rating}[role]
+            if found := find(table, free, chosen):
+                chosen[role] = only(role, found)
     is_bare = given["item"] is None and "rating" not in chosen
     users, items = table[chosen["user"]][:200], table[chosen["item"]]
     if is_bare and users.is_unique and cells.mostly(items, _SEVERAL):
         raise _unknown_layout(table, "it seems to have a line per user, with all their items.", [])
     return chosen
-
-
-def _by_name(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: bool) -> Options:
-    """With a header, each role goes to the column whose name fits it best."""
-    free = [name for name in free if not is_time(table[name])]
-    for role in [role for role in ("user", "item") if role not in chosen]:
-        left = [name for name in free if not names.is_a(name, *_NOT_IDS)]
-        found = names.find(role, free) or (left if role == "item" and len(left) == 1 else [])
-        if not found:
-            problem = f"no column's name says that it is the {role}."
-            raise _unknown_layout(table, problem, [{role: name} for name in left])
-        best = only(role, found)
-        free.remove(best)
-        rivals = _rival_items(table, best, free) if role == "item" else _rival_users(best, free)
-        chosen[role] = only(role, [*rivals, best])
-    if clicks or "rating" in chosen:
-        return chosen
-    return chosen | _rating(table, chosen, free)
-
-
-def _rating(table: pd.DataFrame, ids: Options, free: list[Any]) -> Options:
-    """The rating's column, or nothing if no column could be it."""
-    rest = [name for name in free if not (names.is_id(name) or names.is_a(name, *_NOT_RATINGS))]
-    numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
-    possible = [name for name in free if name in numeric or _belies_its_name(table[name])]
-    offers = [*({"rating": name} for name in possible[:11]), {"clicks": True}]
-    worded = [name for name in rest if table[name].count() and not names.is_a(name, "comment")]
-    is_alone = possible == numeric and len(numeric) == 1
-    if sure := names.find("rating", rest):
-        name = only("rating", names.find("rival_rating", numeric) + sure)
-    elif is_alone and names.is_a(numeric[0], "rating_if_alone", "count"):
-        name = numeric[0]
-    elif unsure := possible or worded:
-        problem = f"cannot tell whether a rating, which must be a number, is in {listed(unsure)}."
-        raise Refusal(problem, offers)
-    else:
-        return {}
-    if numeric != ["rating"]:  # the library's own name, with no rival, needs no check
-        top = table[:100_000]
-        for role, key in ids.items():
-            is_telling = top[key].duplicated().sum() >= _REPEATS and top[name].nunique() > 1
-            if is_telling and not _splits(top, key, name):
-                problem = f"{name!r} never differs for one {role}, so it may not be a rating."
-                raise Refusal(problem, offers)
-    return {"rating": name}
-
-
-def _splits(table: pd.DataFrame, key: Any, name: Any) -> bool:
-    """Whether some rows with one `key` differ in the column `name`."""
-    return table.groupby([key, name]).ngroups > table[key][table[name].notna()].nunique()
-
-
-def _belies_its_name(column: pd.Series) -> bool:
-    """Whether a column such as `score_code` holds 0 to 10 over and over, as ratings do."""
-    is_named = names.is_id(column.name) or names.is_a(column.name, "label", "category", "everyone")
-    return is_named and cells.mostly(column, _STARS) and not column.is_unique
 
 
 def only(role: str, found: list[Any]) -> Any:
@@ -96,60 +44,131 @@ def only(role: str, found: list[Any]) -> Any:
     return found[0]
 
 
-def _by_position(table: pd.DataFrame, chosen: Options, free: list[Any], clicks: bool) -> Options:
+def _free(table: pd.DataFrame, chosen: Reading) -> list[Any]:
+    return [name for name in table if name not in chosen.values()]
+
+
+def _unexplained(table: pd.DataFrame, free: list[Any], *kinds: str) -> list[Any]:
+    """The columns that hold something, and whose names are of no known kind, or of these."""
+    known = ("explained", "everyone", "user", "item", "item_title", "title", *kinds)
+    return [name for name in free if not names.is_a(name, *known) and table[name].count()]
+
+
+def _user(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
+    """The columns that may be the user."""
+    if found := names.find("user", free):
+        stem = names.key(found[0])[:4]  # customer_name is no rival to customer_id
+        people = [name for name in free if names.is_a(name, "user") and name not in found]
+        people = [name for name in people if not names.key(name).startswith(stem)]
+        return found if names.is_a(found[0], "sure_user") else people + found
+    others = _unexplained(table, free, "weak_user", "rated_category", *names.VALUES)
+    if found := names.find("weak_user", free):
+        return found + [name for name in others if not cells.mostly(table[name], _STARS)]
+    problem = "no column's name says that it is the user."
+    raise _unknown_layout(table, problem, [{"user": name} for name in free])
+
+
+def _item(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
+    """The columns that may be the item, alone or with one that tells two of a title apart."""
+    others = _unexplained(table, free, "qualifier", "weak_user", *names.VALUES)
+    if found := names.find("item", free):
+        others = []
+    elif found := names.find("item_title", free):
+        others = [name for name in others if names.is_id(name)]
+    elif not (found := names.find("weak_item", free)):
+        found = [name for name in free if not names.is_a(name, "no_item", "user", *names.VALUES)]
+        if len(found) != 1:
+            problem = "no column's name says that it is the item."
+            raise _unknown_layout(table, problem, [{"item": name} for name in found])
+    item = found[0]
+    is_id = names.is_id(item) or names.is_a(item, "item_id")
+    kinds = ["item"] if is_id else ["item", "item_title", "qualifier"]
+    for name in free:
+        if name not in found and names.is_a(name, *kinds) and _differs(table, name, item):
+            others.append([item, name] if names.is_a(name, "qualifier") else name)
+    return [name for name in others if name not in found] + found
+
+
+def _rating(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
+    """The column of the ratings, or none if the rows are clicks."""
+    free = [name for name in free if table[name].count() and not _is_label(table[name])]
+    numeric = [name for name in free if cells.mostly(table[name], _NUMBERS)]
+    offers = [*({"rating": name} for name in numeric[:11]), {"clicks": True}]
+    rivals = _unexplained(table, numeric, "rated_category", "qualifier")
+    if found := names.find("rating", free) or names.find("score", set(free) - set(numeric)):
+        found = names.find("rival_rating", numeric) + found
+    elif len(rivals) == 1 and names.is_a(rivals[0], *names.VALUES):
+        found = rivals
+    name = only("rating", found) if found else None
+    if found and table[name][:1000].nunique() == 1 == table[name].nunique():
+        # One value makes clicks too, so no other column may tell the rows apart.
+        free = [n for n in free if not names.is_a(n, "remark", "qualifier")]
+        free = [n for n in free if cells.text(table[n]).nunique() > 1]
+    elif found:
+        for role in ("user", "item") if numeric != ["rating"] else ():
+            if describes(table, name, chosen[role]):
+                problem = f"{name!r} never differs for one {role}, so it may not be a rating."
+                raise Refusal(problem, offers)
+        return found
+    if free:
+        problem = f"cannot tell whether a rating, which must be a number, is in {listed(free)}."
+        raise Refusal(problem, offers)
+    return found
+
+
+def _is_label(column: pd.Series) -> bool:
+    """Whether a column is named as a label, and does not hold 0 to 10 over and over."""
+    is_named = names.is_a(column.name, "label", *names.USERS, *names.ITEMS)
+    return is_named and (not cells.mostly(column, _STARS) or column.is_unique)
+
+
+def _differs(table: pd.DataFrame, name: Any, key: Any) -> bool:
+    """Whether some rows with one `key` differ in the column `name`."""
+    return (
+        table.groupby([key, name], observed=True).ngroups
+        > table[key][table[name].notna()].nunique()
+    )
+
+
+def describes(table: pd.DataFrame, name: Any, key: Any) -> bool:
+    """Whether a column varies, but only with `key`, as a film's average does with the film."""
+    top = table[:20_000]
+    is_telling = top[key].duplicated().sum() >= 20 and top[name].nunique() > 1
+    return is_telling and not _differs(top, name, key) and not _differs(table, name, key)
+
+
+def _by_position(table: pd.DataFrame, chosen: Reading, wanted: list[str]) -> Reading:
     """With no header, the columns are user, item, rating and time. The last two may be missing."""
+    free = _free(table, chosen)
+    untimed = [name for name in free if not is_time(table[name])]
+    sides = [role for role in wanted if role != "rating"]
+    ids = chosen | dict(zip(sides, untimed))
+    spare = untimed[len(sides) :]
+    has_ids = len(untimed) >= len(sides)
+    if has_ids and "rating" not in wanted:
+        return ids
+    numeric = [name for name in spare if cells.mostly(table[name], _NUMBERS)]
+    is_in_order = untimed == free[: len(untimed)]
+    if has_ids and is_in_order and len(spare) <= 1 and numeric == spare:
+        return ids | dict(zip(["rating"], spare))
+    offers = []
+    if not is_in_order or not has_ids:  # an ISBN, or a long id, can look like a time
+        offers += [chosen | dict(zip(wanted, free))] * (len(free) >= len(sides))
+    has_lists = table.iloc[:, -1].isna().any() or (not numeric and table.iloc[:, 0].is_unique)
+    if has_ids and not has_lists:
+        offers += [*(ids | {"rating": name} for name in numeric[:5]), ids | {"clicks": True}]
     problem = "it has no header, and its columns are not user, item, rating and time."
-    rest = [name for name in free if not is_time(table[name])]
-    ids = [role for role in ("user", "item") if role not in chosen]
-    # An ISBN, or a long id, can look like a time.
-    in_order = chosen | dict(zip(ids if clicks or "rating" in chosen else [*ids, "rating"], free))
-    as_ids = [in_order] if len(free) >= len(ids) and rest[: len(ids)] != free[: len(ids)] else []
-    if len(rest) < len(ids):
-        raise _unknown_layout(table, problem, as_ids)
-    is_in_order = rest == free[: len(rest)] and len(rest) <= len(ids) + 1
-    chosen, rest = chosen | dict(zip(ids, rest)), rest[len(ids) :]
-    if clicks or "rating" in chosen:
-        return chosen
-    numeric = [name for name in rest if cells.mostly(table[name], _NUMBERS)]
-    if is_in_order and numeric == rest:
-        return chosen | dict(zip(["rating"], rest))
-    offers = [*(chosen | {"rating": name} for name in numeric[:5]), chosen | {"clicks": True}]
-    if table.iloc[:, -1].isna().any() or (not numeric and table[chosen["user"]].is_unique):
-        offers = []  # it has a line per user
-    raise _unknown_layout(table, problem, as_ids + offers)
+    raise _unknown_layout(table, problem, offers)
 
 
-def _unknown_layout(table: pd.DataFrame, problem: str, offers: list[Options]) -> Refusal:
+def _unknown_layout(table: pd.DataFrame, problem: str, offers: list[Reading]) -> Refusal:
     """The refusal of a table that may not have a row per rating."""
     if "file" not in table.attrs:
         advice = "A DataFrame needs a row per rating: melt() and reset_index() may give that."
         return Refusal(f"{problem} {advice}", offers)
     starred = [cells.mostly(table[name], _STARS) for name in table.columns[1:20]]
-    wide: list[Options] = [{"wide": True}] if sum(starred) > max(1, 0.7 * len(starred)) else []
+    wide: list[Reading] = [{"wide": True}] if sum(starred) > max(1, 0.7 * len(starred)) else []
     return Refusal(f"{problem} {LAYOUTS}", wide + offers)
-
-
-def _rival_users(user: Any, others: list[Any]) -> list[Any]:
-    """The columns named for other people, as `customer` is beside `employee_id`."""
-    if names.is_a(user, "sure_user"):
-        return []
-    people = [name for name in others if names.find("user", [name], 4)]
-    return [name for name in people if names.key(name)[:4] != names.key(user)[:4]]
-
-
-def _rival_items(table: pd.DataFrame, item: Any, others: list[Any]) -> list[Any]:
-    """The columns that could be the item too, or that tell apart two items of one title."""
-    is_id = names.is_id(item) or names.find("item", [item], 2) or names.key(item) == "item"
-    is_title = not (is_id or names.find("item", [item], 3))
-    rivals: list[Any] = []
-    for name in others:
-        qualifies = not is_id and names.is_a(name, "qualifier")
-        if qualifies or names.find("item", [name], 3 if is_id else 4):
-            if _splits(table, item, name):
-                rivals.append([item, name] if qualifies else name)
-        elif names.is_id(name) and is_title and not names.is_a(name, *_NOT_RATINGS):
-            rivals.append(name)
-    return rivals
 
 
 def is_time(column: pd.Series) -> bool:
@@ -164,11 +183,13 @@ def is_time(column: pd.Series) -> bool:
     return names.is_a(column.name, "time") and (is_dated or cells.mostly(column, written))
 
 
-def time_column(table: pd.DataFrame) -> Any:
-    """The column that holds the times, or None."""
-    found = [name for name in table if is_time(table[name])]
-    days = [n for n in found if "day" in names.key(n) and cells.mostly(table[n], r"[0-3]?\d")]
-    if days and days == found:
-        raise Refusal(f"{days[0]!r} may be the day of a week or month.", [{"timestamp": days[0]}])
-    found = [name for name in found if name not in days]
-    return only("timestamp", names.find("time", found) or found) if found else None
+def time_column(table: pd.DataFrame, chosen: Reading) -> Any:
+    """The column that holds the times of the ratings, or None."""
+    found = [name for name in _free(table, chosen) if is_time(table[name])]
+    if not found:
+        return None
+    name = only("timestamp", names.find("time", found) or found)
+    if names.is_a(name, "bare_date") and describes(table, name, chosen["item"]):
+        problem = f"{name!r} never differs for one item, so it may be a date of release."
+        raise Refusal(problem, [{"timestamp": name}])
+    return name

@@ -1,43 +1,40 @@
 """A table with a row per user and a column per item, turned into a row per rating."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from roughlib.data.reader import cells, names, ratings, roles
-from roughlib.data.reader.refusals import Options, Refusal, listed, refuse
+from roughlib.data.reader.refusals import Refusal, listed, refuse
+from roughlib.data.reader.tables import Options
 
 _NOT_ITEMS = ("number", "category", "label", "statistic")
 
 
 def melt(
-    wide: pd.DataFrame, said: Options, ignored: list[str]
-) -> tuple[pd.DataFrame, Options, list[str]]:
-    """The long table, the options that read it, and notes on what was left out."""
-    markers = ratings.markers(said.get("not_rated"))
+    wide: pd.DataFrame, options: Options, ignored: list[str]
+) -> tuple[pd.DataFrame, Options, list[str], str]:
+    """The long table, the options that read it, notes on what was left out, and its layout."""
+    markers = options.not_rated or []
     has_header = not names.is_unnamed(wide.columns[0])
-    side = "item" if said.get("item") else "user"
-    key = said.get(side) or _user_column(wide)
-    if not said.get(side) and names.is_a(key, "item") and not names.is_a(key, "user"):
-        raise Refusal("its rows seem to be items, not users.", [{"item": key}, {"user": key}])
+    side, across = ("item", "user") if options.item else ("user", "item")
+    key = options.item or options.user or _user_column(wide)
     labels = pd.Series(range(1, len(wide) + 1), wide.index)
     if key != "row":
         labels = cells.text(wide.pop(names.look_up(key, wide)))
-    edges = dict.fromkeys([*labels[:1], *labels[-3:], *wide])
-    totals = [name for name in edges if names.is_a(name, "total")]
-    footer = labels[-3:][labels[-3:].isin(totals).cummax()]  # above a total, Max is a person
-    totals += [name for name in footer if names.is_a(name, "statistic")]
-    worded = _text_columns(wide, markers) if has_header else []
-    wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(totals + worded)]
-    notes = [f"Left out as totals or text: {listed(totals + worded)}."] if totals + worded else []
+    totals = _totals(wide, labels)
+    left_out = totals + (_text_columns(wide, markers) if has_header else [])
+    wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(left_out)]
+    notes = [f"Left out as totals or text: {listed(left_out)}."] if left_out else []
     if wide.empty:
         raise Refusal("no column holds a rating. Write every rating as a plain number.")
     if cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no"):
         markers = [*markers, 0]  # a no is no click
     values, labels = wide.apply(ratings.values, not_rated=markers), labels[wide.index]
-    if said.get("scale") is None:
-        _check(values, ignored, markers)
+    if options.scale is None:
+        _check(values, ignored, markers, options.counts)
     if not has_header and np.array_equal(cells.numbers(labels), values.count(axis=1)):
         notes.append("The first column counts each user's ratings, so rows are numbered.")
         labels = pd.Series(range(1, len(labels) + 1))
@@ -46,19 +43,34 @@ def melt(
     kept = values.notna().to_numpy(copy=True)
     kept[:1] = kept[:, :1] = True  # so that users and items with no rating are still known
     row, column = kept.nonzero()
-    heads = values.columns if has_header else np.arange(values.shape[1]) + 1
+    heads = list(values.columns if has_header else range(1, values.shape[1] + 1))
     long = {"each row": pd.Categorical(labels)[row], "each column": pd.Categorical(heads)[column]}
     table = pd.DataFrame(long | {"each cell": values.to_numpy()[kept]}, wide.index[row])
     table.attrs = wide.attrs
-    parts = {"user": "each column", "item": "each column", side: "each row", "rating": "each cell"}
-    return table, said | parts | {"not_rated": markers}, notes
+    parts = {side: "each row", across: "each column", "rating": "each cell", "not_rated": markers}
+    # A survey's other questions come before or after its items, so both ends are shown.
+    ends = listed(heads) if len(heads) <= 8 else f"{listed(heads[:4])}, ..., {listed(heads[-4:])}"
+    layout = f"wide=True, {side}={key!r}, and the {across}s {ends}"
+    return table, replace(options, **parts), notes, layout
+
+
+def _totals(wide: pd.DataFrame, labels: pd.Series) -> list[Any]:
+    """The names of the columns, and of the first or last rows, that sum up the others."""
+    edges = dict.fromkeys([*labels[:1], *labels[-3:], *wide])
+    totals = [name for name in edges if names.is_a(name, "total")]
+    footer = labels[-3:][labels[-3:].isin(totals).cummax()]  # above a total, Max is a person
+    return totals + [name for name in footer if names.is_a(name, "statistic")]
 
 
 def _user_column(wide: pd.DataFrame) -> Any:
     """The first column, times apart. A later `Driver` may be a film, but a `user_id` is not."""
     first = next((name for name in wide if not names.is_a(name, "time")), wide.columns[0])
-    later = [] if names.is_a(first, "user") else names.find("user", wide)
-    return roles.only("user", names.find("user", wide, 3) or [first, *later])
+    people = [name for name in wide if names.is_a(name, *names.USERS)]
+    later = [] if first in people else people
+    key = roles.only("user", names.find("user_id", wide) or [first, *later])
+    if names.is_a(key, *names.ITEMS) and key not in people:
+        raise Refusal("its rows seem to be items, not users.", [{"item": key}, {"user": key}])
+    return key
 
 
 def _text_columns(wide: pd.DataFrame, markers: list[Any]) -> list[Any]:
@@ -73,24 +85,26 @@ def _text_columns(wide: pd.DataFrame, markers: list[Any]) -> list[Any]:
     return [name for name in worded if not (are_items and name in answers)]
 
 
-def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any]) -> None:
+def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any], counts: bool) -> None:
     """Doubt a filler for the gaps, and columns that hold something else, such as Age or a mean."""
-    levels, counts = np.unique(values, return_counts=True)  # the gaps count as one value
     scale = {"scale": ratings.plain([values.min(axis=None), values.max(axis=None)])}
-    commonest = levels[counts == counts.max()].tolist()
-    if commonest in ([0], [-1], [99], [-99], [999]):
-        problem = f"the commonest cell is {commonest[0]:g}, which may mean not rated."
-        raise Refusal(problem, [*ratings.skipping(markers, ratings.plain(commonest)), scale])
-    is_odd = values.min() > 2 * max(5, values.max().quantile(0.5, "lower"))
-    others_top = max(5, values.max().nlargest(2).min())  # of all but the highest column
-    is_odd |= (values.min() > others_top) & (values.max() > 2 * others_top)
+    is_odd = pd.Series([names.is_a(name, *_NOT_ITEMS) for name in values], values.columns)
+    if not counts:  # whose 0 is no click, and whose columns share no scale
+        levels, sizes = np.unique(values, return_counts=True)  # the gaps count as one value
+        commonest = levels[sizes == sizes.max()].tolist()
+        if commonest in ([0], [-1], [99], [-99], [999]):
+            problem = f"the commonest cell is {commonest[0]:g}, which may mean not rated."
+            raise Refusal(problem, [*ratings.skipping(markers, ratings.plain(commonest)), scale])
+        lowest, highest = values.min(), values.max()
+        is_odd |= lowest > 2 * max(5, highest.quantile(0.5, "lower"))
+        others_top = max(5, highest.nlargest(2).min())  # of all but the highest column
+        is_odd |= (lowest > others_top) & (highest > 2 * others_top)
     for edge in (0, -1):
         if _is_margin(values.T, edge):
             where = "last" if edge else "first"
             problem = f"the {where} row holds the others' means or sums. Delete it, or keep it."
             raise Refusal(problem, [scale])
         is_odd.iloc[edge] |= _is_margin(values, edge)
-    is_odd |= np.array([names.is_a(name, *_NOT_ITEMS) for name in values])
     if odd := list(values.columns[is_odd]):
         problem = f"{listed(odd)} may hold something other than ratings of an item."
         raise Refusal(problem, [{"ignore": ignored + odd}, scale])

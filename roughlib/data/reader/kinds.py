@@ -1,0 +1,179 @@
+"""The kinds of attribute: which kind a column is, and its cells as that kind."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from roughlib.data.attributes import flags
+from roughlib.data.reader import cells, names
+from roughlib.data.reader.refusals import Refusal, listed, refuse
+
+KINDS = ("number", "flag", "category", "list", "year")
+MAX_FLAGS = 200  # distinct entries in a list column: each becomes a column
+_YEAR = r"(?<!\d)([12]\d{3})(?!\d)"
+_CERTIFICATE = r"(TV-\w+|G|PG|R|NC|NR)\b.*"
+
+
+def kind_of(column: pd.Series) -> str:
+    """One of `KINDS`, or why the column is not used."""
+    name = column.name
+    stated = str(name).partition(":")[2]  # RecBole states a type
+    if _sums_up_ratings(column):
+        return "not used: may be computed from the ratings"
+    if column.dtype == bool:
+        return "flag"
+    if column.count() and (column.dtype.kind == "f" or stated == "float"):
+        return "number"
+    filled = cells.text(column[~cells.among(column, cells.GAPS)])
+    words = filled.drop_duplicates()
+    if words.empty or stated == "float_seq" or names.is_a(name, "label", "remark"):
+        return "not used: empty" if words.empty else "not used: a label"
+    if stated != "token_seq" and cells.among(words, cells.YES | cells.NO).all():
+        return "flag"
+    if _has_years(words):
+        return "year"
+    if stated == "token_seq" or names.is_a(name, "list") or _has_lists(words):
+        is_short = _entries(words).nunique() <= MAX_FLAGS
+        return "list" if is_short else f"not used: over {MAX_FLAGS} different entries"
+    if stated == "token" and names.is_a(name, "number"):  # RecBole calls an age or a year a token
+        return "number" if all(map(cells.is_number, words)) else "category"
+    if _holds_codes(column, words) or stated == "token" or not cells.mostly(words, cells.AMOUNT):
+        is_label = len(words) > max(5, len(filled) / 2)
+        return "not used: nearly all different" if is_label else "category"
+    if isinstance(name, str) and names.is_unnamed(name) and cells.mostly(words, r"\d+"):
+        raise Refusal(f"no header says whether {name!r} holds amounts or codes.")
+    return "number"
+
+
+def _sums_up_ratings(column: pd.Series) -> bool:
+    """Whether a column is named as such a summary. But `likes` may be hobbies, and `rating` PG."""
+    if not names.is_computed(column.name) or cells.mostly(column, _CERTIFICATE):
+        return False
+    return cells.mostly(column, r".*\d.*") or not _has_lists(cells.text(column))
+
+
+def _holds_codes(column: pd.Series, words: pd.Series) -> bool:
+    """Whether a column's numbers are no amounts, as in `studioId`, or with a leading zero."""
+    if column.dtype == "category" or names.is_id(column.name):
+        return True
+    is_padded = cells.mostly(words, r"0\d+") and not names.is_a(column.name, "number")
+    return is_padded or names.is_a(column.name, "category")
+
+
+def _has_years(column: pd.Series) -> bool:
+    """Whether a column holds dates whose years have four digits."""
+    return cells.mostly(column, rf"(?=.*{_YEAR}){cells.DATE}")
+
+
+def _has_lists(words: pd.Series) -> bool:
+    """Whether distinct cells hold lists. A comma may be in a name, so its entries must recur."""
+    joined = "\n".join(words[:5000])
+    if re.search(r"\||^\[", joined):
+        return True
+    if not re.search(r";|\D,|, ?[^\d ]", joined):
+        return False
+    return names.key(words.name) in ("genre", "tag") or _entries(words).nunique() < len(words)
+
+
+def convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:
+    """A column's values as that kind. A category takes the spelling of a `known` level."""
+    if kind == "category":
+        words = cells.text(column)
+        spelling = _spellings(words) | {cells.fold(cells.clean(k)): k for k in known} | {"": None}
+        return words.map({w: spelling[cells.fold(w)] for w in words.unique()}).infer_objects().array
+    if kind == "flag" and column.dtype == bool:
+        return column.to_numpy()
+    gap = cells.among(column, cells.GAPS)
+    if kind == "flag":
+        values = cells.truths(column)
+        refuse(column, np.isnan(values) & ~gap, "is neither yes nor no. Correct it.")
+        return pd.array(values, "boolean") if gap.any() else values.astype(bool)
+    if kind == "year":
+        values = cells.text(column).str.extract(_YEAR)[0].to_numpy(float, na_value=np.nan)
+    else:
+        values = cells.numbers(column)
+    refuse(column, ~np.isfinite(values) & ~gap, f"is not a {kind}. Correct or empty it.")
+    whole = (values == values.round()).all() and (abs(values) < 2**53).all()
+    return values.astype(int) if whole and column.dtype.kind != "f" else values
+
+
+def _spellings(words: pd.Series) -> dict[str, str]:
+    """The commonest spelling of each word, by its folded form."""
+    counts = Counter(words.tolist())
+    commonest_last = sorted(counts, key=lambda word: (counts[word], -len(word), word))
+    return {cells.fold(word): word for word in commonest_last}
+
+
+def _entries(column: pd.Series) -> pd.Series:
+    """Every entry of every list, indexed by the position of its row."""
+    words = cells.text(column).reset_index(drop=True)
+    marks = "|;, " if str(column.name).endswith(":token_seq") else "|;,"
+    mark = next((mark for mark in marks if any(mark in word for word in words)), "|")
+    found = words.str.split(mark, regex=False).explode().astype(object)
+    found = found.map({entry: entry.strip(" []'\"") for entry in found.unique()})
+    return found[~cells.among(found, cells.GAPS) & (found != "(no genres listed)")]
+
+
+def flag_names(column: pd.Series, taken: set[Any]) -> dict[str, str]:
+    """A name for each entry of a list column: the entry itself, unless that name is taken."""
+    is_nested = cells.text(column).str.contains(r"""\{\s*["']|\[\s*[\[(]""")
+    refuse(column, is_nested, "is JSON. Write its entries as Action|Comedy.")
+    words = sorted(set(_spellings(_entries(column)).values()))
+    if len(words) > MAX_FLAGS:
+        raise Refusal(f"column {column.name!r} lists over {MAX_FLAGS} different entries.")
+    return {word: f"{column.name}: {word}" if word in taken else word for word in words}
+
+
+def as_flags(column: pd.Series, flagged: Mapping[Any, Any]) -> dict[Any, np.ndarray]:
+    """A list column as a flag for each entry in `flagged`, under the name that it maps to."""
+    found = _entries(column)
+    place = {cells.fold(str(word)): at for at, word in enumerate(flagged)}
+    codes, words = cells.distinct(found)
+    at = np.array([place.get(cells.fold(word), -1) for word in words], int)[codes]
+    has = np.zeros((len(flagged) + 1, len(column)), bool)  # the last row takes unknown entries
+    has[at, found.index] = True
+    return dict(zip(flagged.values(), has))
+
+
+def recast(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
+    """A raw table in the columns and kinds of one that was read before."""
+    side = like.index.name
+    if side in ("user", "item") and table.index.name is None:
+        free = [name for name in table if name not in like]
+        found = names.id_columns(free, side, like.attrs.get("id", side))
+        if (
+            found
+            and len(rivals := names.find(side, free)) > 1
+            and found[0] not in like.attrs.values()
+        ):
+            raise ValueError(f"Cannot tell which of {listed(rivals)} is the id. Make it the index.")
+        table = table.set_index(found[0]) if found else table
+    given = {names.key(name): column for name, column in table.items()}
+    lists = json.loads(like.attrs.get("lists", "{}")) or {"genres": {n: n for n in flags(like)}}
+    flagged: dict[Any, np.ndarray] = {}
+    for name, words in lists.items():
+        if names.key(name) in given:
+            flagged |= as_flags(given[names.key(name)], words)
+    parts = {}
+    for name, known in like.items():
+        column = table[name] if name in table else given.get(names.key(name))
+        if name in flagged and name not in table:
+            parts[name] = flagged[name]
+        elif column is None:
+            raise ValueError(
+                f"There is no column {name!r}. The model knows {listed(like)}. "
+                "Add it, with None where the value is unknown."
+            )
+        elif is_bool_dtype(known):
+            parts[name] = convert(column, "flag")
+        elif is_numeric_dtype(known):
+            parts[name] = convert(column, "year" if _has_years(column) else "number")
+        else:
+            parts[name] = convert(column, "category", known.dropna().unique())
+    return pd.DataFrame(parts, table.index, like.columns)

@@ -1,0 +1,241 @@
+"""From someone's DataFrames to the parts of a Dataset: numbered ids, and one rating for a pair."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from roughlib import checks
+from roughlib.data import attributes
+from roughlib.data.reader import catalogue, cells, names, ratings, roles
+from roughlib.data.reader.refusals import Reading, Refusal, about, refuse
+
+MAX_RATINGS = 100_000_000
+ROLES = ("user", "item", "rating", "timestamp")
+DUPLICATES = ("latest", "first", "last", "mean")
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+SKIPPED = "Cells skipped as not rated"
+
+
+@dataclass
+class Options:
+    """The options of `Dataset`, checked. `not_rated` becomes a list, unless it is None."""
+
+    user: Any = None
+    item: Any = None
+    rating: Any = None
+    timestamp: Any = None
+    time_format: str | None = None
+    clicks: bool = False
+    counts: bool = False
+    scale: Any = None
+    not_rated: Any = None
+    duplicates: str | None = None
+    item_columns: Any = None
+    user_columns: Any = None
+
+    def __post_init__(self) -> None:
+        checks.flag("clicks", self.clicks)
+        checks.flag("counts", self.counts)
+        if self.duplicates is not None:
+            checks.choice("duplicates", self.duplicates, DUPLICATES)
+        if self.clicks and (self.rating is not None or self.counts):
+            raise ValueError("clicks=True takes no values, as rating=, counts= or wide= give.")
+        if self.counts and self.scale is not None:
+            raise ValueError("Counts have no scale. Give counts=True or scale=, not both.")
+        if self.scale is not None:
+            if np.shape(self.scale) != (2,):
+                raise ValueError(
+                    f"scale must be the lowest and highest rating, not {self.scale!r}."
+                )
+            checks.number("The bottom of the scale", self.scale[0])
+            checks.number("The top of the scale", self.scale[1], self.scale[0])
+            self.scale = tuple(map(float, self.scale))
+        if (markers := self.not_rated) is not None:
+            self.not_rated = list(markers) if is_list_like(markers) else [markers]
+            if not all(marker is None or np.isscalar(marker) for marker in self.not_rated):
+                raise ValueError(f"not_rated must be a number, a word or a list, not {markers}.")
+
+
+def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[str, Any]:
+    """The parts of a Dataset, from its three tables. The last two may be None."""
+    check_table("ratings", table)
+    notes: list[str] = []
+    with about("ratings", table):
+        if not 0 < len(table) <= MAX_RATINGS:
+            raise Refusal(f"there are {len(table):,} ratings; give 1 to {MAX_RATINGS:,}.")
+        given = {role: getattr(options, role) for role in ROLES}
+        if isinstance(options.item, list):
+            table, given["item"] = _joined(table, options.item)
+        chosen = roles.choose(table, given, options.clicks)
+        rows, user_ids = cells.ids(table[chosen["user"]])
+        columns, item_ids = cells.ids(table[chosen["item"]])
+        values, counts = np.ones(len(table)), False
+        if "rating" in chosen:
+            values, counts = _values(table[chosen["rating"]], options)
+        else:
+            notes.append("No column is a rating, so every row is a click.")
+        times, doubt = _times(table, chosen, options.time_format)
+        if doubt:
+            notes.append(f"No times are kept: {doubt}")
+        skipped = np.isnan(values).sum()
+        _note(notes, SKIPPED, skipped)
+        are_clicks = np.fmin.reduce(values) == np.fmax.reduce(values)
+        rule = options.duplicates or ("sum" if counts else "earliest" if are_clicks else "latest")
+        if two := _merge(rows * len(item_ids) + columns, values, times, rule):
+            raise _clash(table.iloc[two], chosen, values[two], doubt)
+    dropped = np.isnan(values)
+    _note(notes, f"Repeated ratings merged ({rule})", dropped.sum() - skipped)
+    kept = ~dropped if dropped.any() else slice(None)  # a slice makes no copy
+    if times is not None and (undated := np.sum(~np.isfinite(times[kept]))):
+        _note(notes, "No times are kept, because some ratings have none", undated)
+        times = None
+
+    role_of = {name: role for role, name in chosen.items()}
+    read_as = [("ratings", name, role_of.get(name, "not used")) for name in table]
+    item_ids, user_ids = item_ids.rename(chosen["item"]), user_ids.rename(chosen["user"])
+    items, titles = _side("item", items, item_ids, options.item_columns, notes, read_as)
+    users, _ = _side("user", users, user_ids, options.user_columns, notes, read_as)
+    return {
+        "rows": users.index.get_indexer(user_ids)[rows[kept]],
+        "columns": items.index.get_indexer(item_ids)[columns[kept]],
+        "values": values[kept],
+        "users": users,
+        "items": items,
+        "titles": titles,
+        "times": None if times is None else times[kept],
+        "counts": counts,
+        "scale": options.scale,
+        "labels": None if "file" in table.attrs else table.index[kept],
+        "notes": notes,
+        "columns_read": read_as,
+        "read_with": ", ".join(f"{role}={chosen[role]!r}" for role in ROLES if role in chosen),
+    }
+
+
+def check_table(name: str, table: Any) -> None:
+    """Refuse anything but a DataFrame whose columns have different names."""
+    if not isinstance(table, pd.DataFrame):
+        kind = type(table).__name__
+        raise TypeError(f"{name} must be a DataFrame, not {kind}. rl.read_dataset reads files.")
+    with about(name, table):
+        if twice := table.columns[table.columns.duplicated()].tolist():
+            advice = "Rename one, or delete a further header row."
+            raise Refusal(f"two columns are called {twice[0]!r}. {advice}")
+
+
+def _note(notes: list[str], what: str, count: int) -> None:
+    if count:
+        notes.append(f"{what}: {count:,}.")
+
+
+def _values(column: pd.Series, options: Options) -> tuple[np.ndarray, bool]:
+    """The ratings, with NaN for those that are skipped, and whether they are counts."""
+    found = ratings.values(column, options.not_rated)
+    if np.isnan(found).all():
+        raise Refusal("there are no ratings.")
+    if options.scale or not (options.counts or names.is_a(column.name, "count")):
+        ratings.check_scale(column, found, options.scale, options.not_rated)
+        if not options.scale and names.is_unnamed(column.name):
+            span = ratings.plain([np.nanmin(found), np.nanmax(found)])
+            problem = "is high for a rating, and no header says what it is."
+            refuse(column, found > 100, problem, [{"scale": span}, {"counts": True}])
+        return found, False
+    skip = ratings.skipping(options.not_rated, ratings.plain(np.unique(found[found < 0])))
+    refuse(column, found < 0, "is no count. Skip it, or name the scale= of ratings.", skip)
+    if not (found > 0).any():
+        raise Refusal("every count is 0, so there are no clicks.")
+    return np.where(found > 0, found, np.nan), True  # a count of 0 is no click
+
+
+def _side(
+    side: str, table: Any, rated: pd.Index, asked: Any, notes: list[str], read_as: list[Any]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The attributes and titles of all users or all items, with or without ratings, in order."""
+    found, titles = pd.DataFrame(index=rated), pd.Series()
+    if table is not None:
+        check_table(f"{side}s", table)
+        with about(f"{side}s", table):
+            found, titles, kinds = catalogue.read(table, rated, side, asked or {})
+        read_as += [(f"{side}s", name, kind) for name, kind in kinds.items()]
+    elif asked:
+        raise ValueError(f"{side}_columns needs a table of {side}s.")
+    ids = _in_order(found.index.append(rated).unique()).rename(side)
+    _note(notes, f"{side.title()}s with ratings but no attribute row", len(ids) - len(found))
+    labels = ids.to_series(name="title").astype(str)
+    if len(titles):
+        labels.update(titles)
+    return attributes.extend(found, ids), labels
+
+
+def _joined(table: pd.DataFrame, parts: list[Any]) -> tuple[pd.DataFrame, str]:
+    """The table with a column that joins several, and that column's name."""
+    first, *more = [cells.text(table[names.look_up(part, table)]) for part in parts]
+    name = " + ".join(map(str, parts))
+    return table.assign(**{name: first.str.cat(more, sep=", ")}), name
+
+
+def _times(table: pd.DataFrame, chosen: Reading, form: str | None) -> tuple[Any, Refusal | None]:
+    """The times, or the doubt about them. Most uses need none, so only a named column must read."""
+    try:
+        name = chosen["timestamp"] if "timestamp" in chosen else roles.time_column(table, chosen)
+        if name is None:
+            return None, None
+        times = cells.times(table[name], form)
+    except Refusal as doubt:
+        if "timestamp" in chosen:
+            raise
+        return None, doubt
+    chosen["timestamp"] = name
+    return times, None
+
+
+def _merge(pairs: np.ndarray, values: np.ndarray, times: np.ndarray | None, rule: str) -> list[int]:
+    """Leave one value for each pair, and NaN in place of the others.
+
+    If the rule cannot choose between two rows, the result has their positions.
+    """
+    rated = ~np.isnan(values)
+    ordered = pairs[rated]
+    ordered.sort()  # far leaner than hashing every pair
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if len(repeated) == 0:
+        return []
+    at = np.flatnonzero(rated & pd.Series(pairs).isin(repeated))
+    when = np.nan if times is None else times[at]
+    rows = pd.DataFrame({"pair": pairs[at], "value": values[at], "time": when}, at)
+    if rule in ("mean", "sum"):  # sorted, so that rounding does not depend on the order of the rows
+        rows["value"] = rows.sort_values("value").groupby("pair")["value"].transform(rule)
+    if rule not in ("first", "last"):  # a click or a count dates from its first time
+        end = "min" if rule in ("earliest", "sum") else "max"
+        best = rows.groupby("pair")["time"].transform(end)
+        rows = rows[(rows["time"] == best) | rows["time"].isna()]
+        rows = rows.sort_values("time", kind="stable").drop_duplicates(["pair", "value"])
+        if (twice := rows["pair"].duplicated()).any():
+            return sorted(rows.index[rows["pair"] == rows["pair"][twice].iloc[0]])[:2]
+    rows = rows.drop_duplicates("pair", keep="last" if rule == "last" else "first")
+    values[at] = np.nan
+    values[rows.index] = rows["value"]
+    return []
+
+
+def _clash(two: pd.DataFrame, chosen: Reading, values: Any, doubt: Refusal | None) -> Refusal:
+    """The refusal of two rows that give one pair different ratings."""
+    user, item = (cells.clean(two[chosen[side]].iloc[0]) for side in ("user", "item"))
+    first, second = (f"{v:g} ({two.index.name or 'row'} {at})" for at, v in zip(two.index, values))
+    problem = f"user {user!r} rated item {item!r} both {first} and {second}, and times are equal, "
+    problem += f"missing or ambiguous: {doubt.problem}" if doubt else "missing or ambiguous."
+    rules = [{"duplicates": rule} for rule in DUPLICATES[1:]]
+    return Refusal(problem, (doubt.readings if doubt else []) + rules)
+
+
+def _in_order(ids: pd.Index) -> pd.Index:
+    """Ids by value if all are plain integers, and otherwise as text. Ties go to the lower id."""
+    if ids.dtype.kind in "iu":
+        return ids.sort_values()
+    words = [str(id_) for id_ in ids.tolist()]
+    keys: list[Any] = list(map(int, words)) if all(map(PLAIN_INTEGER.fullmatch, words)) else words
+    return ids[sorted(range(len(ids)), key=keys.__getitem__)]
