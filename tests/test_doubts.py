@@ -64,13 +64,12 @@ REVIEWED = "user\titem\trating\treview" + "".join(
             "1,1558604898,5\n1,1565924649,5\n2,1558604898,4\n",
             {},
             {'user="column 1", item="column 2", rating="column 3"': 3}
-            | {'user="column 1", item="column 3", clicks=True': 2},
+            | {'user="column 1", item="column 2", clicks=True': 3},
         ),
         (
             "user,item,rating,month,day\n1,7,2,1,30\n1,7,5,6,2\n",
             {},
-            {'timestamp="day"': 1}
-            | {f'duplicates="{rule}"': 1 for rule in ("first", "last", "mean")},
+            {f'duplicates="{rule}"': 1 for rule in ("first", "last", "mean")},
         ),
         (
             "Name,A,B,Seen" + "".join(f"\nu{n},{n},{6 - n},{7 + n}" for n in range(1, 6)),
@@ -167,7 +166,7 @@ def test_two_readings_are_refused_and_each_option_works(read, text, options, siz
         [20, *range(80, 101)],
         [0, *range(80, 101)],
         [0, *range(5, 11)] * 20,
-        [0, 0, 0, 0, 1] * 20,
+        [0, 1, 1] * 20,
         [0, 6],
         [-1, 1] * 10,
         [-2, -1, 1, 2] * 5,
@@ -238,11 +237,11 @@ def test_rows_with_no_rating_or_one_value_are_clicks(read, text):
     assert data.select(users=[1]).clicks
 
 
-@pytest.mark.parametrize("name", ["plays", "rating"])
 @pytest.mark.parametrize("seed", range(3))
-def test_play_counts_are_known_by_their_name_or_their_long_tail(read, name, seed):
+def test_values_are_counts_only_by_their_name_or_on_request(read, seed):
     plays = np.random.default_rng(seed).zipf(1.8, 400)
-    data = read(long(plays, f"user,item,{name}"))
+    assert readings(read, long(plays))["counts=True"].counts
+    data = read(long(plays, "user,item,plays"))
     assert data.counts
     assert data.values.tolist() == plays.tolist()
     assert data.as_clicks().values.tolist() == [1] * 400
@@ -268,7 +267,7 @@ def test_a_frame_with_no_header_may_have_times():
     assert (triples(data), data.times[0]) == ([(1, 10, 4), (2, 20, 5)], 881250949)
 
 
-@pytest.mark.parametrize("item", ["asin", "title"])
+@pytest.mark.parametrize("item", ["asin", "product_title"])
 def test_lists_and_dictionaries_from_json_are_not_used(item):
     ratings = pd.DataFrame({"reviewerID": ["a", "b"], item: "x", "overall": [4, 5]})
     data = rl.Dataset(ratings.assign(style=[None, {"Size": "M"}], image=[["a.jpg"], None]))
@@ -492,10 +491,10 @@ def test_an_id_is_not_doubted_without_cause():
     assert rl.Dataset(RATED, ranks, **refusal.value.readings[1]).items.at[1, "rank"] == 2
 
 
-def test_a_day_is_a_time_unless_it_may_be_that_of_a_month():
-    assert rl.Dataset(RATED.assign(day=[100, 101, 99])).times.argmin() == 2
-    doubted = rl.Dataset(RATED.assign(day=[30, 2, 2]))
-    assert (doubted.times, 'timestamp="day"' in doubted.notes[0]) == (None, True)
+def test_a_number_of_a_day_is_a_time_only_on_request():
+    dated = RATED.assign(day=[100, 101, 99])
+    assert rl.Dataset(dated).times is None
+    assert rl.Dataset(dated, timestamp="day").times.argmin() == 2
 
 
 def test_high_ratings_are_no_markers(read):

@@ -68,54 +68,40 @@ def _titles(table: pd.DataFrame, free: list[Any]) -> list[Any]:
 def _id_column(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple[Any, Any]:
     """The id column, or None for a DataFrame's index, and each row's id."""
     free = [name for name in table if name not in asked and table[name].dtype != bool]
-    found, rivals = _named_ids(table, free, rated, side, asked), []
-    if not found:
-        found, rivals = _unnamed_ids(table, free, rated, side), free
-    option = f"{side}_columns"
-    offers = ({option: {**asked, n: "id"}} for n in free if rated.isin(table[n]).any())
-    problem = f"cannot tell which column holds the ratings' ids, such as {_some(rated)}."
-    if not found:
-        raise Refusal(problem, offers)
-    column, *others = (
-        table.index.to_series(name="(index)") if n is None else table[n] for n in found
-    )
+    stated = [name for name in asked if asked[name] == "id"]
+    named = stated or _named_ids(table, free, rated, side)
+    is_numbered = table.index.equals(pd.RangeIndex(len(table))) and not table.index.name
+    has_index = "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all())
+    key = named[0] if named else None if has_index or not free else free[0]
+    column = table.index.to_series(name="(index)") if key is None else table[key]
     codes, ids = cells.ids(column)
-    held = rated.isin(ids).sum()
-    problem += f" Column {column.name!r} has {_some(ids)}."
-    if held == 0 or any(rated.isin(other).sum() > held for other in others):
-        raise Refusal(problem, offers)
-    for name in rivals:  # a column with no name for it may only count the rows
-        could_be = rated.isin(table[name]).sum() >= held and table[name].is_unique
-        if could_be and (cells.text(table[name]) != cells.text(column))[column.isin(rated)].any():
-            as_it_is = {name: "number"} if found[0] is None else {found[0]: "id"}
-            raise Refusal(problem, [{option: {**asked, **way}} for way in ({name: "id"}, as_it_is)])
+    held = {name: rated.isin(table[name]).sum() for name in free}
+    own = rated.isin(ids).sum()
+    rivals = [name for name in named if held.get(name, 0) > own]
+    if not named:  # it may only count the rows, so no other column may fit as well
+        words = cells.text(column)[column.isin(rated)]
+        rivals = [name for name in free if held[name] >= own and table[name].is_unique]
+        rivals = [n for n in rivals if (cells.text(table[n])[column.isin(rated)] != words).any()]
+    if rivals or own == 0 or (not named and names.is_a(key, "number")):
+        problem = f"cannot tell which column holds the ratings' ids, such as {_some(rated)}."
+        ways = [{name: "id"} for name in free if held[name]]
+        ways += [dict.fromkeys(rivals, "number")] if key is None and own else []
+        offers = [{f"{side}_columns": {**asked, **way}} for way in ways]
+        raise Refusal(f"{problem} Column {column.name!r} has {_some(ids)}.", offers)
     if len(ids) < len(table):
         rows = table.apply(cells.text).assign(_=codes)
         differs = pd.Index(codes).duplicated() & ~rows.duplicated()
         refuse(column, differs, "already has a row, with other values. Keep one row per id.")
-    return found[0], ids[codes]
+    return key, ids[codes]
 
 
-def _some(ids: pd.Index) -> str:
-    return listed(ids[:3].tolist())
-
-
-def _named_ids(
-    table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str, asked: Kinds
-) -> list[Any]:
+def _named_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:
     """The columns whose names say that they hold the ids, surest first. None is the index."""
-    if stated := [name for name in asked if asked[name] == "id"]:
-        return stated
     labels = {name: name for name in free}
     if "file" not in table.attrs and table.index.name and rated.isin(table.index).any():
         labels = {table.index.name: None} | labels
     return [labels[name] for name in names.id_columns(list(labels), side, rated.name)]
 
 
-def _unnamed_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:
-    """A DataFrame's index, unless it only numbers the rows. Otherwise the first column."""
-    is_numbered = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
-    if "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all() or not free):
-        return [None]
-    weak = [name for name in free if names.is_a(name, f"weak_{side}", "item_title")]
-    return [name for name in free[:1] + weak if not names.is_a(name, "number")]
+def _some(ids: pd.Index) -> str:
+    return listed(ids[:3].tolist())

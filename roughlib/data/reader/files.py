@@ -20,7 +20,7 @@ from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from roughlib.data.reader import names
-from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed, shown
+from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed
 
 MAX_BYTES = 2**30  # after unpacking
 MAX_LONG_CELLS = 200_000_000  # of a text file with a row per rating
@@ -115,7 +115,6 @@ def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
 
 
 def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]]:
-    top = "\n".join(shown(line.decode().strip(), 99) for line in islice(io.BytesIO(data), 4))
     comments = [*takewhile(re.compile(rb"[#%]+\s").match, io.BytesIO(data))]
     data = data[sum(map(len, comments)) :]
     separator = written = form["separator"] or _separator(data)
@@ -127,7 +126,7 @@ def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, li
         data = data.replace(separator.encode(), b"\x1f").replace(b"\x1f:", b":\x1f")
         separator = "\x1f"
     if b'"' in data or max(map(len, io.BytesIO(data)), default=0) > csv.field_size_limit():
-        data, quotes = _settle_quotes(data, separator, table, quotes, top)
+        data, quotes = _settle_quotes(data, separator, table, quotes)
     widths = [len(row) for row in islice(_rows(data, separator, quotes), HEAD)]
     if re.match(rb'".*\n"1"\s', data) and widths[0] < widths[1]:  # R's header skips the row numbers
         data, widths[0] = f'""{separator}'.encode() + data, widths[1]
@@ -148,7 +147,7 @@ def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, li
             na_values=[""],
         )
     except pd.errors.ParserError as error:
-        raise Refusal(f"a row is too long. {TOO_WIDE} ({error})", rows=top) from None
+        raise Refusal(f"a row is too long. {TOO_WIDE} ({error})") from None
     frame.attrs["separator"] = written
     return frame.rename_axis("line" if len(frame) == lines else "row"), widths
 
@@ -200,7 +199,7 @@ def _rows(data: bytes, mark: str, quotes: str | None) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=mark, quotechar=quote, skipinitialspace=True, strict=True)
 
 
-def _settle_quotes(data: bytes, mark: str, table: str, asked: Any, top: str) -> tuple[bytes, str]:
+def _settle_quotes(data: bytes, mark: str, table: str, asked: Any) -> tuple[bytes, str]:
     """The first of `QUOTES` that fits the whole text. A CSV file is expected to quote properly."""
     for quotes in [asked] if asked else QUOTES[: 2 if mark in ",;" else 3]:
         text, at = data, 0
@@ -213,8 +212,8 @@ def _settle_quotes(data: bytes, mark: str, table: str, asked: Any, top: str) -> 
                 spanning = "".join(cell for cell in row if "\n" in cell)
                 if spanning.replace(f"{mark} ", "").count(mark) >= len(row) - 1:  # prose has ", "
                     problem = f"a quote in row {at} runs over lines that look like rows."
-                    raise Refusal(problem, [{"quotes": {table: q}} for q in ("text", quotes)], top)
+                    raise Refusal(problem, [{"quotes": {table: q}} for q in ("text", quotes)])
             return text, quotes
         except csv.Error as error:
             problem = f"row {at + 1} has a stray quote or too long a cell ({error})."
-    raise Refusal(problem, [] if "limit" in problem else [{"quotes": {table: "text"}}], top)
+    raise Refusal(problem, [] if "limit" in problem else [{"quotes": {table: "text"}}])

@@ -147,12 +147,8 @@ def recast(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     if side in ("user", "item") and table.index.name is None:
         free = [name for name in table if name not in like]
         found = names.id_columns(free, side, like.attrs.get("id", side))
-        if (
-            found
-            and len(rivals := names.find(side, free)) > 1
-            and found[0] not in like.attrs.values()
-        ):
-            raise ValueError(f"Cannot tell which of {listed(rivals)} is the id. Make it the index.")
+        if len(set(found)) > 1 and names.key(found[0]) != names.key(like.attrs.get("id", side)):
+            raise ValueError(f"Cannot tell which of {listed(found)} is the id. Make it the index.")
         table = table.set_index(found[0]) if found else table
     given = {names.key(name): column for name, column in table.items()}
     lists = json.loads(like.attrs.get("lists", "{}")) or {"genres": {n: n for n in flags(like)}}

@@ -7,10 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughlib.data.reader import cells
-from roughlib.data.reader.refusals import Reading, Refusal, listed, refuse
+from roughlib.data.reader import cells, names
+from roughlib.data.reader.options import Options
+from roughlib.data.reader.refusals import Reading, Refusal, refuse
 
 MAX_MAGNITUDE = 1e50  # products of squared ratings must stay finite, and above zero
+
+
+def read(column: pd.Series, options: Options) -> tuple[np.ndarray, bool]:
+    """The ratings, with NaN for those that are skipped, and whether they are counts."""
+    found = values(column, options.not_rated)
+    if np.isnan(found).all():
+        raise Refusal("there are no ratings.")
+    if options.scale or not (options.counts or names.is_a(column.name, "count")):
+        _check_scale(column, found, options)
+        return found, False
+    skip = skipping(options.not_rated, plain(np.unique(found[found < 0])))
+    refuse(column, found < 0, "is no count. Skip it, or name the scale= of ratings.", skip)
+    if not (found > 0).any():
+        raise Refusal("every count is 0, so there are no clicks.")
+    return np.where(found > 0, found, np.nan), True  # a count of 0 is no click
 
 
 def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
@@ -35,36 +51,39 @@ def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
     return found
 
 
-def check_scale(column: pd.Series, found: np.ndarray, scale: Any, not_rated: Any) -> None:
+def _check_scale(column: pd.Series, found: np.ndarray, options: Options) -> None:
     """Refuse ratings outside a declared scale or, with none, those that leave it in doubt."""
     levels, sizes = np.unique(found[~np.isnan(found)], return_counts=True)
-    low, high = plain([min([levels[0], *(scale or ())]), max([levels[-1], *(scale or ())])])
+    ends = [levels[0], levels[-1], *(options.scale or ())]
+    low, high = plain([min(ends), max(ends)])
     if max(-low, high) > MAX_MAGNITUDE or 0 < high - low < 1 / MAX_MAGNITUDE:
         limits = f"be within ±{MAX_MAGNITUDE:g}, and span at least {1 / MAX_MAGNITUDE:g}"
         raise Refusal(f"the ratings run from {low:g} to {high:g}. Rescale them to {limits}.")
-    keep: list[Reading] = [{"scale": (low, high)}]
-    if scale:
-        odd, problem = levels[(levels < scale[0]) | (levels > scale[1])], "is outside the scale."
+    if options.scale:
+        odd = levels[(levels < options.scale[0]) | (levels > options.scale[1])]
+        problem, may_skip = "is outside the scale", True
     else:
-        odd, problem = _doubted(levels, sizes)
-        keep += [{"counts": True}] if low >= 0 and (high > 10 or "counts" in problem) else []
-    skip = skipping(not_rated, plain(odd)) if len(odd) <= 4 or low < 0 else []
-    problem += f" Correct {listed(plain(odd))}, or say whether to skip or to keep such values."
-    refuse(column, np.isin(found, odd), problem, skip + keep)
+        odd, problem, may_skip = _doubted(levels, sizes, names.is_unnamed(column.name))
+    offers = skipping(options.not_rated, plain(odd)) if may_skip else []
+    offers.append({"scale": (low, high)})
+    if low >= 0 and not options.scale and (high > 10 or not may_skip):
+        offers.append({"counts": True})
+    refuse(column, np.isin(found, odd), f"{problem}. Correct it, or say what it is.", offers)
 
 
-def _doubted(levels: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, str]:
-    """The values that may be no ratings, and why. `sizes` says how common each level is."""
-    if len(markers := _markers(levels)):
-        return markers, "stands apart from the rest."
+def _doubted(levels: np.ndarray, sizes: np.ndarray, unnamed: bool) -> tuple[np.ndarray, str, bool]:
+    """The values that may be no ratings, why, and whether they may mean "not rated"."""
     zero = np.flatnonzero(levels[:-1] == 0)
     if (sizes[zero] > 1.5 * sizes[zero + 1] + 3).any():
-        return levels[zero], "is far commoner than the next value up, and may mean not rated."
-    is_high = levels >= (levels[0] + levels[-1]) / 2
-    if sizes[is_high].sum() < sizes.sum() / 10:
-        problem = "is one of the few values that reach the middle of the scale, as among counts."
-        return levels[is_high], problem
-    return levels[:0], ""
+        return levels[zero], "is far commoner than the next value up", True
+    markers = _markers(levels)
+    rest = ~np.isin(levels, markers)
+    is_high = rest & (levels >= (levels[rest][0] + levels[rest][-1]) / 2)
+    if sizes[is_high].sum() < sizes[rest].sum() / 10:
+        return levels[is_high], "is one of very few that reach the middle of the scale", False
+    if len(markers) or not unnamed:
+        return markers, "stands apart from the rest", True
+    return levels[levels > 100], "is high for a rating, and no header says what it is", False
 
 
 def _markers(levels: np.ndarray) -> np.ndarray:
@@ -75,8 +94,9 @@ def _markers(levels: np.ndarray) -> np.ndarray:
         below, above = magnitudes[at : at + 2]
         is_scale = at >= 3  # above four levels, a narrower gap tells, as that from 5 to 9
         if above > 5 * max(below, 2) or (is_scale and above >= 1.8 * max(below, 5)):
-            is_far = abs(levels) >= above
-            return np.union1d(levels[is_far], _markers(levels[~is_far]))
+            is_low = abs(levels) < above
+            is_odd = is_low if np.sum(~is_low) > 2 * np.sum(is_low) else ~is_low  # markers are few
+            return np.union1d(levels[is_odd], _markers(levels[~is_odd]))
     negative = levels[levels < 0]
     are_codes = levels[0] in (-1, -9) or (len(negative) <= 3 and levels[0] % 1 == 0)
     is_lopsided = levels[0] != -levels[-1] and np.sum(levels >= 0) > 2

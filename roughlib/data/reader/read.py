@@ -11,6 +11,7 @@ import pandas as pd
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.data.reader import files, headers, names, tables
+from roughlib.data.reader.options import Options
 from roughlib.data.reader.refusals import Reading, Refusal, about, listed
 from roughlib.data.reader.wide import melt
 
@@ -50,10 +51,10 @@ def read_dataset(
     checks.flag("wide", wide)
     forms: Reading = {"header": header, "separator": separator, "decimal": decimal}
     forms |= {"encoding": encoding, "sheet": sheet, "quotes": quotes}
-    known = ["wide", "ignore", *forms, *(option.name for option in fields(tables.Options))]
+    known = ["wide", "ignore", *forms, *(option.name for option in fields(Options))]
     for name in options:
         checks.choice("An option", name, known)
-    settings = tables.Options(**options)
+    settings = Options(**options)
     paths = {
         table: path for table, path in zip(TABLES, (ratings, items, users)) if path is not None
     }
@@ -73,7 +74,6 @@ def read_dataset(
             for name, value in reading.items():
                 if isinstance(value, dict) and isinstance(forms.get(name), dict):
                     reading[name] = forms[name] | value
-        refusal.cleaning = _cleaning(paths, frames, refusal.table)
         raise
     return Dataset.from_arrays(**parts)
 
@@ -84,16 +84,16 @@ def _table(path: Any, table: str, form: Reading, named: list[Any]) -> pd.DataFra
         raise TypeError(f"{table} must be a file's path. rl.Dataset takes DataFrames.")
     if not (path := Path(path).expanduser()).is_file():
         raise FileNotFoundError(f"There is no {table} file at {path.absolute()}.")
-    with about(table, source=path):
+    file = pd.DataFrame()
+    file.attrs = {"file": str(path), "decimal": form["decimal"]}
+    with about(table, file):
         grid, widths = files.grid(path, table, form)
-    grid.attrs |= {"file": str(path), "decimal": form["decimal"]}
-    frame = headers.below_header(grid, widths, table, form, named)
-    tables.check_table(table, frame)
-    return frame
+    grid.attrs |= file.attrs
+    return headers.below_header(grid, widths, table, form, named)
 
 
 def _parts(
-    frames: dict[str, pd.DataFrame], wide: bool, ignore: Sequence[str], options: tables.Options
+    frames: dict[str, pd.DataFrame], wide: bool, ignore: Sequence[str], options: Options
 ) -> dict[str, Any]:
     """The parts of a Dataset, with what only files need: whole ids, and how they were read."""
     table = frames["ratings"]
@@ -122,31 +122,6 @@ def _parts(
     if unusual := {table: name for table, name in encodings.items() if name != "utf-8"}:
         parts["read_with"] += f", encoding={unusual}"
     return parts
-
-
-def _cleaning(paths: dict[str, Any], frames: dict[str, pd.DataFrame], refused: str) -> str:
-    """The two lines that pass a cleaned DataFrame in place of the refused file."""
-    loads = {table: _load(Path(path), frames.get(table)) for table, path in paths.items()}
-    others = ", ".join(f"{table}={load}" for table, load in (loads | {refused: "table"}).items())
-    return (
-        "If no option fits, clean the table in pandas, and pass it or save it as a CSV file:\n"
-        f"    table = {loads[refused]}  # then clean it\n"
-        f"    data = rl.Dataset({others.removeprefix('ratings=')})"
-    )
-
-
-def _load(path: Path, frame: pd.DataFrame | None) -> str:
-    """The call with which pandas loads a file, with its ids as text."""
-    suffixes = "".join(path.suffixes).lower()
-    if ".json" in suffixes or ".ndjson" in suffixes:
-        return f"pd.read_json({str(path)!r}, lines=True, dtype=False)"
-    if ".parquet" in suffixes:
-        return f"pd.read_parquet({str(path)!r})"
-    if ".xls" in suffixes or ".ods" in suffixes:
-        return f"pd.read_excel({str(path)!r}, dtype=str, engine='calamine')"
-    found = {"separator": ",", "encoding": "utf-8"} | ({} if frame is None else frame.attrs)
-    form = f"sep={found['separator']!r}, encoding={found['encoding']!r}"
-    return f"pd.read_csv({str(path)!r}, {form}, dtype=str)"
 
 
 def _own(name: str, value: Any, table: str) -> Any:

@@ -1,8 +1,9 @@
 """How the reader refuses: it names the place, gives an option per reading, and shows the rows."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ LAYOUTS = (
     "Two layouts are read: a row per rating, as user, item, rating and time; "
     "and with wide=True, a row per user and a column per item."
 )
+_LOADS = dict.fromkeys([".xlsx", ".xls", ".ods"], "excel({!r}, engine='calamine', dtype=str)")
+_LOADS |= dict.fromkeys([".json", ".jsonl", ".ndjson"], "json({!r}, lines=True, dtype=False)")
+_LOADS[".parquet"] = "parquet({!r})"
 
 
 class Refusal(ValueError):
@@ -22,11 +26,8 @@ class Refusal(ValueError):
     Two ratings differ. Pass duplicates="last"
     """
 
-    table = "ratings"  # or items, or users
-    cleaning = ""  # how to pass a DataFrame in place of a file
-
-    def __init__(self, problem: str, readings: Iterable[Reading] = (), rows: str = "") -> None:
-        self.problem, self.readings, self.rows = problem, list(readings)[:12], rows
+    def __init__(self, problem: str, readings: Iterable[Reading] = (), details: str = "") -> None:
+        self.problem, self.readings, self.details = problem, list(readings)[:12], details
 
     def __str__(self) -> str:
         return self._offering([_written(reading) for reading in self.readings])
@@ -38,23 +39,37 @@ class Refusal(ValueError):
 
     def _offering(self, offers: list[str]) -> str:
         message = f"{self.problem} Pass {'  or  '.join(offers)}" if offers else self.problem
-        rows = self.rows and f"Its first rows, as read:\n{self.rows}"
-        return "\n\n".join(filter(None, [message, rows, self.cleaning]))
+        return message + self.details
 
 
 @contextmanager
-def about(table: str, frame: pd.DataFrame | None = None, source: object = None) -> Iterator[None]:
-    """Put a table's name, or its file's, before any complaint about it, and its rows after."""
+def about(table: str, frame: pd.DataFrame) -> Iterator[None]:
+    """Put a table's name before any complaint about it, and after it its rows and a way out."""
     try:
+        if twice := frame.columns[frame.columns.duplicated()].tolist():
+            raise Refusal(f"two columns are called {twice[0]!r}. Give each one name of its own.")
         yield
     except ValueError as error:
         refusal = error if isinstance(error, Refusal) else Refusal(str(error))
-        if frame is not None:
-            source = frame.attrs.get("file", f"The {table}")
-            top = frame.iloc[:4, :10].astype(object).map(shown)
-            refusal.rows = top.rename(columns=shown).to_string(index_names=False)
-        refusal.problem, refusal.table = f"{source}: {refusal.problem}", table
+        refusal.problem = f"{frame.attrs.get('file', f'The {table}')}: {refusal.problem}"
+        if not frame.empty:
+            top = frame.iloc[:4, :10].astype(object).map(shown).rename(columns=shown)
+            refusal.details += f"\n\nIts first rows, as read:\n{top.to_string(index_names=False)}"
+        if "file" in frame.attrs:
+            refusal.details += _cleaning(table, frame.attrs)
         raise refusal from None
+
+
+def _cleaning(table: str, file: Mapping[Any, Any]) -> str:
+    """The two lines that pass a cleaned DataFrame in place of a file."""
+    form = f"sep={file.get('separator', ',')!r}, encoding={file.get('encoding', 'utf-8')!r}"
+    load = _LOADS.get(Path(file["file"].removesuffix(".gz")).suffix, "csv({!r}, {}, dtype=str)")
+    passed = "table" if table == "ratings" else f"ratings, {table}=table"
+    return (
+        "\n\nIf no option fits, clean it in pandas. Then pass it, or save it as a CSV file:\n"
+        f"    table = pd.read_{load.format(file['file'], form)}  # and clean it\n"
+        f"    data = rl.Dataset({passed})"
+    )
 
 
 def refuse(column: pd.Series, bad: Any, problem: str, readings: Iterable[Reading] = ()) -> None:

@@ -9,6 +9,7 @@ from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed
 
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _STARS = r"(?i)-?(\d|10|99)([.,]\d+)?|true|false|yes|no"
+_NO_IDS = rf"(?i){cells.DATE}|-?\d+[.,]\d*[1-9]\d*|true|false|yes|no"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
 _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds or a finer unit
 _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{4}|\d{6})?"  # such as 20230130
@@ -48,10 +49,16 @@ def _free(table: pd.DataFrame, chosen: Reading) -> list[Any]:
     return [name for name in table if name not in chosen.values()]
 
 
-def _unexplained(table: pd.DataFrame, free: list[Any], *kinds: str) -> list[Any]:
-    """The columns that hold something, and whose names are of no known kind, or of these."""
+def _unexplained(free: list[Any], *kinds: str) -> list[Any]:
+    """The columns whose names are neither of these kinds nor of any that settles them."""
     known = ("explained", "everyone", "user", "item", "item_title", "title", *kinds)
-    return [name for name in free if not names.is_a(name, *known) and table[name].count()]
+    return [name for name in free if not names.is_a(name, *known)]
+
+
+def _may_be_ids(table: pd.DataFrame, found: list[Any]) -> list[Any]:
+    """The columns that are mostly filled, and not with dates, decimals or yes and no."""
+    filled = [name for name in found if 2 * table[name].count() > len(table)]
+    return [name for name in filled if not cells.mostly(table[name], _NO_IDS)]
 
 
 def _user(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
@@ -61,8 +68,8 @@ def _user(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
         people = [name for name in free if names.is_a(name, "user") and name not in found]
         people = [name for name in people if not names.key(name).startswith(stem)]
         return found if names.is_a(found[0], "sure_user") else people + found
-    others = _unexplained(table, free, "weak_user", "rated_category", *names.VALUES)
     if found := names.find("weak_user", free):
+        others = _may_be_ids(table, _unexplained(free, "weak_user", "category", *names.VALUES))
         return found + [name for name in others if not cells.mostly(table[name], _STARS)]
     problem = "no column's name says that it is the user."
     raise _unknown_layout(table, problem, [{"user": name} for name in free])
@@ -70,7 +77,7 @@ def _user(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
 
 def _item(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
     """The columns that may be the item, alone or with one that tells two of a title apart."""
-    others = _unexplained(table, free, "qualifier", "weak_user", *names.VALUES)
+    others = _may_be_ids(table, _unexplained(free, "qualifier", "weak_user", *names.VALUES))
     if found := names.find("item", free):
         others = []
     elif found := names.find("item_title", free):
@@ -90,30 +97,34 @@ def _item(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
 
 
 def _rating(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
-    """The column of the ratings, or none if the rows are clicks."""
+    """The column that may be the rating, or none if the rows are clicks."""
     free = [name for name in free if table[name].count() and not _is_label(table[name])]
     numeric = [name for name in free if cells.mostly(table[name], _NUMBERS)]
     offers = [*({"rating": name} for name in numeric[:11]), {"clicks": True}]
-    rivals = _unexplained(table, numeric, "rated_category", "qualifier")
-    if found := names.find("rating", free) or names.find("score", set(free) - set(numeric)):
+    unexplained = _unexplained(numeric, "category", "qualifier")
+    if found := names.find("rating", free):
         found = names.find("rival_rating", numeric) + found
-    elif len(rivals) == 1 and names.is_a(rivals[0], *names.VALUES):
-        found = rivals
-    name = only("rating", found) if found else None
-    if found and table[name][:1000].nunique() == 1 == table[name].nunique():
-        # One value makes clicks too, so no other column may tell the rows apart.
-        free = [n for n in free if not names.is_a(n, "remark", "qualifier")]
-        free = [n for n in free if cells.text(table[n]).nunique() > 1]
-    elif found:
-        for role in ("user", "item") if numeric != ["rating"] else ():
-            if describes(table, name, chosen[role]):
+    elif len(unexplained) == 1 and names.is_a(unexplained[0], *names.VALUES):
+        found = unexplained
+    if found:
+        name = only("rating", found)
+        for role in ("user", "item"):
+            if numeric != ["rating"] and _describes(table, name, chosen[role]):
                 problem = f"{name!r} never differs for one {role}, so it may not be a rating."
                 raise Refusal(problem, offers)
-        return found
+        if _varies(table[name]):
+            return found
+        # A rating of one value makes clicks too, so the real one must not be beside it.
+        harmless = ("remark", "number", "qualifier", *names.USERS, *names.ITEMS)
+        free = [n for n in free if not names.is_a(n, *harmless) and _varies(table[n])]
     if free:
         problem = f"cannot tell whether a rating, which must be a number, is in {listed(free)}."
         raise Refusal(problem, offers)
     return found
+
+
+def _varies(column: pd.Series) -> bool:
+    return len(cells.distinct(column[:100])[1]) > 1 or len(cells.distinct(column)[1]) > 1
 
 
 def _is_label(column: pd.Series) -> bool:
@@ -124,41 +135,35 @@ def _is_label(column: pd.Series) -> bool:
 
 def _differs(table: pd.DataFrame, name: Any, key: Any) -> bool:
     """Whether some rows with one `key` differ in the column `name`."""
-    return (
-        table.groupby([key, name], observed=True).ngroups
-        > table[key][table[name].notna()].nunique()
-    )
+    return bool(table.groupby(key, observed=True)[name].nunique().max() > 1)
 
 
-def describes(table: pd.DataFrame, name: Any, key: Any) -> bool:
+def _describes(table: pd.DataFrame, name: Any, key: Any) -> bool:
     """Whether a column varies, but only with `key`, as a film's average does with the film."""
-    top = table[:20_000]
-    is_telling = top[key].duplicated().sum() >= 20 and top[name].nunique() > 1
-    return is_telling and not _differs(top, name, key) and not _differs(table, name, key)
+    top = table[:100_000]
+    is_telling = top[key].duplicated().sum() >= 20 and _varies(top[name])
+    return is_telling and not _differs(top, name, key)
 
 
 def _by_position(table: pd.DataFrame, chosen: Reading, wanted: list[str]) -> Reading:
     """With no header, the columns are user, item, rating and time. The last two may be missing."""
     free = _free(table, chosen)
-    untimed = [name for name in free if not is_time(table[name])]
-    sides = [role for role in wanted if role != "rating"]
-    ids = chosen | dict(zip(sides, untimed))
-    spare = untimed[len(sides) :]
-    has_ids = len(untimed) >= len(sides)
-    if has_ids and "rating" not in wanted:
-        return ids
-    numeric = [name for name in spare if cells.mostly(table[name], _NUMBERS)]
-    is_in_order = untimed == free[: len(untimed)]
-    if has_ids and is_in_order and len(spare) <= 1 and numeric == spare:
-        return ids | dict(zip(["rating"], spare))
-    offers = []
-    if not is_in_order or not has_ids:  # an ISBN, or a long id, can look like a time
-        offers += [chosen | dict(zip(wanted, free))] * (len(free) >= len(sides))
-    has_lists = table.iloc[:, -1].isna().any() or (not numeric and table.iloc[:, 0].is_unique)
-    if has_ids and not has_lists:
-        offers += [*(ids | {"rating": name} for name in numeric[:5]), ids | {"clicks": True}]
+    ids = dict(zip([role for role in wanted if role != "rating"], free))
+    chosen = chosen | ids
     problem = "it has no header, and its columns are not user, item, rating and time."
-    raise _unknown_layout(table, problem, offers)
+    if not {"user", "item"} <= set(chosen):
+        raise _unknown_layout(table, problem, [])
+    spare = [name for name in free[len(ids) :] if not is_time(table[name])]
+    numeric = [name for name in spare if cells.mostly(table[name], _NUMBERS)]
+    # An ISBN can look like a time, but so does a time in the place of an id.
+    if not any(is_time(table[name]) for name in ids.values()):
+        if "rating" not in wanted or not spare:
+            return chosen
+        if spare == numeric == free[len(ids) :][:1]:
+            return chosen | {"rating": spare[0]}
+    offers = [*(chosen | {"rating": name} for name in numeric[:5]), chosen | {"clicks": True}]
+    has_lists = table.iloc[:, -1].isna().any() or (not numeric and table.iloc[:, 0].is_unique)
+    raise _unknown_layout(table, problem, [] if spare and has_lists else offers)
 
 
 def _unknown_layout(table: pd.DataFrame, problem: str, offers: list[Reading]) -> Refusal:
@@ -189,7 +194,7 @@ def time_column(table: pd.DataFrame, chosen: Reading) -> Any:
     if not found:
         return None
     name = only("timestamp", names.find("time", found) or found)
-    if names.is_a(name, "bare_date") and describes(table, name, chosen["item"]):
+    if names.is_a(name, "bare_date") and _describes(table, name, chosen["item"]):
         problem = f"{name!r} never differs for one item, so it may be a date of release."
         raise Refusal(problem, [{"timestamp": name}])
     return name

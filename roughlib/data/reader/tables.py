@@ -1,68 +1,30 @@
 """From someone's DataFrames to the parts of a Dataset: numbered ids, and one rating for a pair."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
-from roughlib import checks
 from roughlib.data import attributes
 from roughlib.data.reader import catalogue, cells, names, ratings, roles
-from roughlib.data.reader.refusals import Reading, Refusal, about, refuse
+from roughlib.data.reader.options import DUPLICATES, Options
+from roughlib.data.reader.refusals import Reading, Refusal, about
 
 MAX_RATINGS = 100_000_000
 ROLES = ("user", "item", "rating", "timestamp")
-DUPLICATES = ("latest", "first", "last", "mean")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 SKIPPED = "Cells skipped as not rated"
 
 
-@dataclass
-class Options:
-    """The options of `Dataset`, checked. `not_rated` becomes a list, unless it is None."""
-
-    user: Any = None
-    item: Any = None
-    rating: Any = None
-    timestamp: Any = None
-    time_format: str | None = None
-    clicks: bool = False
-    counts: bool = False
-    scale: Any = None
-    not_rated: Any = None
-    duplicates: str | None = None
-    item_columns: Any = None
-    user_columns: Any = None
-
-    def __post_init__(self) -> None:
-        checks.flag("clicks", self.clicks)
-        checks.flag("counts", self.counts)
-        if self.duplicates is not None:
-            checks.choice("duplicates", self.duplicates, DUPLICATES)
-        if self.clicks and (self.rating is not None or self.counts):
-            raise ValueError("clicks=True takes no values, as rating=, counts= or wide= give.")
-        if self.counts and self.scale is not None:
-            raise ValueError("Counts have no scale. Give counts=True or scale=, not both.")
-        if self.scale is not None:
-            if np.shape(self.scale) != (2,):
-                raise ValueError(
-                    f"scale must be the lowest and highest rating, not {self.scale!r}."
-                )
-            checks.number("The bottom of the scale", self.scale[0])
-            checks.number("The top of the scale", self.scale[1], self.scale[0])
-            self.scale = tuple(map(float, self.scale))
-        if (markers := self.not_rated) is not None:
-            self.not_rated = list(markers) if is_list_like(markers) else [markers]
-            if not all(marker is None or np.isscalar(marker) for marker in self.not_rated):
-                raise ValueError(f"not_rated must be a number, a word or a list, not {markers}.")
-
-
 def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[str, Any]:
     """The parts of a Dataset, from its three tables. The last two may be None."""
-    check_table("ratings", table)
+    for frame in (table, *(side for side in (items, users) if side is not None)):
+        if not isinstance(frame, pd.DataFrame):
+            kind = type(frame).__name__
+            raise TypeError(
+                f"A table must be a DataFrame, not {kind}. rl.read_dataset reads files."
+            )
     notes: list[str] = []
     with about("ratings", table):
         if not 0 < len(table) <= MAX_RATINGS:
@@ -75,7 +37,7 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
         columns, item_ids = cells.ids(table[chosen["item"]])
         values, counts = np.ones(len(table)), False
         if "rating" in chosen:
-            values, counts = _values(table[chosen["rating"]], options)
+            values, counts = ratings.read(table[chosen["rating"]], options)
         else:
             notes.append("No column is a rating, so every row is a click.")
         times, doubt = _times(table, chosen, options.time_format)
@@ -116,39 +78,9 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
     }
 
 
-def check_table(name: str, table: Any) -> None:
-    """Refuse anything but a DataFrame whose columns have different names."""
-    if not isinstance(table, pd.DataFrame):
-        kind = type(table).__name__
-        raise TypeError(f"{name} must be a DataFrame, not {kind}. rl.read_dataset reads files.")
-    with about(name, table):
-        if twice := table.columns[table.columns.duplicated()].tolist():
-            advice = "Rename one, or delete a further header row."
-            raise Refusal(f"two columns are called {twice[0]!r}. {advice}")
-
-
 def _note(notes: list[str], what: str, count: int) -> None:
     if count:
         notes.append(f"{what}: {count:,}.")
-
-
-def _values(column: pd.Series, options: Options) -> tuple[np.ndarray, bool]:
-    """The ratings, with NaN for those that are skipped, and whether they are counts."""
-    found = ratings.values(column, options.not_rated)
-    if np.isnan(found).all():
-        raise Refusal("there are no ratings.")
-    if options.scale or not (options.counts or names.is_a(column.name, "count")):
-        ratings.check_scale(column, found, options.scale, options.not_rated)
-        if not options.scale and names.is_unnamed(column.name):
-            span = ratings.plain([np.nanmin(found), np.nanmax(found)])
-            problem = "is high for a rating, and no header says what it is."
-            refuse(column, found > 100, problem, [{"scale": span}, {"counts": True}])
-        return found, False
-    skip = ratings.skipping(options.not_rated, ratings.plain(np.unique(found[found < 0])))
-    refuse(column, found < 0, "is no count. Skip it, or name the scale= of ratings.", skip)
-    if not (found > 0).any():
-        raise Refusal("every count is 0, so there are no clicks.")
-    return np.where(found > 0, found, np.nan), True  # a count of 0 is no click
 
 
 def _side(
@@ -157,7 +89,6 @@ def _side(
     """The attributes and titles of all users or all items, with or without ratings, in order."""
     found, titles = pd.DataFrame(index=rated), pd.Series()
     if table is not None:
-        check_table(f"{side}s", table)
         with about(f"{side}s", table):
             found, titles, kinds = catalogue.read(table, rated, side, asked or {})
         read_as += [(f"{side}s", name, kind) for name, kind in kinds.items()]

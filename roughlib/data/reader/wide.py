@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from roughlib.data.reader import cells, names, ratings, roles
+from roughlib.data.reader.options import Options
 from roughlib.data.reader.refusals import Refusal, listed, refuse
-from roughlib.data.reader.tables import Options
 
 _NOT_ITEMS = ("number", "category", "label", "statistic")
 
