@@ -74,6 +74,9 @@ class CBCF(Neighbourhood):
     >>> model = rl.CBCF(k=3, threshold=3).fit(rl.load_toy())
     >>> model.predict(pd.DataFrame({"user": "active", "item": [7, 8]})).round(3)
     array([3.284, 2.588])
+    >>> model = rl.CBCF(reduct=lambda K, others: len(K) < 4).fit(rl.load_toy())
+    >>> model.candidates("active").tolist()
+    ['U1', 'U2', 'U3']
     """
 
     threshold: float | None = None

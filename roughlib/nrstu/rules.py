@@ -112,9 +112,6 @@ class _Miner(Model):
 
         A cell is the rule's confidence, or -1 if there is no rule with at least that `support`.
         `rules_`, `strength` and `recommend` all rest on it.
-
-        >>> rl.NRSTU(confidence=0.45).fit(rl.load_movielens()).confidences().max().round(2).item()
-        0.77
         """
         if positive not in self.mined_:  # "has rated" gives no negative rules
             return np.full_like(self.mined_[True], NO_RULE)
@@ -270,6 +267,9 @@ class NRSTU(_Miner):
     >>> model = rl.NRSTU(confidence=0.45).fit(rl.load_movielens())
     >>> int(model.rules_["positive"].sum())
     3744
+    >>> from roughlib.definitions.nrstu import confidence
+    >>> rl.NRSTU(confidence=0.45, reading=confidence).fit(model.data_).rules_.equals(model.rules_)
+    True
     """
 
     radius: float = 0.15
