@@ -264,3 +264,12 @@ def test_each_definition_runs_as_a_page_shows_it(paper, monkeypatch):
         names = {}
         exec(shown[-1].removeprefix("````python").removesuffix("````"), names)
         assert inspect.getclosurevars(function).globals.keys() <= names.keys()
+
+
+def test_a_search_finds_the_threshold_of_a_confidence_on_a_smaller_scale():
+    def small(granule, Y, R):
+        return nrstu.confidence(granule, Y, R) / 4
+
+    tuned = rl.Tuned(rl.NRSTU(reading=small)).fit(literal.dataset(0, 20, 15))
+    assert tuned.best_["confidence"] <= 0.25
+    assert tuned.scores_["ndcg"].max() > 0

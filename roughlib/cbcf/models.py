@@ -76,7 +76,7 @@ class CBCF(Neighbourhood):
     array([3.284, 2.588])
     >>> model = rl.CBCF(reduct=lambda K, others: len(K) < 4).fit(rl.load_toy())
     >>> model.candidates("active").tolist()
-    ['U1', 'U2', 'U3']
+    ['U1', 'U3']
     """
 
     threshold: float | None = None

@@ -315,7 +315,8 @@ def stepwise(
 
     for name, values in list(grid.items()) * rounds:
         places = list(range(len(values)))
-        if _are_numbers(values) and name not in whole:
+        # A score of 0, as from no rules at all, has no slope to climb.
+        if _are_numbers(values) and name not in whole and loss(name, best[name]) != 0:
             best[name] = climb(partial(loss, name), places, best[name])
         else:
             best[name] = min(places, key=partial(loss, name))
