@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -231,13 +232,13 @@ def test_whatever_else_is_odd_gets_one_refusal_with_its_cause_and_a_way_out(read
     ],
     ids=lambda _: "",
 )
-@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_the_two_lines_run(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(rl.Refusal) as refusal:
         rl.read_dataset(tmp_path / name)
     load, use = map(str.strip, str(refusal.value).splitlines()[-2:])
-    exec(f"{load}\ntable = table.dropna()\n{use}", scope := {"pd": pd, "rl": rl})
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of merged cells
+        exec(f"{load}\ntable = table.dropna()\n{use}", scope := {"pd": pd, "rl": rl})
     assert triples(scope["data"]) == [("007", "é", 4)]
 
 

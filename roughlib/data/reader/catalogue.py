@@ -34,7 +34,7 @@ def read(
     parts: dict[Any, Any] = {}
     lists = {}
     for name, column in table.items():
-        kind = settled.get(name)
+        kind = settled.get(name, "")
         try:
             kind = kind or kinds.kind_of(column)
             if kind == "list":
@@ -44,7 +44,7 @@ def read(
             elif kind in kinds.KINDS:
                 parts[name] = kinds.convert(column, kind)
         except Refusal as error:
-            ways = {None: ["number", "category"], "list": []}.get(kind, ["category"])
+            ways = {"": ["number", "category"], "list": []}.get(kind, ["category"])
             offers = [{f"{side}_columns": asked | {name: way}} for way in [*ways, "ignore"]]
             raise Refusal(error.problem, error.readings + offers) from None
         read_as[name] = kind.replace("ignore", "not used")

@@ -111,7 +111,9 @@ def _sheet(data: bytes, table: str, asked: str | None) -> pd.DataFrame:
     if len(sheets) != 1:
         raise Refusal("cannot tell which sheet to read.", [{"sheet": {table: n}} for n in visible])
     rows = sheets[0].to_python(skip_empty_area=False) if sheets[0].width else []
-    return (frame := pd.DataFrame(rows, dtype=object)).mask(frame == "")
+    frame = pd.DataFrame(rows, dtype=object)
+    frame.attrs["sheet"] = sheets[0].name
+    return frame.mask(frame == "")
 
 
 def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]]:

@@ -15,7 +15,7 @@ _LISTS = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8")
 _WORDS = {kind: unicodedata.normalize("NFKD", w).split() for kind, w in _LISTS["words"].items()}
 FILES = _LISTS["files"]
 USERS = ("user", "weak_user")
-ITEMS = ("item", "item_title", "weak_item")
+ITEMS = ("item", "weak_item")
 VALUES = ("rating", "weak_rating", "count")
 KNOWN = (*USERS, *ITEMS, "rating", "score", "count", "time", "label", "number", "category", "list")
 
@@ -27,15 +27,17 @@ def _patterns(kind: str) -> list[str]:
 
 
 def key(name: Any) -> str:
-    """A name without its case, accents, punctuation, RecBole type or aside, such as `(1-5)`."""
+    """A name without its case, accents, punctuation, bracketed remark or RecBole type."""
     word = unicodedata.normalize("NFKD", str(name)).casefold()
-    word = re.sub(r":(token|float)\w*|[^\w()]|_", "", word)
-    return re.sub(rf"(?<=.)\((.*\d.*|{_patterns('aside')[0]})?\)|[()]", "", word)
+    return re.sub(r"(?<=.)\(.*\)|:(token|float)\w*|[\W_]", "", word)
 
 
 def find(kind: str, names: Iterable[Any]) -> list[Any]:
     """The names that fit the first pattern of this kind that any fits."""
     keys = {name: key(name) for name in names}
+    if kind in ("time", "rating"):  # `date (release)` is no `date`, but `date (UTC)` is
+        remarks = {name: re.findall(r"\((\D+)\)", str(name)) for name in keys}
+        keys = {n: keys[n] for n in keys if not remarks[n] or find("aside", remarks[n])}
     for pattern in _patterns(kind):
         if found := [name for name in keys if re.fullmatch(pattern, keys[name])]:
             return found
@@ -56,15 +58,14 @@ def is_id(name: Any) -> bool:
 def id_columns(names: list[Any], side: str, known: Any) -> list[Any]:
     """The names that a table of users or items may give to its ids, surest first."""
     same = [name for name in names if key(name) == key(known) and not is_unnamed(name)]
-    return same + find(side, names) + [name for name in names if key(name) == "id"]
+    sure = [name for name in find(side, names) if not is_a(name, "item_title")]
+    return same + sure + [name for name in names if key(name) == "id"]
 
 
 def is_computed(name: Any) -> bool:
     """Whether a name, such as `avgRating` or `n_votes`, says that it sums up the ratings."""
     words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", str(name))
-    if find("not_computed", words):
-        return False
-    return bool(find("computed", words)) or is_a(name, "summary")
+    return (bool(find("computed", words)) or is_a(name, "summary")) and not find("unrated", words)
 
 
 def is_unnamed(name: Any) -> bool:

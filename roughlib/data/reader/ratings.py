@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from roughlib.data.reader import cells, names
-from roughlib.data.reader.options import Options
 from roughlib.data.reader.refusals import Reading, Refusal, refuse
 
 MAX_MAGNITUDE = 1e50  # products of squared ratings must stay finite, and above zero
 
 
-def read(column: pd.Series, options: Options) -> tuple[np.ndarray, bool]:
+def read(column: pd.Series, options: Any) -> tuple[np.ndarray, bool]:
     """The ratings, with NaN for those that are skipped, and whether they are counts."""
     found = values(column, options.not_rated)
     if np.isnan(found).all():
@@ -51,7 +50,7 @@ def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
     return found
 
 
-def _check_scale(column: pd.Series, found: np.ndarray, options: Options) -> None:
+def _check_scale(column: pd.Series, found: np.ndarray, options: Any) -> None:
     """Refuse ratings outside a declared scale or, with none, those that leave it in doubt."""
     levels, sizes = np.unique(found[~np.isnan(found)], return_counts=True)
     ends = [levels[0], levels[-1], *(options.scale or ())]

@@ -11,7 +11,6 @@ import pandas as pd
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.data.reader import files, headers, names, tables
-from roughlib.data.reader.options import Options
 from roughlib.data.reader.refusals import Reading, Refusal, about, listed
 from roughlib.data.reader.wide import melt
 
@@ -49,32 +48,40 @@ def read_dataset(
     ((150, 120), ['age', 'gender', 'occupation'])
     """
     checks.flag("wide", wide)
+    ignore = [ignore] if isinstance(ignore, str) else ignore
     forms: Reading = {"header": header, "separator": separator, "decimal": decimal}
     forms |= {"encoding": encoding, "sheet": sheet, "quotes": quotes}
-    known = ["wide", "ignore", *forms, *(option.name for option in fields(Options))]
+    known = ["wide", "ignore", *forms, *(option.name for option in fields(tables.Options))]
     for name in options:
         checks.choice("An option", name, known)
-    settings = Options(**options)
-    paths = {
-        table: path for table, path in zip(TABLES, (ratings, items, users)) if path is not None
-    }
+    settings = tables.Options(**options)
     # A row that has one of these names is a header.
-    named = [settings.user, settings.item, settings.rating, settings.timestamp]
+    named = [getattr(settings, role) for role in tables.ROLES]
     named += [*(settings.item_columns or {}), *(settings.user_columns or {})]
-    frames: dict[str, pd.DataFrame] = {}
+    frames = {}
     try:
-        for table, path in paths.items():
+        for table, path in zip(TABLES, (ratings, items, users)):
             form = {name: _own(name, value, table) for name, value in forms.items()}
             form |= {"wide": wide and table == "ratings", "not_rated": settings.not_rated or []}
-            frames[table] = _table(path, table, form, named)
-            named += [name for name in frames["ratings"] if not names.is_unnamed(name)]
-        parts = _parts(frames, wide, [ignore] if isinstance(ignore, str) else ignore, settings)
-    except Refusal as refusal:
-        for reading in refusal.readings:  # an offer for one file keeps what was said of another
-            for name, value in reading.items():
-                if isinstance(value, dict) and isinstance(forms.get(name), dict):
-                    reading[name] = forms[name] | value
+            if path is not None or table == "ratings":
+                frames[table] = _table(path, table, form, named)
+                named += [name for name in frames["ratings"] if not names.is_unnamed(name)]
+    except Refusal as refusal:  # an offer for one file keeps what was said of another
+        for offer in refusal.readings:
+            offer |= {n: forms[n] | offer[n] for n in offer if isinstance(forms[n], dict)}
         raise
+    with about("ratings", long := frames["ratings"]):
+        ignored = [names.look_up(name, long) for name in ignore]
+        long = long.drop(columns=ignored)
+        if wide:
+            long, settings = melt(long, settings, ignored)
+    parts = tables.read(long, frames.get("items"), frames.get("users"), settings)
+    for side in ("items", "users"):
+        parts[side].index = _whole(parts[side].index, parts["notes"])
+    parts["titles"].index = parts["items"].index
+    encodings = {table: frame.attrs.get("encoding", "utf-8") for table, frame in frames.items()}
+    if unusual := {table: name for table, name in encodings.items() if name != "utf-8"}:
+        parts["read_with"] += f", encoding={unusual}"
     return Dataset.from_arrays(**parts)
 
 
@@ -92,36 +99,12 @@ def _table(path: Any, table: str, form: Reading, named: list[Any]) -> pd.DataFra
     return headers.below_header(grid, widths, table, form, named)
 
 
-def _parts(
-    frames: dict[str, pd.DataFrame], wide: bool, ignore: Sequence[str], options: Options
-) -> dict[str, Any]:
-    """The parts of a Dataset, with what only files need: whole ids, and how they were read."""
-    table = frames["ratings"]
-    notes: list[str] = []
-    with about("ratings", table):
-        ignored = [names.look_up(name, table) for name in ignore]
-        table = table.drop(columns=ignored)
-        if wide:
-            table, options, notes, layout = melt(table, options, ignored)
-    parts = tables.read(table, frames.get("items"), frames.get("users"), options)
-    for side in (parts["items"], parts["users"]):
-        odd = [
-            id_ for id_ in side.index if not tables.PLAIN_INTEGER.fullmatch(id_) or len(id_) > 18
-        ]
-        if not odd:
-            side.index = side.index.astype(int)
-        elif len(odd) <= len(side) / 3:
-            notes += [f"The {side.index.name} ids are kept as text because of {listed(odd[:3])}."]
-    parts["titles"].index = parts["items"].index
-    parts["notes"] = notes + [
-        note for note in parts["notes"] if not (wide and tables.SKIPPED in note)
-    ]
-    if wide:
-        parts["read_with"] = layout
-    encodings = {table: frame.attrs.get("encoding", "utf-8") for table, frame in frames.items()}
-    if unusual := {table: name for table, name in encodings.items() if name != "utf-8"}:
-        parts["read_with"] += f", encoding={unusual}"
-    return parts
+def _whole(ids: pd.Index, notes: list[str]) -> pd.Index:
+    """A file's ids as integers, if all are. A note names the odd ones, if they are few."""
+    odd = [id_ for id_ in ids if not tables.PLAIN_INTEGER.fullmatch(id_) or len(id_) > 18]
+    if 0 < len(odd) <= len(ids) / 3:
+        notes.append(f"The {ids.name} ids are kept as text because of {listed(odd[:3])}.")
+    return ids if odd else ids.astype(int)
 
 
 def _own(name: str, value: Any, table: str) -> Any:

@@ -1,9 +1,9 @@
 """How the reader refuses: it names the place, gives an option per reading, and shows the rows."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,12 @@ LAYOUTS = (
     "Two layouts are read: a row per rating, as user, item, rating and time; "
     "and with wide=True, a row per user and a column per item."
 )
-_LOADS = dict.fromkeys([".xlsx", ".xls", ".ods"], "excel({!r}, engine='calamine', dtype=str)")
-_LOADS |= dict.fromkeys([".json", ".jsonl", ".ndjson"], "json({!r}, lines=True, dtype=False)")
-_LOADS[".parquet"] = "parquet({!r})"
+_LOADS = {  # by the file's suffix
+    r"\.(xls.?|ods)$": "read_excel({file!r}, {sheet!r}, engine='calamine', dtype=str)",
+    r"\.(nd)?json": "read_json({file!r}, lines=True, dtype=False)",
+    r"\.parquet$": "read_parquet({file!r})",
+    "": "read_csv({file!r}, sep={separator!r}, encoding={encoding!r}, dtype=str)",
+}
 
 
 class Refusal(ValueError):
@@ -62,12 +65,12 @@ def about(table: str, frame: pd.DataFrame) -> Iterator[None]:
 
 def _cleaning(table: str, file: Mapping[Any, Any]) -> str:
     """The two lines that pass a cleaned DataFrame in place of a file."""
-    form = f"sep={file.get('separator', ',')!r}, encoding={file.get('encoding', 'utf-8')!r}"
-    load = _LOADS.get(Path(file["file"].removesuffix(".gz")).suffix, "csv({!r}, {}, dtype=str)")
+    load = next(call for suffix, call in _LOADS.items() if re.search(suffix, file["file"].lower()))
+    load = load.format_map({"separator": ",", "encoding": "utf-8", "sheet": 0, **file})
     passed = "table" if table == "ratings" else f"ratings, {table}=table"
     return (
         "\n\nIf no option fits, clean it in pandas. Then pass it, or save it as a CSV file:\n"
-        f"    table = pd.read_{load.format(file['file'], form)}  # and clean it\n"
+        f"    table = pd.{load}  # and clean it\n"
         f"    data = rl.Dataset({passed})"
     )
 

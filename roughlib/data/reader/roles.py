@@ -9,7 +9,7 @@ from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed
 
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _STARS = r"(?i)-?(\d|10|99)([.,]\d+)?|true|false|yes|no"
-_NO_IDS = rf"(?i){cells.DATE}|-?\d+[.,]\d*[1-9]\d*|true|false|yes|no"
+_NO_IDS = rf"{cells.DATE}|-?\d+[.,]\d*[1-9]\d*|(?i:true|false|yes|no)"
 _SEVERAL = r"(?s).*([,;|]|\d \w*\d).*"
 _UNIX_TIME = r"([6-9]\d{8}|[12]\d{9})(\d{3})*(\.\d+)?"  # from 1989, in seconds or a finer unit
 _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{4}|\d{6})?"  # such as 20230130
@@ -20,17 +20,18 @@ def choose(table: pd.DataFrame, given: Reading, clicks: bool) -> Reading:
     chosen = {role: names.look_up(name, table) for role, name in given.items() if name is not None}
     if len(set(chosen.values())) < len(chosen):
         raise Refusal(f"one column cannot have two roles: {chosen}.")
-    wanted = ["user", "item"] if clicks else ["user", "item", "rating"]
-    wanted = [role for role in wanted if role not in chosen]
+    sides = [side for side in ("user", "item") if side not in chosen]
+    needs_rating = not clicks and "rating" not in chosen
     if all(map(names.is_unnamed, table)):
-        chosen = _by_position(table, chosen, wanted)
+        chosen = _by_position(table, chosen, sides, needs_rating)
     else:
-        for role in wanted:
-            free = [name for name in _free(table, chosen) if not is_time(table[name])]
-            find = {"user": _user, "item": _item, "rating": _rating}[role]
-            if found := find(table, free, chosen):
-                chosen[role] = only(role, found)
-    is_bare = given["item"] is None and "rating" not in chosen
+        free = [name for name in table if name not in chosen.values() and not is_time(table[name])]
+        for side in sides:
+            chosen[side] = only(side, _candidates(table, free, side))
+            free.remove(chosen[side])
+        if needs_rating:
+            chosen |= _rating(table, free, chosen)
+    is_bare = "item" in sides and "rating" not in chosen
     users, items = table[chosen["user"]][:200], table[chosen["item"]]
     if is_bare and users.is_unique and cells.mostly(items, _SEVERAL):
         raise _unknown_layout(table, "it seems to have a line per user, with all their items.", [])
@@ -45,76 +46,63 @@ def only(role: str, found: list[Any]) -> Any:
     return found[0]
 
 
-def _free(table: pd.DataFrame, chosen: Reading) -> list[Any]:
-    return [name for name in table if name not in chosen.values()]
+def _candidates(table: pd.DataFrame, free: list[Any], side: str) -> list[Any]:
+    """The columns that may be the user, or the item: those best named for it, and their rivals."""
+    known = ["explained", "everyone", "several", "user", "weak_user", "item", "title"]
+    known += [*names.VALUES, "category" if side == "user" else "qualifier"]
+    unexplained = [name for name in free if not names.is_a(name, *known)]
+    if found := names.find(side, free):
+        # Beside a name such as `beer_name`, an id such as `brewery_id` may be the item.
+        rivals = [n for n in unexplained if names.is_id(n) and names.is_a(found[0], "item_title")]
+    elif found := names.find(f"weak_{side}", free):
+        rivals = [n for n in unexplained if n not in found and _may_hold_ids(table[n], side)]
+    elif side == "item" and len(unexplained) == 1:
+        found, rivals = unexplained, []
+    else:
+        problem = f"no column's name says that it is the {side}."
+        raise _unknown_layout(table, problem, [{side: name} for name in unexplained])
+    return _namesakes(table, free, side, found[0]) + rivals + found
 
 
-def _unexplained(free: list[Any], *kinds: str) -> list[Any]:
-    """The columns whose names are neither of these kinds nor of any that settles them."""
-    known = ("explained", "everyone", "user", "item", "item_title", "title", *kinds)
-    return [name for name in free if not names.is_a(name, *known)]
+def _may_hold_ids(column: pd.Series, side: str) -> bool:
+    """Whether a column is mostly filled, and not with dates, decimals, or stars for a user."""
+    no_ids = _NO_IDS if side == "item" else f"{_STARS}|{_NO_IDS}"
+    return 2 * column.count() > len(column) and not cells.mostly(column, no_ids)
 
 
-def _may_be_ids(table: pd.DataFrame, found: list[Any]) -> list[Any]:
-    """The columns that are mostly filled, and not with dates, decimals or yes and no."""
-    filled = [name for name in found if 2 * table[name].count() > len(table)]
-    return [name for name in filled if not cells.mostly(table[name], _NO_IDS)]
+def _namesakes(table: pd.DataFrame, free: list[Any], side: str, best: Any) -> list[Any]:
+    """The columns with a lesser name for the same role, if they do not just repeat the best."""
+    others = [name for name in free if name not in names.find(side, free) and name != best]
+    if side == "user":  # `customer` is a rival to `employee_id`, but not to `customer_id`
+        people = [n for n in others if names.is_a(n, "user") and not names.is_a(best, "sure_user")]
+        return [name for name in people if names.key(name)[:4] != names.key(best)[:4]]
+    if names.is_id(best) or names.is_a(best, "item_id"):  # its titles may be misspelt
+        others = [name for name in others if not names.is_a(name, "item_title", "qualifier")]
+    others = [n for n in others if names.is_a(n, "item", "qualifier") and _differs(table, n, best)]
+    return [[best, name] if names.is_a(name, "qualifier") else name for name in others]
 
 
-def _user(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
-    """The columns that may be the user."""
-    if found := names.find("user", free):
-        stem = names.key(found[0])[:4]  # customer_name is no rival to customer_id
-        people = [name for name in free if names.is_a(name, "user") and name not in found]
-        people = [name for name in people if not names.key(name).startswith(stem)]
-        return found if names.is_a(found[0], "sure_user") else people + found
-    if found := names.find("weak_user", free):
-        others = _may_be_ids(table, _unexplained(free, "weak_user", "category", *names.VALUES))
-        return found + [name for name in others if not cells.mostly(table[name], _STARS)]
-    problem = "no column's name says that it is the user."
-    raise _unknown_layout(table, problem, [{"user": name} for name in free])
-
-
-def _item(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
-    """The columns that may be the item, alone or with one that tells two of a title apart."""
-    others = _may_be_ids(table, _unexplained(free, "qualifier", "weak_user", *names.VALUES))
-    if found := names.find("item", free):
-        others = []
-    elif found := names.find("item_title", free):
-        others = [name for name in others if names.is_id(name)]
-    elif not (found := names.find("weak_item", free)):
-        found = [name for name in free if not names.is_a(name, "no_item", "user", *names.VALUES)]
-        if len(found) != 1:
-            problem = "no column's name says that it is the item."
-            raise _unknown_layout(table, problem, [{"item": name} for name in found])
-    item = found[0]
-    is_id = names.is_id(item) or names.is_a(item, "item_id")
-    kinds = ["item"] if is_id else ["item", "item_title", "qualifier"]
-    for name in free:
-        if name not in found and names.is_a(name, *kinds) and _differs(table, name, item):
-            others.append([item, name] if names.is_a(name, "qualifier") else name)
-    return [name for name in others if name not in found] + found
-
-
-def _rating(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
-    """The column that may be the rating, or none if the rows are clicks."""
-    free = [name for name in free if table[name].count() and not _is_label(table[name])]
+def _rating(table: pd.DataFrame, free: list[Any], ids: Reading) -> Reading:
+    """The rating's column, or nothing if the rows are clicks."""
+    free = [name for name in free if not _is_label(table[name])]
     numeric = [name for name in free if cells.mostly(table[name], _NUMBERS)]
     offers = [*({"rating": name} for name in numeric[:11]), {"clicks": True}]
-    unexplained = _unexplained(numeric, "category", "qualifier")
-    if found := names.find("rating", free):
-        found = names.find("rival_rating", numeric) + found
+    known = ("explained", "everyone", "category", "qualifier", *names.USERS, *names.ITEMS)
+    unexplained = [name for name in numeric if not names.is_a(name, *known)]
+    found = {}
+    if sure := names.find("rating", free):
+        rivals = [name for name in names.find("rival_rating", numeric) if name not in sure]
+        found = {"rating": only("rating", rivals + sure)}
     elif len(unexplained) == 1 and names.is_a(unexplained[0], *names.VALUES):
-        found = unexplained
-    if found:
-        name = only("rating", found)
-        for role in ("user", "item"):
-            if numeric != ["rating"] and _describes(table, name, chosen[role]):
-                problem = f"{name!r} never differs for one {role}, so it may not be a rating."
+        found = {"rating": unexplained[0]}
+    if name := found.get("rating"):
+        for side in ("user", "item"):
+            if numeric != ["rating"] and _describes(table, name, ids[side]):
+                problem = f"{name!r} never differs for one {side}, so it may not be a rating."
                 raise Refusal(problem, offers)
         if _varies(table[name]):
             return found
-        # A rating of one value makes clicks too, so the real one must not be beside it.
+        # A rating of one value makes clicks too, so the real one must not stand beside it.
         harmless = ("remark", "number", "qualifier", *names.USERS, *names.ITEMS)
         free = [n for n in free if not names.is_a(n, *harmless) and _varies(table[n])]
     if free:
@@ -124,7 +112,7 @@ def _rating(table: pd.DataFrame, free: list[Any], chosen: Reading) -> list[Any]:
 
 
 def _varies(column: pd.Series) -> bool:
-    return len(cells.distinct(column[:100])[1]) > 1 or len(cells.distinct(column)[1]) > 1
+    return len(cells.distinct(column)[1]) > 1
 
 
 def _is_label(column: pd.Series) -> bool:
@@ -145,21 +133,20 @@ def _describes(table: pd.DataFrame, name: Any, key: Any) -> bool:
     return is_telling and not _differs(top, name, key)
 
 
-def _by_position(table: pd.DataFrame, chosen: Reading, wanted: list[str]) -> Reading:
+def _by_position(table: pd.DataFrame, chosen: Reading, sides: list[str], rated: bool) -> Reading:
     """With no header, the columns are user, item, rating and time. The last two may be missing."""
-    free = _free(table, chosen)
-    ids = dict(zip([role for role in wanted if role != "rating"], free))
-    chosen = chosen | ids
+    free = [name for name in table if name not in chosen.values()]
+    ids, rest = free[: len(sides)], free[len(sides) :]
     problem = "it has no header, and its columns are not user, item, rating and time."
-    if not {"user", "item"} <= set(chosen):
+    if len(ids) < len(sides):
         raise _unknown_layout(table, problem, [])
-    spare = [name for name in free[len(ids) :] if not is_time(table[name])]
+    chosen = chosen | dict(zip(sides, ids))
+    spare = [name for name in rest if not is_time(table[name])]
     numeric = [name for name in spare if cells.mostly(table[name], _NUMBERS)]
-    # An ISBN can look like a time, but so does a time in the place of an id.
-    if not any(is_time(table[name]) for name in ids.values()):
-        if "rating" not in wanted or not spare:
+    if not any(is_time(table[name]) for name in ids):  # an ISBN looks like a time, so it must ask
+        if not rated or not spare:
             return chosen
-        if spare == numeric == free[len(ids) :][:1]:
+        if spare == numeric == rest[:1]:
             return chosen | {"rating": spare[0]}
     offers = [*(chosen | {"rating": name} for name in numeric[:5]), chosen | {"clicks": True}]
     has_lists = table.iloc[:, -1].isna().any() or (not numeric and table.iloc[:, 0].is_unique)
@@ -190,7 +177,7 @@ def is_time(column: pd.Series) -> bool:
 
 def time_column(table: pd.DataFrame, chosen: Reading) -> Any:
     """The column that holds the times of the ratings, or None."""
-    found = [name for name in _free(table, chosen) if is_time(table[name])]
+    found = [name for name in table if name not in chosen.values() and is_time(table[name])]
     if not found:
         return None
     name = only("timestamp", names.find("time", found) or found)

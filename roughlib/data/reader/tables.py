@@ -1,20 +1,62 @@
 """From someone's DataFrames to the parts of a Dataset: numbered ids, and one rating for a pair."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
+from roughlib import checks
 from roughlib.data import attributes
 from roughlib.data.reader import catalogue, cells, names, ratings, roles
-from roughlib.data.reader.options import DUPLICATES, Options
 from roughlib.data.reader.refusals import Reading, Refusal, about
 
 MAX_RATINGS = 100_000_000
 ROLES = ("user", "item", "rating", "timestamp")
+DUPLICATES = ("latest", "first", "last", "mean")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
-SKIPPED = "Cells skipped as not rated"
+
+
+@dataclass
+class Options:
+    """`Dataset` describes each. `not_rated` becomes a list, unless it is None."""
+
+    user: Any = None
+    item: Any = None
+    rating: Any = None
+    timestamp: Any = None
+    time_format: str | None = None
+    clicks: bool = False
+    counts: bool = False
+    scale: Any = None
+    not_rated: Any = None
+    duplicates: str | None = None
+    item_columns: Any = None
+    user_columns: Any = None
+
+    def __post_init__(self) -> None:
+        checks.flag("clicks", self.clicks)
+        checks.flag("counts", self.counts)
+        if self.duplicates is not None:
+            checks.choice("duplicates", self.duplicates, DUPLICATES)
+        if self.clicks and (self.rating is not None or self.counts):
+            raise ValueError("clicks=True takes no values, as rating=, counts= or wide= give.")
+        if self.counts and self.scale is not None:
+            raise ValueError("Counts have no scale. Give counts=True or scale=, not both.")
+        if self.scale is not None:
+            if np.shape(self.scale) != (2,):
+                raise ValueError(
+                    f"scale must be the lowest and highest rating, not {self.scale!r}."
+                )
+            checks.number("The bottom of the scale", self.scale[0])
+            checks.number("The top of the scale", self.scale[1], self.scale[0])
+            self.scale = tuple(map(float, self.scale))
+        if (markers := self.not_rated) is not None:
+            self.not_rated = list(markers) if is_list_like(markers) else [markers]
+            if not all(marker is None or np.isscalar(marker) for marker in self.not_rated):
+                raise ValueError(f"not_rated must be a number, a word or a list, not {markers}.")
 
 
 def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[str, Any]:
@@ -25,7 +67,7 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
             raise TypeError(
                 f"A table must be a DataFrame, not {kind}. rl.read_dataset reads files."
             )
-    notes: list[str] = []
+    notes = list(table.attrs.get("notes", []))
     with about("ratings", table):
         if not 0 < len(table) <= MAX_RATINGS:
             raise Refusal(f"there are {len(table):,} ratings; give 1 to {MAX_RATINGS:,}.")
@@ -44,7 +86,7 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
         if doubt:
             notes.append(f"No times are kept: {doubt}")
         skipped = np.isnan(values).sum()
-        _note(notes, SKIPPED, skipped)
+        _note(notes, "Cells skipped as not rated", 0 if "layout" in table.attrs else skipped)
         are_clicks = np.fmin.reduce(values) == np.fmax.reduce(values)
         rule = options.duplicates or ("sum" if counts else "earliest" if are_clicks else "latest")
         if two := _merge(rows * len(item_ids) + columns, values, times, rule):
@@ -61,6 +103,7 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
     item_ids, user_ids = item_ids.rename(chosen["item"]), user_ids.rename(chosen["user"])
     items, titles = _side("item", items, item_ids, options.item_columns, notes, read_as)
     users, _ = _side("user", users, user_ids, options.user_columns, notes, read_as)
+    named = ", ".join(f"{role}={chosen[role]!r}" for role in ROLES if role in chosen)
     return {
         "rows": users.index.get_indexer(user_ids)[rows[kept]],
         "columns": items.index.get_indexer(item_ids)[columns[kept]],
@@ -74,7 +117,7 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
         "labels": None if "file" in table.attrs else table.index[kept],
         "notes": notes,
         "columns_read": read_as,
-        "read_with": ", ".join(f"{role}={chosen[role]!r}" for role in ROLES if role in chosen),
+        "read_with": table.attrs.get("layout", named),
     }
 
 

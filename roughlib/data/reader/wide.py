@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 
 from roughlib.data.reader import cells, names, ratings, roles
-from roughlib.data.reader.options import Options
-from roughlib.data.reader.refusals import Refusal, listed, refuse
+from roughlib.data.reader.refusals import Reading, Refusal, listed, refuse
+from roughlib.data.reader.tables import Options
 
 _NOT_ITEMS = ("number", "category", "label", "statistic")
 
 
-def melt(
-    wide: pd.DataFrame, options: Options, ignored: list[str]
-) -> tuple[pd.DataFrame, Options, list[str], str]:
-    """The long table, the options that read it, notes on what was left out, and its layout."""
+def melt(wide: pd.DataFrame, options: Options, ignored: list[str]) -> tuple[pd.DataFrame, Options]:
+    """The long table and the options that read it. Its `attrs` say what was read and left out."""
     markers = options.not_rated or []
     has_header = not names.is_unnamed(wide.columns[0])
     side, across = ("item", "user") if options.item else ("user", "item")
@@ -46,12 +44,12 @@ def melt(
     heads = list(values.columns if has_header else range(1, values.shape[1] + 1))
     long = {"each row": pd.Categorical(labels)[row], "each column": pd.Categorical(heads)[column]}
     table = pd.DataFrame(long | {"each cell": values.to_numpy()[kept]}, wide.index[row])
-    table.attrs = wide.attrs
-    parts = {side: "each row", across: "each column", "rating": "each cell", "not_rated": markers}
     # A survey's other questions come before or after its items, so both ends are shown.
     ends = listed(heads) if len(heads) <= 8 else f"{listed(heads[:4])}, ..., {listed(heads[-4:])}"
     layout = f"wide=True, {side}={key!r}, and the {across}s {ends}"
-    return table, replace(options, **parts), notes, layout
+    table.attrs = wide.attrs | {"layout": layout, "notes": notes}
+    named: Reading = {side: "each row", across: "each column", "rating": "each cell"}
+    return table, replace(options, **named, not_rated=markers)
 
 
 def _totals(wide: pd.DataFrame, labels: pd.Series) -> list[Any]:
@@ -78,9 +76,7 @@ def _text_columns(wide: pd.DataFrame, markers: list[Any]) -> list[Any]:
     gaps = cells.GAPS | {str(marker).lower() for marker in markers}
     bare = [name for name in wide if np.isnan(cells.numbers(wide[name])).all()]
     worded = [name for name in bare if not cells.among(wide[name], gaps).all()]
-    answers = [
-        name for name in worded if cells.among(wide[name], gaps | cells.YES | cells.NO).all()
-    ]
+    answers = [n for n in worded if cells.among(wide[n], gaps | cells.YES | cells.NO).all()]
     are_items = len(answers) > wide.shape[1] - len(bare)  # they outnumber the columns of numbers
     return [name for name in worded if not (are_items and name in answers)]
 
