@@ -41,7 +41,7 @@ sphinx:
     copybutton_selector: "div:not(.signature) > div.highlight pre"
     bibtex_bibfiles: [chapters/references.bib]
     bibtex_cite_id: "{key}"
-    bibtex_default_style: with_volumes
+    bibtex_default_style: plain
     bibtex_reference_style: round
     myst_heading_anchors: 3
     smartquotes_action: q  # leave dashes and dots as they were typed

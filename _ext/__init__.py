@@ -51,8 +51,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
         if "chapters/article" in app.env.found_docs:
             downloads.article(site.root, out)
 
-    citation.register_styles()
-    app.connect("builder-inited", citation.letter_the_years)
+    citation.register_style()
+    app.connect("builder-inited", citation.complete_references)
     app.connect("config-inited", lambda _, config: _theme(site, config), priority=1)
     app.connect("env-get-outdated", lambda app, env, *_: env.found_docs)  # pages quote each other
     app.connect("source-read", rewrite)

@@ -9,10 +9,6 @@ from typing import Any
 from urllib.parse import quote
 
 import yaml
-from pybtex.plugin import register_plugin as register_format
-from pybtex.style import template
-from pybtex.style.formatting import plain as plain_format
-from pybtex.style.formatting import toplevel, unsrt
 from sphinx.application import Sphinx
 from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle
@@ -27,43 +23,30 @@ Author = dict[str, str]  # a person or an entity, as the Citation File Format ha
 _NAME_PARTS = ["given-names", "name-particle", "family-names", "name-suffix"]
 
 
-class WithVolumes(plain_format.Style):
-    """The plain style gives a journal's volume and issue only if it has pages to give too."""
-
-    def get_article_template(self, entry: Any) -> Any:
-        field, optional = template.field, template.optional
-        volume = template.join[field("volume"), optional["(", field("number"), ")"]]
-        journal = template.tag("em")[field("journal")]
-        place = [optional[volume], optional[unsrt.pages], optional[field("note")]]
-        return toplevel[
-            self.format_names("author"),
-            self.format_title(entry, "title"),
-            template.sentence[[journal, *place, field("year")]],
-            self.format_web_refs(entry),
-        ]
-
-
-def letter_the_years(app: Sphinx) -> None:
-    """Works that a citation would not tell apart become 2013a, 2013b and so on."""
+def complete_references(app: Sphinx) -> None:
+    """Make up for the plain style, which neither letters years nor gives a volume without pages."""
     entries = app.env.domaindata["cite"]["bibdata"].data.entries.values()
     alike = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.fields["title"]):
+        fields = entry.fields
+        if "journal" in fields and "volume" in fields and "pages" not in fields:
+            issue = f"({fields['number']})" if "number" in fields else ""
+            fields["journal"] += f", {fields.pop('volume')}{issue}"
         names = [" ".join(person.last_names) for person in entry.persons.get("author", [])]
         cited = names if len(names) < 3 else [names[0], "et al."]
-        alike[*cited, entry.fields.get("year", "")].append(entry)
+        alike[*cited, fields.get("year", "")].append(fields)
     for (*_, year), works in alike.items():
-        for entry, letter in zip(works, ascii_lowercase if len(works) > 1 else ""):
-            entry.fields["year"] = year + letter
+        for fields, letter in zip(works, ascii_lowercase if len(works) > 1 else ""):
+            fields["year"] = year + letter
 
 
-def register_styles() -> None:
+def register_style() -> None:
     """Let sphinxcontrib-bibtex cite as the chapters do: Steck (2019), in round brackets."""
     brackets = BracketStyle(left="(", right=")", sep="; ")
     style: Any = partial(
         AuthorYearReferenceStyle, bracket_textual=brackets, bracket_parenthetical=brackets
     )
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", style)
-    register_format("pybtex.style.formatting", "with_volumes", WithVolumes)
 
 
 def references() -> str:

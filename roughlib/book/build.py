@@ -1,6 +1,7 @@
 """Building the site: run the chapters in a copy of the book, render it, then swap it in."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,17 +10,11 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from roughlib.book import contents, verify
-from roughlib.book.execution import (
-    ChapterFailed,
-    DataMissing,
-    Run,
-    chapter_jobs,
-    execute_all,
-    write,
-)
+from roughlib import paths
+from roughlib.book import contents, execution, verify
+from roughlib.book.execution import ChapterFailed, DataMissing, Run
 from roughlib.book.parameters import Settings
-from roughlib.paths import IN_CHECKOUT, ROOT, check_replaceable, check_writable, output, replacing
+from roughlib.paths import BOOK_VARIABLE, IN_CHECKOUT, ROOT
 
 FILES = ["_config.yml", "_toc.yml", "index.md", "CITATION.cff"]
 FOLDERS = ["_ext", "_static", "chapters", "data"]
@@ -57,9 +52,9 @@ def build(
         raise ModuleNotFoundError("--pdf needs the pdf extra: pip install '.[pdf]'.")
     pdfs = [out / "book.pdf", out / contents.ARTICLE.name] if pdf else []
     for path in pdfs:
-        check_replaceable(path)
+        paths.check_replaceable(path)
     for path in notebooks.values() if save else []:
-        check_writable(path)
+        paths.check_writable(path)
     with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as scratch:
         book = copy_book(Path(scratch).resolve() / "book")
         runs, missing = _run_chapters(book, settings, strict, timeout)
@@ -67,15 +62,15 @@ def build(
         if pdf:
             _python(book, "Printing", "-m", "_ext.pdf", rendered, rendered / "book.pdf")
         for path in pdfs:
-            with output(path) as draft:
+            with paths.output(path) as draft:
                 shutil.copyfile(rendered / path.name, draft)
         if save and (printed := rendered.parent / contents.ARTICLE.name).exists():
-            with replacing(ROOT / contents.ARTICLE) as draft:
+            with paths.replacing(ROOT / contents.ARTICLE) as draft:
                 shutil.copyfile(printed, draft)
         _swap(rendered, site)
     for name, run in runs.items() if save else []:
         if contents.read(notebooks[name]) == before[name]:
-            write(run.notebook, notebooks[name])
+            execution.write(run.notebook, notebooks[name])
         else:
             print(f"{name} was edited during the build, so its outputs were not saved.")
     print(f"\nRan {len(runs)} of {len(notebooks)} chapters.")
@@ -92,17 +87,17 @@ def _run_chapters(
     book: Path, settings: Mapping[str, Settings], strict: bool, timeout: int | None
 ) -> tuple[dict[str, Run], dict[str, ChapterFailed]]:
     """Rerun a copy's chapters in place. Returns those that ran, and those that lack their data."""
-    paths = contents.chapters(book)
-    outcomes = dict(execute_all(chapter_jobs(paths, settings), timeout))
+    chapters = contents.chapters(book)
+    outcomes = dict(execution.execute_all(execution.chapter_jobs(chapters, settings), timeout))
     runs = {name: run for name, run in outcomes.items() if isinstance(run, Run)}
     errors = {name: error for name, error in outcomes.items() if isinstance(error, ChapterFailed)}
     if fatal := [str(e) for e in errors.values() if strict or not isinstance(e, DataMissing)]:
         raise BuildFailed("\n".join(["The build failed, and nothing was replaced.", *fatal]))
     log: dict[str, dict[str, object]] = {
-        name: {"seconds": None, "data": {}, "settings": settings.get(name, {})} for name in paths
+        name: {"seconds": None, "data": {}, "settings": settings.get(name, {})} for name in chapters
     }
     for name, run in runs.items():
-        write(run.notebook, paths[name])
+        execution.write(run.notebook, chapters[name])
         log[name] |= {"seconds": run.seconds, "data": run.data}
     (book / contents.RUNS).write_text(json.dumps(log), encoding="utf-8")
     return runs, errors
@@ -142,7 +137,8 @@ def _python(book: Path, step: str, *arguments: str | Path) -> None:
     """A step in a process of its own, which loads this copy's `_ext`."""
     print(step, flush=True)
     command = [sys.executable, *arguments]
-    done = subprocess.run(command, cwd=book, capture_output=True, errors="replace")
+    environment = os.environ | {BOOK_VARIABLE: str(ROOT)}  # or it would take the copy for the book
+    done = subprocess.run(command, cwd=book, env=environment, capture_output=True, errors="replace")
     if done.returncode:
         raise BuildFailed(f"{step} failed, and nothing was replaced.\n{done.stderr}")
     print(done.stderr, end="")

@@ -49,9 +49,7 @@ class Chapter:
     def check(self) -> None:
         """Refuse a bad parameter, and give the others their declared types."""
         namespace = get_ipython().user_ns  # type: ignore[union-attr]
-        self.settings = parameters.from_history(self.name, namespace["In"], namespace)
-        defaults = parameters.defaults(self.name, namespace["In"])
-        changed = [name for name in self.settings if namespace[name] != defaults[name]]
+        self.settings, changed = parameters.from_history(self.name, namespace["In"], namespace)
         self._changed = {"changed": changed} if changed else {}
         namespace.update(self.settings)
 

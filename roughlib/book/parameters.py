@@ -27,10 +27,12 @@ def checked(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> Sett
     return {name: _value(declared[name], value) for name, value in given.items()}
 
 
-def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any]) -> Settings:
-    """Every parameter's checked value inside a kernel, given the cells that it has run.
+def from_history(
+    chapter: str, cells: Sequence[str], namespace: Mapping[str, Any]
+) -> tuple[Settings, list[str]]:
+    """Every parameter's checked value inside a kernel, and the names of those that were changed.
 
-    Going by what ran covers a cell edited in JupyterLab as well as one that papermill injected.
+    Going by the cells that ran covers an edit in JupyterLab as well as what papermill injected.
     """
     at = max((i for i, cell in enumerate(cells) if contents.declared(cell)), default=None)
     if at is None:
@@ -40,20 +42,12 @@ def from_history(chapter: str, cells: Sequence[str], namespace: Mapping[str, Any
     targets = [s.targets[0] for s in statements if isinstance(s, ast.Assign)]
     targets += [s.target for s in statements if isinstance(s, ast.AnnAssign)]
     # An edit may have dropped a line's type or comment. The book's own copy still has them.
-    declared = _of_the_book(chapter) | contents.declared(cells[at])
-    names = map(ast.unparse, targets)  # a saved copy may have fewer than the book's own
-    return checked(declared, {name: namespace.get(name) for name in names})
-
-
-def defaults(chapter: str, cells: Sequence[str]) -> Settings:
-    """The book's own values for a chapter, or those that another notebook's cells declare."""
-    declared = contents.declared("\n".join(cells)) | _of_the_book(chapter)
-    return {name: parameter.default for name, parameter in declared.items()}
-
-
-def _of_the_book(chapter: str) -> dict[str, Parameter]:
-    path = contents.chapters().get(chapter)
-    return contents.parameters(contents.read(path)) if path else {}
+    own = contents.chapters().get(chapter)
+    book = contents.parameters(contents.read(own)) if own else {}
+    here = contents.declared(cells[at])
+    given = {name: namespace.get(name) for name in map(ast.unparse, targets)}
+    settings = checked(book | here, given)
+    return settings, [name for name in given if given[name] != (here | book)[name].default]
 
 
 def from_file(path: Path) -> dict[str, Settings]:

@@ -21,7 +21,7 @@ from roughlib.data.sources import DataUnavailable
 from roughlib.paths import ROOT
 
 CHAPTERS = contents.chapters()
-PAGES = [ROOT / "README.md", ROOT / "index.md", *sorted(ROOT.glob("chapters/*.*"))]
+PAGES = [ROOT / "README.md", ROOT / "index.md", *ROOT.glob("chapters/*.md"), *CHAPTERS.values()]
 
 
 def text_of(path):

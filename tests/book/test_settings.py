@@ -63,7 +63,14 @@ def run_cells(*cells, chapter="new"):
     namespace = {}
     for cell in cells:
         exec(cell, namespace)
-    return parameters.from_history(chapter, cells, namespace)
+    return parameters.from_history(chapter, cells, namespace)[0]
+
+
+def test_a_kernel_knows_which_parameters_differ_from_the_books():
+    cells = ["threshold: float = 4  # edited\nl: int = 2  # genres\nk: int = 3  # neighbours"]
+    values = {"threshold": 4, "l": 2, "k": 1}  # k was injected
+    assert parameters.from_history("toy_covering", cells, values)[1] == ["threshold", "k"]
+    assert parameters.from_history("new", cells, values)[1] == ["k"]
 
 
 def test_a_kernel_checks_injected_and_edited_cells():

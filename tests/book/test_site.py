@@ -22,7 +22,7 @@ from test_latex import compiled
 
 import roughlib as rl
 from _ext import pdf
-from roughlib.book import contents, results
+from roughlib.book import contents, origin, results
 from roughlib.book.claims import claims
 from roughlib.paths import ROOT
 
@@ -246,7 +246,7 @@ def test_the_bibliography_has_every_entry_and_offers_its_file(parsed, site):
     bib = (site / "chapters" / page.select_one("a.download")["href"]).read_text("utf-8")
     keys = re.findall(r"(?m)^@\w+\{(\w+),", bib)
     assert sorted(entry["id"] for entry in page.select("div.citation")) == sorted(keys)
-    assert re.search(r"5\(4\), article 19.*10.1145/2827872", page.select_one("#harper2015").text)
+    assert re.search(r"5\(4\).*article 19.*10.1145/2827872", page.select_one("#harper2015").text)
     years = [re.findall(r"2013[a-z]", entry.text) for entry in page.select("[id^=min2013]")]
     assert years == [["2013a"], ["2013b"], ["2013c"]]
 
@@ -256,18 +256,19 @@ def test_the_repository_reaches_the_buttons_and_the_citation(parsed, site):
     assert chapter.select_one(".dropdown-source-buttons a")["href"] == REPOSITORY
     assert [a.text.strip() for a in chapter.select(".dropdown-launch-buttons a")] == ["Binder"]
     assert f"url = {{{REPOSITORY}}}" in parsed[site / "chapters/cite.html"].text
+    assert origin.commit()[:12] in parsed[site / "chapters/cite.html"].text
 
 
 def test_the_reference_has_every_name_that_a_chapter_imports_and_no_method_twice(parsed, site):
     page = parsed[site / "chapters/api.html"]
     entries = [entry.text for entry in page.select("article :is(h3, dt)")]
-    documented = {re.match(r"\w*", entry)[0] for entry in entries}
+    documented = {re.match(r"\w*", entry)[0].lower() for entry in entries}
     for name, path in contents.chapters().items():
         code = "\n".join("".join(c["source"]) for c in code_cells(contents.read(path)))
         for module, names in re.findall(r"from (roughlib\S*) import (\([^)]*|.*)", code):
             if not module.startswith("roughlib.definitions"):
                 assert module == "roughlib.book", (name, module)
-                assert set(re.findall(r"\w+", names)) <= documented, name
+                assert set(re.findall(r"\w+", names.lower())) <= documented, name
     methods = [term.text + term.find_next("dd").text for term in page.select("article dt")]
     assert len(methods) == len(set(methods))
     assert "rivals extra" in page.select_one("#bayesianfm > p").text
