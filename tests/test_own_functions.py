@@ -273,3 +273,14 @@ def test_a_search_finds_the_threshold_of_a_confidence_on_a_smaller_scale():
     tuned = rl.Tuned(rl.NRSTU(reading=small)).fit(literal.dataset(0, 20, 15))
     assert tuned.best_["confidence"] <= 0.25
     assert tuned.scores_["ndcg"].max() > 0
+
+
+def test_a_search_over_supports_asks_about_no_pair_of_granules_twice():
+    asked = Counter()
+
+    def reading(granule, Y, R):
+        asked[frozenset(granule), frozenset(Y), repr(R)] += 1
+        return nrstu.confidence(granule, Y, R)
+
+    assert len(rl.Tuned(rl.NRSTU(reading=reading)).fit(literal.dataset(0, 20, 15)).scores_) > 5
+    assert max(asked.values()) == 1
