@@ -170,7 +170,7 @@ def test_two_readings_are_refused_and_each_option_works(read, text, options, siz
         [0, 6],
         [-1, 1] * 10,
         [-2, -1, 1, 2] * 5,
-        [-1, 0, 1] * 5,
+        [-1, 0, 0, 0, 1] * 9,
         [0, 25, 50, 75, 100] * 4,
         np.random.default_rng(0).normal(size=500).round(3).tolist(),
         [1e-10 * rating for rating in STARS],

@@ -72,9 +72,8 @@ def _check_scale(column: pd.Series, found: np.ndarray, options: Any) -> None:
 
 def _doubted(levels: np.ndarray, sizes: np.ndarray, unnamed: bool) -> tuple[np.ndarray, str, bool]:
     """The values that may be no ratings, why, and whether they may mean "not rated"."""
-    zero = np.flatnonzero(levels[:-1] == 0)
-    if (sizes[zero] > 1.5 * sizes[zero + 1] + 3).any():
-        return levels[zero], "is far commoner than the next value up", True
+    if levels[0] == 0 and len(levels) > 1 and sizes[0] > 1.5 * sizes[1] + 3:
+        return levels[:1], "is far commoner than the next value up", True
     markers = _markers(levels)
     rest = ~np.isin(levels, markers)
     is_high = rest & (levels >= (levels[rest][0] + levels[rest][-1]) / 2)
