@@ -52,6 +52,7 @@ RIGHT = [tuple(CELLS[kind](n) for kind in ("user", "item", "stars")) for n in ra
         ("Reviewer=user,Brand=item,Title=headline,Rating=stars", 'item="Brand"'),
         ("user=user,Shop=item,Name=user,Rating=stars", 'item="Shop"'),
         ("user=user,Airline=item,Subject=headline,Rating=stars", 'item="Airline"'),
+        ("user=user,Name=item,Title=headline,Rating=stars", 'item="Name"'),
         ("Sommelier=user,Name=headline,Wine=item,Rating=stars", 'user="Sommelier"'),
         ("Name=user,Film=item,Score=one,How many stars?=stars", 'rating="How many stars?"'),
         ("Name=user,Film=item,Score=quiz,How was it?=stars", 'rating="How was it?"'),
@@ -95,7 +96,7 @@ def test_rows_are_not_clicks_while_another_column_could_judge_them(read, name, r
 
 def test_labels_and_times_leave_rows_clicks(read):
     labels = "id=serial,title=item,user_name=user,session_id=serial,order_id=serial,date=date"
-    data = read(made(f"user_id=user,item_id=item,{labels}"))
+    data = read(made(f"user_id=user,item_id=item,{labels},Remarks=headline"))
     assert (data.clicks, len(data.times)) == (True, 63)
 
 
@@ -176,6 +177,11 @@ def test_the_line_names_an_encoding_other_than_utf_8(read):
 def test_lines_above_a_table_whose_cells_hold_spaces(read, above, mark):
     text = made("User Name=user,Film Title=item,My Rating=stars")
     assert triples(read((above + text).replace(",", mark))) == RIGHT
+
+
+def test_titles_above_two_columns_whose_cells_hold_spaces(read):
+    text = "Our film club\nAll it saw\n" + made("user=user,film=item")
+    assert triples(read(text)) == [(user, item, 1) for user, item, _ in RIGHT]
 
 
 def test_recbole_tokens(read):

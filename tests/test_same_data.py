@@ -60,11 +60,13 @@ def test_a_count_of_0_is_no_click_by_any_route_and_its_ids_stay_known(tmp_path):
     table.to_csv(tmp_path / "plays.csv", index=False)
     data = rl.Dataset(table)
     ratings = rl.Dataset(table.rename(columns={"plays": "rating"}))
+    arrays = ratings.rows, ratings.columns, ratings.values
     for made in [
         data,
         rl.Dataset(ratings.ratings, counts=True),
         rl.read_dataset(tmp_path / "plays.csv"),
         ratings.replace(counts=True),
+        rl.Dataset.from_arrays(*arrays, ratings.users, ratings.items, counts=True),
         data.with_user(3, {8: 0}),
     ]:
         assert (made.ratings.to_numpy().tolist(), made.shape) == ([[1, 7, 2], [2, 7, 5]], (3, 3))

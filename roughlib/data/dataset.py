@@ -67,7 +67,7 @@ class Dataset:
         """
         data = cls.__new__(cls)
         data._set(*parts, **more)
-        return data
+        return data.replace()  # which drops any count of 0
 
     def _set(
         self,

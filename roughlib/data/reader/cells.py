@@ -93,7 +93,7 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         return codes, found
     words = [clean(id_) for id_ in found.tolist()]
     missing = np.array([word in _NO_IDS for word in words], bool)
-    refuse(column, missing[codes], "is not an id. Fill it in, or delete such rows.")
+    refuse(column, missing[codes], "is not an id. Fill it in, or delete all such rows.")
     rounded = np.array(["+" in word and _is_rounded(word) for word in words], bool)
     refuse(column, rounded[codes], "is an id that was rounded. Export the ids as text.")
     if "file" not in column.attrs:  # pandas makes floats of a column that once had a gap

@@ -58,7 +58,7 @@ def grid(path: Path, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]
     data, encoding = str(text.unicode_markup).encode(), text.original_encoding
     if len(text.tried_encodings) > len(allowed) or b"\0" in data:  # no text holds a zero byte
         advice = 'Name its encoding=, such as "utf-16-le" or "cp1251".'
-        raise Refusal(f"it is not {' or '.join(allowed)} text. {advice}")
+        raise Refusal(f"it has zero bytes, or is not {' or '.join(allowed)} text. {advice}")
     del text  # which is as large as the file
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n\x1a`")
     frame, widths = _delimited(data, table, form)
@@ -178,9 +178,9 @@ def _separator(data: bytes) -> str:
     `csv.Sniffer` knows neither `::` nor title lines, and takes the bars in `A|B` for separators.
     """
     top = [line.decode()[:100_000].replace("::", "\x1f") for line in islice(io.BytesIO(data), HEAD)]
-    # A title has spaces too, so judge from the first line that has some other mark twice.
-    marked = [at for at, line in enumerate(top[:10]) if re.search(r"([\t;,|\x1f]).*\1", line)]
-    top = top[min(marked, default=0) :]
+    # A title has spaces too, so judge from the first line that looks like a row without them.
+    cut = [re.split(r"[\t;,|\x1f]", line) for line in top[:10]]
+    top = top[next((at for at, row in enumerate(cut) if len(row) > 2 or _names_a_pair(row)), 0) :]
 
     def fit(separator: str) -> float:
         mark = separator.replace("::", "\x1f")

@@ -43,7 +43,7 @@ def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
     # Many words, or words with digits, are ratings: to skip them would be bad advice.
     is_worded = len(words) > 3 or bad.all() or re.search(r"\d(?!!)|[★☆⭐*]", "".join(words))
     if bad[0] and not bad[3:].any() and cells.fold(words[0]) not in cells.GAPS and not bad.all():
-        refuse(column, bad, f"{problem} If it is in a further header row, delete that row.")
+        refuse(column, bad, f"{problem} Correct it, or delete the row if it is a further header.")
     if is_worded:
         refuse(column, bad, f"{problem} Write every rating as a plain number.")
     refuse(column, bad, f"{problem} Correct or skip it.", skipping(not_rated, words))
@@ -72,7 +72,7 @@ def _check_scale(column: pd.Series, found: np.ndarray, options: Any) -> None:
 
 def _doubted(levels: np.ndarray, sizes: np.ndarray, unnamed: bool) -> tuple[np.ndarray, str, bool]:
     """The values that may be no ratings, why, and whether they may mean "not rated"."""
-    if levels[0] == 0 and len(levels) > 1 and sizes[0] > 1.5 * sizes[1] + 3:
+    if levels[0] == 0 and len(levels) > 1 and sizes[0] > max(5, 1.5 * sizes[1] + 3):
         return levels[:1], "is far commoner than the next value up", True
     markers = _markers(levels)
     rest = ~np.isin(levels, markers)

@@ -55,6 +55,7 @@ def _candidates(table: pd.DataFrame, free: list[Any], side: str) -> list[Any]:
         # Beside a name such as `beer_name`, an id such as `brewery_id` may be the item.
         rivals = [n for n in unexplained if names.is_id(n) and names.is_a(found[0], "item_title")]
     elif found := names.find(f"weak_{side}", free):
+        unexplained += names.find("weak_either", free) if side == "item" else []
         rivals = [n for n in unexplained if n not in found and _may_hold_ids(table[n], side)]
     elif side == "item" and len(unexplained) == 1:
         found, rivals = unexplained, []
@@ -116,7 +117,9 @@ def _varies(column: pd.Series) -> bool:
 
 
 def _is_label(column: pd.Series) -> bool:
-    """Whether a column is named as a label, and does not hold 0 to 10 over and over."""
+    """Whether a column is named as a comment or a label, and its cells are unlike ratings."""
+    if names.is_a(column.name, "comment"):
+        return not cells.mostly(column, _NUMBERS)
     is_named = names.is_a(column.name, "label", *names.USERS, *names.ITEMS)
     return is_named and (not cells.mostly(column, _STARS) or column.is_unique)
 
@@ -129,7 +132,7 @@ def _differs(table: pd.DataFrame, name: Any, key: Any) -> bool:
 def _describes(table: pd.DataFrame, name: Any, key: Any) -> bool:
     """Whether a column varies, but only with `key`, as a film's average does with the film."""
     top = table[:100_000]
-    is_telling = top[key].duplicated().sum() >= 20 and _varies(top[name])
+    is_telling = top[key].dropna().duplicated().sum() >= 20 and _varies(top[name])
     return is_telling and not _differs(top, name, key)
 
 
