@@ -8,7 +8,9 @@ import multiprocessing
 import os
 import re
 import shutil
+import sys
 from functools import partial
+from unittest.mock import patch
 
 from conftest import code_cells
 from drawn import check_figures
@@ -19,9 +21,6 @@ from traitlets.config import Config
 import roughlib as rl
 from roughlib.book import contents, images, results
 
-# Imported once, by the process from which every chapter's own is forked.
-WARM = ["conftest", "roughlib.book.chapter", "roughlib.evaluation.rivals.lineup"]
-
 
 def probe(notebook, settings, changes, folder, figures=True, corner=None):
     """Whether each change changed the numbers. An error stands in place of what it prevented.
@@ -30,15 +29,18 @@ def probe(notebook, settings, changes, folder, figures=True, corner=None):
     MovieLens has only so many of its first users and films.
     """
     server = multiprocessing.get_context("forkserver")
-    server.set_forkserver_preload(WARM)
-    return finish(start(server, walk, notebook, settings, changes, folder, figures, corner), None)
+    server.set_forkserver_preload(["warm"])
+    with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):  # or it would not find that
+        started = start(server, walk, notebook, settings, changes, folder, figures, corner)
+    return finish(started, None)
 
 
 def walk(_, notebook, settings, changes, folder, figures, corner):
     os.chdir(folder)
     if corner:
         rl.load_movielens = partial(corner_of, rl.load_movielens, *corner)
-    images.vectors = lambda figure: {}  # the PNG has drawn it, and the book tries these formats
+    images.vectors = lambda figure: {}  # the book tries the formats: here a figure need only draw
+    images.png = lambda figure: figure.draw_without_rendering() or ""
     if figures:
         check_figures()
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
