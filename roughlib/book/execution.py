@@ -33,6 +33,7 @@ _KERNEL_MEMORY = 3 * 2**29  # bytes. Many cores and little memory must not mean 
 # Python's usual search for garbage, after every 700 new objects, takes a tenth of a chapter's time.
 _FIRST = "import gc; gc.set_threshold(100_000)"
 _AT_A_TERMINAL = "import sys; sys.stderr.isatty = lambda: True"  # so that progress bars keep moving
+_CELLS_DONE = {"position": 1, "leave": False, "nrows": 9}  # shown even if the height is unknown
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
 
@@ -97,7 +98,7 @@ def execute(
                 None,
                 job.settings,
                 kernel_name="python3",
-                progress_bar=progress and {"position": 1, "leave": False},
+                progress_bar=progress and _CELLS_DONE,
                 stderr_file=sys.stderr if progress else None,  # the chapter's bars go above it
                 request_save_on_cell_execute=False,
                 execution_timeout=timeout,

@@ -83,7 +83,7 @@ def table_of(notebook: str | Path, name: str, cached: bool = False) -> pd.DataFr
     if note.get("changed") and name not in fresh and not cached:
         twins = [each for each in fresh if each.startswith(f"{name}-")]
         raise ValueError(
-            f"{name!r} comes from a cached experiment, and ignores this run's "
+            f"{name!r} uses a cached experiment, which ignores this run's "
             f"{', '.join(note['changed'])}. What did follow the parameters: "
             f"{', '.join(map(repr, twins or fresh)) or 'no table'}. cached=True gives it anyway."
         )

@@ -12,11 +12,13 @@ from small_book import Book
 
 from roughlib.book import contents
 
+ADDRESS = "https://github.com/example/example"
+
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     def build(folder):
-        done = Book(folder).create()("build", "--save")
+        done = Book(folder).create()("build", "--save", repository=f"{ADDRESS}.git")
         assert done.returncode == 0, done.stderr
 
     return Book(once(tmp_path_factory, "released", build))
@@ -36,18 +38,19 @@ def test_titles_stay_text_in_the_page_and_the_download(released):
 
 
 def test_a_library_change_shows_on_the_page_and_fails_verify(book):
-    assert re.search(r"small +\d+ +agrees", book("verify").stdout)
     (book.root / "roughlib/constant.py").write_text("VALUE = 1234")
     built = book("build", "--verify")
     assert (built.returncode, "DIFFERS" in built.stdout) == (1, True)
     assert "is 2468." in book.page()
+    assert not re.search("mybinder.org|github.com", book.page())  # this build had no address
     checked = book("verify", "--skip-missing-data")  # the build must have kept the released numbers
     assert checked.returncode == 1
     assert "DIFFERS" in checked.stdout
 
 
-def test_a_rerun_changes_no_byte(book):
-    assert book("run", "small", "-o", "again.ipynb").returncode == 0
+def test_a_rerun_agrees_and_changes_no_byte(book):
+    assert book("verify").returncode == 0
+    assert book("run", "small", "-o", "again.ipynb", repository=ADDRESS).returncode == 0
     assert (book.root / "again.ipynb").read_bytes() == book.chapter.read_bytes()
 
 
@@ -102,17 +105,13 @@ def test_a_build_does_not_replace_someone_elses_folder(book):
     assert mine.read_text() == "mine"
 
 
-def test_buttons_appear_once_a_repository_is_configured(book):
-    assert "mybinder.org" not in book.page()
-    assert "github.com" not in book.page()
-    address = "https://github.com/example/example"
-    assert book("build", "--save", repository=f"{address}.git").returncode == 0
-    opened = code_cells(contents.read(book.chapter))  # what the Colab button opens
+def test_buttons_appear_once_a_repository_is_configured(released):
+    opened = code_cells(contents.read(released.chapter))  # what the Colab button opens
     assert ["install" in contents.tags(cell) for cell in opened].count(True) == 1
-    assert f'repository = "{address}"\n' in opened[0]["source"]
-    assert "pip install" not in book.page()
-    assert "mybinder.org/v2/gh/example/example/main" in book.page()
-    assert "colab.research.google.com/github/example/example/blob/main/chapters" in book.page()
+    assert f'repository = "{ADDRESS}"\n' in opened[0]["source"]
+    assert "pip install" not in released.page()
+    assert "mybinder.org/v2/gh/example/example/main" in released.page()
+    assert "colab.research.google.com/github/example/example/blob/main/chapters" in released.page()
 
 
 @pytest.mark.parametrize(
