@@ -33,7 +33,7 @@ _KERNEL_MEMORY = 3 * 2**29  # bytes. Many cores and little memory must not mean 
 # Python's usual search for garbage, after every 700 new objects, takes a tenth of a chapter's time.
 _FIRST = "import gc; gc.set_threshold(100_000)"
 _AT_A_TERMINAL = "import sys; sys.stderr.isatty = lambda: True"  # so that progress bars keep moving
-_CELLS_DONE = {"position": 1, "leave": False, "nrows": 9}  # shown even if the height is unknown
+_ROWS = 9  # tqdm would hide its bars in a terminal that does not tell its height
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "MKL", "OMP")}
 
 
@@ -83,7 +83,7 @@ def execute(
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's python3, not the user's other
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are raised below
     start = time.perf_counter()
-    environment = {**environment, BOOK_VARIABLE: str(ROOT)}
+    environment = {**environment, BOOK_VARIABLE: str(ROOT), "TQDM_NROWS": str(_ROWS)}
     notebook = nbformat.reads(json.dumps(job.notebook), 4)
     notebook.cells.append(nbformat.v4.new_code_cell(_WHAT_WAS_READ))
     first = f"{_FIRST}; {_AT_A_TERMINAL}" if progress else _FIRST
@@ -98,7 +98,7 @@ def execute(
                 None,
                 job.settings,
                 kernel_name="python3",
-                progress_bar=progress and _CELLS_DONE,
+                progress_bar=progress and {"position": 1, "leave": False, "nrows": _ROWS},
                 stderr_file=sys.stderr if progress else None,  # the chapter's bars go above it
                 request_save_on_cell_execute=False,
                 execution_timeout=timeout,
