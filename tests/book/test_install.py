@@ -20,7 +20,9 @@ OUTSIDE = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
 
 
 def call(*command, cwd=None, **variables):
-    return subprocess.check_output(command, cwd=cwd, env=OUTSIDE | variables, text=True)
+    done = subprocess.run(command, cwd=cwd, env=OUTSIDE | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def files(folder):
