@@ -26,7 +26,7 @@ def call(*command, cwd=None, **variables):
 
 
 def files(folder):
-    found = [path for path in folder.rglob("*") if "__pycache__" not in path.parts]
+    found = [path for path in folder.rglob("*") if path.suffix != ".pyc"]
     return {path.relative_to(folder): path.read_bytes() for path in found if path.is_file()}
 
 
