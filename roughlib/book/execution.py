@@ -83,12 +83,13 @@ def execute(
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's python3, not the user's other
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are raised below
     start = time.perf_counter()
-    environment = {**environment, BOOK_VARIABLE: str(ROOT), "TQDM_NROWS": str(_ROWS)}
+    variables = {**environment, BOOK_VARIABLE: str(ROOT), "TQDM_NROWS": str(_ROWS)}
+    variables["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or Colab's kernel warns as it starts
     notebook = nbformat.reads(json.dumps(job.notebook), 4)
     notebook.cells.append(nbformat.v4.new_code_cell(_WHAT_WAS_READ))
     first = f"{_FIRST}; {_AT_A_TERMINAL}" if progress else _FIRST
     with _socket_folder() as private:
-        kernel: dict = {"environment": environment, "connection_file": f"{private}/kernel.json"}
+        kernel: dict = {"environment": variables, "connection_file": f"{private}/kernel.json"}
         kernel["shutdown_wait_time"] = 2  # at times it hangs on its way out
         if os.name == "posix":  # socket files keep other users, and other kernels, away
             kernel |= {"transport": "ipc", "ip": f"{private}/kernel"}
