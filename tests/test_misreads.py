@@ -77,6 +77,7 @@ def test_a_weak_name_gives_no_role_beside_an_unexplained_column(read, header, op
         "Timestamp=date,Name=user,Film=item,Score=stars,Any other comments?=headline,Age=serial",
         "user_id=user,item_id=item,rating=stars,mood=words,basket=serial,quiz=quiz",
         "Reviewer=user,Product Name=item,Title=headline,Rating=stars,Shop=words",
+        "user=user,item=item,score=stars,seconds=serial,mood=words",
         "USER=user,CHEESE=item,RATING (1-5)=stars,DATE (UTC)=date",
         "Name (optional)=user,Film (title)=item,Rating (stars)=stars",
     ],
@@ -182,6 +183,10 @@ def test_lines_above_a_table_whose_cells_hold_spaces(read, above, mark):
 def test_titles_above_two_columns_whose_cells_hold_spaces(read):
     text = "Our film club\nAll it saw\n" + made("user=user,film=item")
     assert triples(read(text)) == [(user, item, 1) for user, item, _ in RIGHT]
+
+
+def test_a_full_row_with_a_known_name_is_no_header(read):
+    assert read(",A,B,C\nann,4,,5\nguest,1,2,3\n", wide=True).shape == (2, 3)
 
 
 def test_recbole_tokens(read):

@@ -47,11 +47,11 @@ def _start(top: pd.DataFrame, table: str, form: Reading, named: set[str]) -> tup
         raise Refusal("it is empty. Export it again.")
     first = min(rows)
     widest = max(rows, key=lambda at: len(rows[at]))
-    may_hold_numbers = form["wide"] or table != "ratings"  # as where numbers name the items
     for at in [widest, *list(rows)[:2]] if form["header"] is not False else []:
-        # Above a header, a title may have more cells, but no more than two or than the header.
-        are_titles = all(len(rows[n]) < max(3, len(rows[at])) for n in rows if n < at)
-        if are_titles and _has_names(rows[at], named, may_hold_numbers):
+        above = max((len(rows[n]) for n in rows if n < at), default=0)
+        # Numbers may name a wide table's items. Any line above a header is narrower than it.
+        may_hold_numbers = (form["wide"] or table != "ratings") and above <= 2
+        if above < max(3, len(rows[at])) and _has_names(rows[at], named, may_hold_numbers):
             return at, True
     if form["header"] is not None:
         return first, form["header"]

@@ -88,28 +88,37 @@ def _rating(table: pd.DataFrame, free: list[Any], ids: Reading) -> Reading:
     free = [name for name in free if not _is_label(table[name])]
     numeric = [name for name in free if cells.mostly(table[name], _NUMBERS)]
     offers = [*({"rating": name} for name in numeric[:11]), {"clicks": True}]
-    known = ("explained", "everyone", "category", "qualifier", *names.USERS, *names.ITEMS)
-    unexplained = [name for name in numeric if not names.is_a(name, *known)]
-    found = {}
-    if sure := names.find("rating", free):
-        rivals = [name for name in names.find("rival_rating", numeric) if name not in sure]
-        found = {"rating": only("rating", rivals + sure)}
-    elif len(unexplained) == 1 and names.is_a(unexplained[0], *names.VALUES):
-        found = {"rating": unexplained[0]}
-    if name := found.get("rating"):
+    found = _rating_candidates(table, free, numeric)
+    chosen = {"rating": only("rating", found)} if found else {}
+    if name := chosen.get("rating"):
         for side in ("user", "item"):
             if numeric != ["rating"] and _describes(table, name, ids[side]):
                 problem = f"{name!r} never differs for one {side}, so it may not be a rating."
                 raise Refusal(problem, offers)
         if _varies(table[name]):
-            return found
+            return chosen
         # A rating of one value makes clicks too, so the real one must not stand beside it.
         harmless = ("remark", "number", "qualifier", *names.USERS, *names.ITEMS)
         free = [n for n in free if not names.is_a(n, *harmless) and _varies(table[n])]
     if free:
         problem = f"cannot tell whether a rating, which must be a number, is in {listed(free)}."
         raise Refusal(problem, offers)
-    return found
+    return chosen
+
+
+def _rating_candidates(table: pd.DataFrame, free: list[Any], numeric: list[Any]) -> list[Any]:
+    """The columns best named for the rating, and their rivals."""
+    known = ("explained", "everyone", "category", "qualifier", *names.USERS, *names.ITEMS)
+    unexplained = [name for name in numeric if not names.is_a(name, *known)]
+    if found := names.find("rating", free):
+        rivals = names.find("rival_rating", numeric)
+    elif found := names.find("score", free):  # which may be that of a quiz
+        rivals = [name for name in unexplained if cells.mostly(table[name], _STARS)]
+        rivals += names.find("rival_rating", free)
+    else:
+        is_alone = len(unexplained) == 1 and names.is_a(unexplained[0], *names.VALUES)
+        return unexplained if is_alone else []
+    return list(dict.fromkeys(rivals + found))
 
 
 def _varies(column: pd.Series) -> bool:

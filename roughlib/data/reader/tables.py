@@ -47,9 +47,7 @@ class Options:
             raise ValueError("Counts have no scale. Give counts=True or scale=, not both.")
         if self.scale is not None:
             if np.shape(self.scale) != (2,):
-                raise ValueError(
-                    f"scale must be the lowest and highest rating, not {self.scale!r}."
-                )
+                raise ValueError(f"scale must be a pair, such as (1, 5), not {self.scale!r}.")
             checks.number("The bottom of the scale", self.scale[0])
             checks.number("The top of the scale", self.scale[1], self.scale[0])
             self.scale = tuple(map(float, self.scale))
@@ -63,11 +61,8 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
     """The parts of a Dataset, from its three tables. The last two may be None."""
     for frame in (table, *(side for side in (items, users) if side is not None)):
         if not isinstance(frame, pd.DataFrame):
-            kind = type(frame).__name__
-            raise TypeError(
-                f"A table must be a DataFrame, not {kind}. rl.read_dataset reads files."
-            )
-    notes = list(table.attrs.get("notes", []))
+            raise TypeError(f"Give a DataFrame, not {type(frame).__name__}, or use read_dataset.")
+    notes = list(table.attrs.get("wide_notes", []))
     with about("ratings", table):
         if not 0 < len(table) <= MAX_RATINGS:
             raise Refusal(f"there are {len(table):,} ratings; give 1 to {MAX_RATINGS:,}.")
@@ -86,7 +81,8 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
         if doubt:
             notes.append(f"No times are kept: {doubt}")
         skipped = np.isnan(values).sum()
-        _note(notes, "Cells skipped as not rated", 0 if "layout" in table.attrs else skipped)
+        if "wide_layout" not in table.attrs:  # whose gaps need no word
+            _note(notes, "Cells skipped as not rated", skipped)
         are_clicks = np.fmin.reduce(values) == np.fmax.reduce(values)
         rule = options.duplicates or ("sum" if counts else "earliest" if are_clicks else "latest")
         if two := _merge(rows * len(item_ids) + columns, values, times, rule):
@@ -117,7 +113,7 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
         "labels": None if "file" in table.attrs else table.index[kept],
         "notes": notes,
         "columns_read": read_as,
-        "read_with": table.attrs.get("layout", named),
+        "read_with": table.attrs.get("wide_layout", named),
     }
 
 

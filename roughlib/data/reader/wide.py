@@ -47,7 +47,7 @@ def melt(wide: pd.DataFrame, options: Options, ignored: list[str]) -> tuple[pd.D
     # A survey's other questions come before or after its items, so both ends are shown.
     ends = listed(heads) if len(heads) <= 8 else f"{listed(heads[:4])}, ..., {listed(heads[-4:])}"
     layout = f"wide=True, {side}={key!r}, and the {across}s {ends}"
-    table.attrs = wide.attrs | {"layout": layout, "notes": notes}
+    table.attrs = wide.attrs | {"wide_layout": layout, "wide_notes": notes}
     named: Reading = {side: "each row", across: "each column", "rating": "each cell"}
     return table, replace(options, **named, not_rated=markers)
 
