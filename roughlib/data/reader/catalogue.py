@@ -69,25 +69,18 @@ def _id_column(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) ->
     """The id column, or None for a DataFrame's index, and each row's id."""
     free = [name for name in table if name not in asked and table[name].dtype != bool]
     stated = [name for name in asked if asked[name] == "id"]
-    named = stated or _named_ids(table, free, rated, side)
-    is_numbered = table.index.equals(pd.RangeIndex(len(table))) and not table.index.name
-    has_index = "file" not in table.attrs and (not is_numbered or rated.isin(table.index).all())
-    key = named[0] if named else None if has_index or not free else free[0]
+    key, is_named = (stated[0], True) if stated else _likeliest(table, free, rated, side)
     column = table.index.to_series(name="(index)") if key is None else table[key]
     codes, ids = cells.ids(column)
-    held = {name: rated.isin(table[name]).sum() for name in free}
-    own = rated.isin(ids).sum()
-    rivals = [name for name in named if held.get(name, 0) > own]
-    if not named:  # it may only count the rows, so no other column may fit as well
-        words = cells.text(column)[column.isin(rated)]
-        rivals = [name for name in free if held[name] >= own and table[name].is_unique]
-        rivals = [n for n in rivals if (cells.text(table[n])[column.isin(rated)] != words).any()]
-    if rivals or own == 0 or (not named and names.is_a(key, "number")):
-        problem = f"cannot tell which column holds the ratings' ids, such as {_some(rated)}."
-        ways = [{name: "id"} for name in free if held[name]]
-        ways += [dict.fromkeys(rivals, "number")] if key is None and own else []
+    others = names.id_columns(free, side, rated.name) if is_named else free
+    rivals = [] if stated else [n for n in others if _is_rival(table[n], column, rated, is_named)]
+    if rivals or not rated.isin(ids).any():
+        ways = [{name: "id"} for name in free if rated.isin(table[name]).any()]
+        ways += [dict.fromkeys(rivals, "number")] if key is None and rivals else []
+        wanted, held = listed(rated[:3].tolist()), listed(ids[:3].tolist())
+        problem = f"cannot tell which column holds the ratings' ids, such as {wanted}."
         offers = [{f"{side}_columns": {**asked, **way}} for way in ways]
-        raise Refusal(f"{problem} Column {column.name!r} has {_some(ids)}.", offers)
+        raise Refusal(f"{problem} Column {column.name!r} has {held}.", offers)
     if len(ids) < len(table):
         rows = table.apply(cells.text).assign(_=codes)
         differs = pd.Index(codes).duplicated() & ~rows.duplicated()
@@ -95,13 +88,26 @@ def _id_column(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) ->
     return key, ids[codes]
 
 
-def _named_ids(table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str) -> list[Any]:
-    """The columns whose names say that they hold the ids, surest first. None is the index."""
-    labels = {name: name for name in free}
-    if "file" not in table.attrs and table.index.name and rated.isin(table.index).any():
-        labels = {table.index.name: None} | labels
-    return [labels[name] for name in names.id_columns(list(labels), side, rated.name)]
+def _likeliest(
+    table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str
+) -> tuple[Any, bool]:
+    """The column best named as the id, or else the index or first column, and if it is so named."""
+    index, is_frame = table.index, "file" not in table.attrs
+    own = [index.name] if is_frame and index.name and rated.isin(index).any() else []
+    if named := names.id_columns(own + free, side, rated.name):
+        return None if named[0] in own else named[0], True
+    only_counts = not index.name and index.equals(pd.RangeIndex(len(table)))
+    if is_frame and (not only_counts or not free or rated.isin(index).all()):
+        return None, False
+    if not free or names.is_a(free[0], "number"):
+        raise Refusal(f"cannot tell which column holds the ids. Call it 'id' in {side}_columns.")
+    return free[0], False
 
 
-def _some(ids: pd.Index) -> str:
-    return listed(ids[:3].tolist())
+def _is_rival(other: pd.Series, column: pd.Series, rated: pd.Index, is_named: bool) -> bool:
+    """Whether another column holds more of the rated ids or, unless one is named, as many."""
+    lead = rated.isin(other).sum() - rated.isin(column).sum()
+    if is_named or lead < 0:
+        return lead > 0
+    differs = cells.text(other) != cells.text(column)
+    return other.is_unique and differs[column.isin(rated)].any()
