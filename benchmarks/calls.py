@@ -36,7 +36,7 @@ def public_calls(data, file):
     timed, saved = rl.Dataset(ratings.assign(timestamp=ratings.index)), file.with_suffix(".json")
     rivals = [rl.RandomItems(), rl.MostPopular(), rl.UserNeighbours(), rl.ItemNeighbours()]
     rivals += [rl.RP3beta(), rl.EASE(), rl.Votes(rl.CBCF())]
-    item, kernel = items.index[0], rl.KernelCF()
+    item, kernel, lately = items.index[0], rl.KernelCF(), rl.Trending(rl.MostPopular())
     folds, granules, likes = rl.cold_start_folds(data), rl.Granules(users), rl.mapping(data)
     sets, result = rl.CBCF().fit(data).covering(user), rl.evaluate_random(folds)
     rows, new = rl.evaluate(rl.UserMean(), data, per_user=True), users.loc[some].rename(str)
@@ -62,6 +62,7 @@ def public_calls(data, file):
         "CBCF.covering": lambda: cbcf.covering(user),
         **{f"{name(m)}, fit and predict": partial(_fit_and_predict, m, data, test) for m in models},
         **{f"{name(m)}, fit and top 10": partial(_fit_and_list, m, data) for m in rivals},
+        "Trending(MostPopular), fit and top 10": partial(_fit_and_list, lately, timed),
         "evaluate, five folds, nine k": lambda: rl.evaluate(ubcf, data, k=ks),
         "evaluate, leave one out, 100 users": lambda: rl.evaluate(
             cbcf, data, "leave_one_out", ks, some
@@ -140,11 +141,12 @@ def waits():
     leave_one_out = partial(rl.evaluate, rl.UBCF(), data, "leave_one_out")
     rows["Leave one out, UBCF, 100K"] = seconds(leave_one_out, 3)
 
-    kernel = rl.KernelCF().fit(rl.load_movielens("1m"))
-    kernel.recommend([1])  # the first list chooses the lists' settings
-    ratings = dict.fromkeys(kernel.data_.items.index[:200:10], 4)
-    times = [seconds(lambda: kernel.with_user(0, ratings).recommend([0]), 0) for _ in range(21)]
-    rows["KernelCF's `with_user` and a top 10, 1M"] = np.median(times)
+    kernel, million = rl.KernelCF(), rl.load_movielens("1m")
+    rows["Fitting KernelCF, 1M"] = seconds(partial(kernel.fit, million), 0)
+    ratings = dict.fromkeys(million.items.index[:200:10], 4)
+    times = [seconds(lambda: kernel.with_user(0, ratings).recommend([0]), 0) for _ in range(22)]
+    rows["Its first `with_user` or list, which fits its lists"] = times[0]
+    rows["Each later `with_user` and top 10"] = np.median(times[1:])
     rl.KernelCF().fit(rl.load_toy()).explain("active", 7)
     kernel = rl.KernelCF().fit(inputs.attributed(4700, 7000, 420_000))
     rows["KernelCF's `explain`, 420,000 synthetic"] = seconds(partial(kernel.explain, 0, 0), 0)

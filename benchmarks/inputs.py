@@ -2,10 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import pooch
 
 import roughlib as rl
+from roughlib.data import sources
 
 COLUMNS = ["user", "item", "rating"]
+MOVIETWEETINGS = (  # the address of its 100K snapshot, and the checksum
+    "https://raw.githubusercontent.com/sidooms/MovieTweetings/"
+    "4d8280a3f1ea83e3e23f13d1710d19f43564274f/snapshots/100K/ratings.dat",
+    "c0dd868c2632d10002ebc928ddc5345f33adeaa59eca52c2941c26a2c5e36fd6",
+)
 
 
 def synthetic(users, items, ratings, seed=0):
@@ -41,9 +48,23 @@ def attributed(users, items, ratings, seed=0):
     )
 
 
-def save_ratings(shape, path):
-    """Write synthetic ratings as someone's own file."""
-    synthetic(*shape, seed=3).to_csv(path, index=False)
+def save_ratings(source, path):
+    """Write ratings as someone's own file, and count them.
+
+    `source` is "movietweetings", "ml-1m", or the three sizes of a synthetic set.
+    """
+    if source == "movietweetings":
+        file = pooch.retrieve(*MOVIETWEETINGS, "ratings.dat", sources.folder(source))
+        data = rl.read_dataset(file)
+        ratings = data.ratings.assign(timestamp=data.times.astype(int))
+    elif source == "ml-1m":
+        ratings = rl.load_movielens("1m").ratings
+    else:
+        ratings = synthetic(*source, seed=3)
+        ratings["timestamp"] = 10**9 + np.random.default_rng(0).permutation(len(ratings))
+    ratings.to_csv(path, index=False)
+    sizes = len(ratings), ratings["user"].nunique(), ratings["item"].nunique()
+    return {name: f"{size:,}" for name, size in zip(["Ratings", "Users", "Items"], sizes)}
 
 
 def save_split(source, path):

@@ -41,6 +41,11 @@ LARGE = [  # the data's name, its source, and the method
     ("1 million synthetic", (7000, 10_000, 10**6), "UBCF"),
     ("10 million synthetic", (70_000, 10_000, 10**7), "UBCF"),
 ]
+OWN = {  # the files on which your_own_data is timed
+    "MovieTweetings, dated": "movietweetings",
+    "MovieLens 1M, undated": "ml-1m",
+    "Synthetic, dated": (70_000, 40_000, 10**6),
+}
 FIRST_CALL = "import roughlib as rl; rl.CBCF().fit(rl.load_toy()).recommend(['active'])"
 
 
@@ -105,12 +110,18 @@ def waits(options):
 
 
 def book(options):
-    seconds = {"The whole book": wall(COMMAND, "build", "--strict", "--out", "book")}
-    for shape in [(1000, 2000, 10**5), (6000, 4000, 10**6)]:
-        isolated(inputs.save_ratings, shape, Path(FOLDER.name, "ratings.csv"))
-        run = ["run", "your_own_data", "-p", "ratings", "ratings.csv", "-o", f"{shape[2]}.html"]
-        seconds[f"`your_own_data` on {shape[2]:,} synthetic ratings"] = wall(COMMAND, *run)
-    return {"book": pd.DataFrame(seconds.items(), columns=["Work", "Seconds"])}
+    seconds = wall(COMMAND, "build", "--strict", "--out", "book")
+    return {"book": [{"Work": "The whole book", "Seconds": seconds}]}
+
+
+def own(options):
+    rows = []
+    for number, (name, source) in enumerate(OWN.items()):
+        file = Path(FOLDER.name, f"{number}.csv")
+        sizes = isolated(inputs.save_ratings, source, file)
+        run = ["run", "your_own_data", "-p", "ratings", file, "-o", file.with_suffix(".html")]
+        rows.append({"File": name, **sizes, "Seconds": wall(COMMAND, *run)})
+    return {"own": rows}
 
 
 def every_call(options):
@@ -138,7 +149,8 @@ def write(path, table):
 
 
 def main():
-    parts = {"peers": peers, "large": large, "waits": waits, "book": book, "calls": every_call}
+    parts = {part.__name__: part for part in (peers, large, waits, book, own)}
+    parts["calls"] = every_call
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--peers", metavar="PYTHON", help="a Python that has requirements.txt")
