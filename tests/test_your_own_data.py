@@ -13,6 +13,7 @@ from conftest import code_cells
 from markdown_it import MarkdownIt
 from test_files import real
 
+import roughlib as rl
 from roughlib.book import chapter, contents, results, side_files
 from roughlib.paths import ROOT
 
@@ -36,18 +37,18 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(chapter, "display", display)
     monkeypatch.setattr(side_files, "display", display)
 
-    def run(table=None, **settings):
+    def run(table=None, limits=None, **settings):
         if table is not None:
             table.to_csv("mine.csv", index=False)
             settings["ratings"] = "mine.csv"
-        names = {}
+        names, lowered = {}, {name: (size, name) for name, size in (limits or {}).items()}
         shown.clear()
         tables.clear()
         for cell in code_cells(contents.read(contents.locate("your_own_data"))):
             if (code := "".join(cell["source"])) == "chapter.check()":
                 names |= {"folds": 2} | settings
             elif "%pip" not in code:  # which only Colab runs
-                exec(code, names)
+                exec(code.replace("\nmost = ", f"\nLIMITS |= {lowered}\nmost = "), names)
         return "\n\n".join(shown), tables
 
     return run
@@ -78,6 +79,87 @@ def test_counts_are_judged_as_clicks_by_their_lists_alone(run):
     assert 1 > precision.max() > 1.5 * precision["Random"]
     lists = pd.read_csv("lists.csv")
     assert (lists["title"] == lists["item"]).all()
+
+
+def fashions(users=150):
+    """Dated clicks, on items that go in and out of fashion."""
+    rng, day = np.random.default_rng(0), np.arange(2000) // 20
+    table = {"user": rng.integers(users, size=2000), "item": day // 2 + rng.integers(20, size=2000)}
+    dated = pd.DataFrame(table).assign(date=pd.Timestamp("2024") + pd.to_timedelta(day, "D"))
+    return dated.drop_duplicates(["user", "item"])
+
+
+def test_dated_clicks_are_tested_by_time_and_the_winner_there_makes_the_lists(run):
+    clicks = fashions()
+    said, tables = run(clicks, length=3)
+    data = rl.Dataset(clicks)
+    split = rl.time_split(data)
+    assert f"Of the {split.held_out} later ratings, {split.held_out - split.new_user} are" in said
+    lists, (best,) = tables["lists"], tables["written"].index
+    assert best == lists["Precision"].idxmax()
+    assert best in ("Popular lately", "KernelCF with trend")
+    gaps = (lists["Precision"] - lists["Precision"][best]).drop(best)
+    np.testing.assert_allclose(lists[f"Minus {best}"].drop(best), gaps, atol=2e-6)
+    saved = pd.read_excel("recommendations.xlsx", engine="calamine")
+    assert saved["item"].min() > 35  # what was in fashion last, and not before the test
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda t: t.assign(user=t["user"] % 20), "Too few users return with a later hit (20)"),
+        (lambda t: t.assign(date=t["date"].mask(t.index == 0)), "some ratings have none"),
+        (lambda t: t.assign(date=t["date"].clip(upper="2024-01-09")), "the same, latest date"),
+        (lambda t: t.assign(date=t["date"].clip(upper="2024-03-01")), "The test is by time"),
+    ],
+)
+def test_it_says_when_the_dates_allow_no_test_by_time(run, change, words):
+    said, tables = run(change(fashions()).drop_duplicates(["user", "item"]), length=1)
+    assert words in said
+    assert ("Popular lately" in tables["lists"].index) == ("by time" in words)
+
+
+def test_large_data_are_cut_down_in_the_open_and_everyone_still_gets_a_list(run):
+    clicks = fashions().astype({"user": str}).assign(user=lambda t: "u" + t["user"])
+    limits = {"ratings": 1500, "users": 120, "items": 60, "neighbours": 100}
+    said, _ = run(clicks, limits, length=2)
+    for words in ("takes a sample", "60 most rated", "Only the 120", "items: UserKNN", "lighter"):
+        assert words in said
+    saved = pd.read_excel("recommendations.xlsx", engine="openpyxl")
+    assert saved["user"].value_counts().tolist() == [2] * 150
+    assert saved.merge(clicks).empty
+    said, tables = run(clicks, limits, length=2, quick=False)
+    assert "UserKNN" in tables["lists"].index
+    assert not any(words in said for words in ("takes a sample", "most rated", "lighter"))
+
+
+def test_each_cold_gap_is_the_difference_of_two_scores(run):
+    items = str(ROOT / "data/sample/items.csv")
+    table = run(SAMPLE[:150], items=items, folds=3, length=2)[1]["new-items"]
+    gaps = table["Precision"] - table["Precision"].max()
+    np.testing.assert_allclose(table.iloc[1:, 1], gaps[1:], atol=2e-6)
+
+
+@pytest.mark.parametrize("odd", ["a\x1bb", "a_x0041_b"])
+def test_an_id_that_a_workbook_would_change_is_refused_and_a_csv_keeps_it(run, odd):
+    rated = pd.DataFrame({"user": ["a", "b", "c"], "item": ["x", "y", odd]})
+    with pytest.raises(ValueError, match=r"Choose a \.csv"):
+        run(rated)
+    run(rated, output="lists.csv")
+    assert odd in set(pd.read_csv("lists.csv")["item"])
+
+
+def test_a_title_of_that_kind_is_written_as_it_is(run):
+    titles = ["a\x1bb", "a_x0041_b & c", "d"]
+    pd.DataFrame({"item": list("xyz"), "title": titles}).to_csv("i.csv", index=False)
+    run(pd.DataFrame({"user": list("abc"), "item": list("xyz")}), items="i.csv")
+    assert set(pd.read_excel("recommendations.xlsx", engine="calamine")["title"]) == set(titles)
+
+
+def test_users_who_have_rated_everything_get_an_empty_workbook(run):
+    run(pd.DataFrame({"user": [1, 1, 2, 2], "item": [1, 2, 1, 2], "rating": [1, 5, 4, 2]}))
+    saved = pd.read_excel("recommendations.xlsx", engine="openpyxl")
+    assert saved.shape == (0, 4)
 
 
 def test_the_size_of_the_scale_changes_no_list(run):
@@ -129,7 +211,7 @@ def test_a_second_run_keeps_the_first_ones_lists_and_names_its_own(run):
         ({"ratings": "kept.csv", "output": "kept.csv"}, "one of the inputs"),
         ({"items": "kept.csv"}, "needs your ratings"),
         ({"options": 'users="kept.csv"'}, "options must look like"),
-        ({"output": "kept.csv"}, "something other than recommendations"),
+        ({"output": "kept.csv"}, "left alone"),
         ({"output": "nowhere/lists.csv"}, "Cannot write"),
         ({"threshold": "6"}, "threshold must be a rating from 1 to 5"),
         ({"threshold": "high"}, "threshold must be a rating from 1 to 5"),
@@ -137,6 +219,6 @@ def test_a_second_run_keeps_the_first_ones_lists_and_names_its_own(run):
 )
 def test_a_bad_setting_is_refused_and_no_file_is_harmed(run, settings, message):
     Path("kept.csv").write_text(text := "1,1,4\n2,2,5\n")
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, OSError), match=message):
         run(**settings)
     assert Path("kept.csv").read_text() == text

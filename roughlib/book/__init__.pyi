@@ -6,6 +6,7 @@ from .gains import gains_table as gains_table
 from .latex import to_latex as to_latex
 from .rerun import run as run
 from .results import table_of as table_of
+from .side_files import check_replaceable as check_replaceable
 from .side_files import side_file as side_file
 from .specification import specification_curve as specification_curve
 from .studies import stored as stored

@@ -8,6 +8,7 @@ changes:
   output: lists.csv
   folds: 3
   length: 1
+  quick: false
 files:  # put into the folder in which the chapter runs
   few.csv: "a,1,5\na,2,1\na,3,4\nb,1,4\nb,2,2\nb,4,5\nc,2,3\nc,3,5\nc,5,1\n"
   more.csv: "a,1,5\na,2,1\na,3,4\nb,1,4\nb,2,2\nb,4,5\nc,2,3\nc,3,5\nc,5,1\nd,1,2\nd,5,4\n"
