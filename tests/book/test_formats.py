@@ -13,6 +13,7 @@ from roughlib.book import contents, parameters, results, table_of
 from roughlib.paths import ROOT
 
 FOLDERS = {number: ROOT / f"tests/format_{number}" for number in (1, 2, 3)}
+REMOVED = {"nrstu_rules": ["other-readings"]}  # the changelog says what to use in its place
 AS_READ = {n: json.loads((folder / "as_read.json").read_bytes()) for n, folder in FOLDERS.items()}
 
 
@@ -41,7 +42,8 @@ def test_shared_values_still_reach_every_chapter_that_had_them(file):
 @pytest.mark.parametrize("chapter", AS_READ[1]["results"])
 def test_a_chapter_still_has_its_results_names(chapter):
     today = results.tables(contents.read(contents.locate(chapter)))
-    assert [name for name in AS_READ[1]["results"][chapter] if name not in today] == []
+    gone = [name for name in AS_READ[1]["results"][chapter] if name not in today]
+    assert gone == REMOVED.get(chapter, [])
 
 
 @pytest.mark.parametrize("file", ["format_1/toy_covering", "format_1/your_own_data"])
