@@ -20,11 +20,13 @@ OUTSIDE = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
 
 
 def call(*command, cwd=None, **variables):
-    return subprocess.check_output(command, cwd=cwd, env=OUTSIDE | variables, text=True)
+    done = subprocess.run(command, cwd=cwd, env=OUTSIDE | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def files(folder):
-    found = [path for path in folder.rglob("*") if "__pycache__" not in path.parts]
+    found = [path for path in folder.rglob("*") if path.suffix != ".pyc"]
     return {path.relative_to(folder): path.read_bytes() for path in found if path.is_file()}
 
 
