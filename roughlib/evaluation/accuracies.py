@@ -192,7 +192,7 @@ def _count_grid(model: Any, fold: Fold, answers: list, supports: list, betas: li
     for support in supports:
         signs = [model.confidences(sign, support) for sign in (True, False)]
         rules += [[np.sum(each >= beta - TOLERANCE) for each in signs] for beta in betas]
-    counts = np.zeros((len(rules), 1 + len(answers), len(users)), int)
+    counts = np.zeros((len(rules), 1 + len(answers), len(users)), np.int32)
     for block in blocks(len(users), fold.data.shape[1], 2**22):
         cells = [answer[block].nonzero() for answer in answers]
         strengths = model.strengths(users.iloc[block], items, supports)

@@ -72,6 +72,7 @@ def approximations_step(data: dict, n: Sets, R: Sets, state: dict) -> Element:
             f"Granules reach {years:g} years either way.",
             f"Lower approximation (the granule likes only Y): {commas(sorted(surely))}.",
             f"Upper (it likes some of Y): {commas(sorted(possibly))}.",
+            "Users in both are positive, those in one are boundary, and the rest negative.",
         ),
     )
 
