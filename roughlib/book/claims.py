@@ -1,6 +1,7 @@
 """The claims of `data/claims`, whose README explains the fields, and their verdicts."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -73,6 +74,7 @@ def judge(
     """Our result in words, and its verdict. Numbers are checked against the claim's tolerance."""
     if not isinstance(ours, str):
         ours, checks = _compare(claim, ours)
+    ours = re.sub(r"\bnan\b%?", "undefined", ours)  # as when no rule passes the thresholds
     changed = [
         f"{name} {settings[name]}, not {value}"
         for name, value in claim.get("when", {}).items()

@@ -26,6 +26,10 @@ def test_numbers_are_judged_by_their_tolerance(mae, rmse, l, verdict):
     assert judge(NUMBERS, {"MAE": mae, "RMSE": rmse}, [], {"l": l})["verdict"] == verdict
 
 
+def test_a_result_of_nothing_is_called_undefined():
+    assert judge(WORDS, f"{float('nan'):.1%} of them", [False], {})["ours"] == "undefined of them"
+
+
 def test_words_are_judged_by_their_checks():
     assert judge(WORDS, "mostly", [True, False], {})["verdict"] == "partly"
     assert judge(WORDS | {"checkable": False}, "ours", [], {})["verdict"] == "not checkable"
