@@ -8,7 +8,7 @@
 #   unchecked: [results that no rerun repeats, such as timings] (optional)
 standing-others:
   chapter: standing
-  parameters: {sets: [time, small, jester], run: [core, controls, fm, als]}
+  parameters: {sets: [small, jester], run: [core, controls, fm, als]}
   tolerance: 0.002
 standing-100k:
   chapter: standing
@@ -18,6 +18,16 @@ standing-1m:
   chapter: standing
   parameters: {sets: [1m], sample: 2000, run: [core, controls, fm, als]}
   tolerance: 0.002
+standing-tweets:
+  chapter: standing
+  parameters: {sets: [tweets], run: [core, controls, fm, als]}
+  tolerance: 0.002
+standing-time:
+  chapter: standing
+  parameters: {sets: [time], run: [core, controls, fm, als]}
+  tolerance: 0.002
+standing-tenth: {chapter: standing, parameters: {sets: [tweets, time], run: [kernel], latest: 0.1}, tolerance: 0.002}
+standing-two-fifths: {chapter: standing, parameters: {sets: [tweets, time], run: [kernel], latest: 0.4}, tolerance: 0.002}
 kernel-large: {chapter: kernel_cf, parameters: {study: large, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
 kernel-times: {chapter: kernel_cf, parameters: {study: times, users: 50, known: [1], discounts: [1], neighbours: 1}, tolerance: 0.003, unchecked: [times]}
 cbcf-readings: {chapter: cbcf_readings, parameters: {leave_one_out: true, jester: true}}
