@@ -21,6 +21,7 @@ from traitlets.config import Config
 from roughlib.book import contents, origin, parameters, results
 from roughlib.book.colab import with_install_cell
 from roughlib.book.contents import Notebook
+from roughlib.book.page import CACHED
 from roughlib.paths import BOOK_VARIABLE, ROOT, replacing
 
 # Run after a chapter's last cell, and then dropped. Without the freeze, a kernel spends its last
@@ -214,3 +215,7 @@ def _mark(notebook: nbformat.NotebookNode) -> None:
             for output in outputs:
                 if results.KEY in output.get("metadata", {}):
                     output.metadata[results.KEY]["stored"] = True
+    for cell in notebook.cells:  # JupyterLab shows no metadata, so it is said in words too
+        if any(results.record(output).get("stored") for output in cell.get("outputs", [])):
+            said, note = {"text/markdown": CACHED}, {results.KEY: {"kind": "caption"}}
+            cell.outputs.append(nbformat.v4.new_output("display_data", said, metadata=note))

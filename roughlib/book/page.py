@@ -29,7 +29,7 @@ from roughlib.paths import PACKAGE
 MATHJAX_SETTINGS = "MathJax = {startup: {elements: ['.math']}, options: {enableMenu: false}};"
 CODE = '<details class="code"><summary>Show the code</summary>'
 CACHED = (
-    '<span class="stored">Uses a [cached experiment](/chapters/provenance.md#cached-experiments), '
+    '<span class="stored">Uses a [cached experiment](provenance.md#cached-experiments), '
     "which was not rerun and ignores the parameters.</span>"
 )
 Output = dict[str, Any]
@@ -86,7 +86,7 @@ def parts(notebook: Notebook, result: Callable[[Output], str]) -> Iterator[Cell 
 
 def _markdown(output: Output, result: Callable[[Output], str]) -> str:
     note = results.record(output)
-    if note["kind"] == "caption":  # the figure has it already
+    if note["kind"] == "caption":  # for notebooks alone: a page has it already
         return ""
     if "csv" in note:
         return result(output)

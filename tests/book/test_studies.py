@@ -49,6 +49,7 @@ def test_studies_are_stored_whole_resumed_checked_and_read(tmp_path):
     notebook = contents.read(tmp_path / "out.ipynb")
     notes = map(results.record, results.outputs(notebook))
     assert [note["name"] for note in notes if note.get("stored")] == ["answer", "other"]
+    assert "not rerun" in results.content(notebook["cells"][-1]["outputs"][-1])
     assert results.table_of(tmp_path / "out.ipynb", "other")["value"].tolist() == [333, 333]
     book("run", "small", "-p", "factor", "5", "-o", "out.ipynb")
     with pytest.raises(ValueError, match=r"ignores this run's factor.*'values', 'bars', 'times'"):
