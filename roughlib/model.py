@@ -169,9 +169,11 @@ def predict_all(model: Any, data: Dataset, rows: np.ndarray) -> np.ndarray:
 def predictions_of(model: Any, pairs: pd.DataFrame) -> np.ndarray:
     """What anyone's `predict` gives for these pairs, checked. It never sees their ratings."""
     pairs = pairs[["user", "item"]].reset_index(drop=True)
-    predictions = model.predict(pairs.copy())  # it may sort them in place
+    predictions = model.predict(given := pairs.copy())
     if isinstance(predictions, pd.Series | pd.DataFrame):
         predictions = predictions.iloc[_order_of_pairs(model, predictions.index, pairs)]
+    elif not given.index.is_monotonic_increasing:
+        raise ValueError(f"{type(model).__name__}.predict sorted its pairs. Keep their order.")
     predictions = np.array(predictions, float)
     if predictions.shape not in [(len(pairs),), (len(pairs), 1)] or np.isinf(predictions).any():
         raise ValueError(
@@ -183,6 +185,8 @@ def predictions_of(model: Any, pairs: pd.DataFrame) -> np.ndarray:
 
 def order_of(labels: pd.Index, asked: pd.Index) -> np.ndarray | slice:
     """How to put labelled answers in the order `asked`. Other labels say nothing of the order."""
+    if labels.dtype != asked.dtype:  # ids may come back as text
+        labels, asked = labels.astype(str), asked.astype(str)
     if len(labels) == len(asked) and asked.isin(labels).all():
         return labels.get_indexer(asked)
     return slice(None)

@@ -77,6 +77,35 @@ def test_the_default_of_a_subclass_stays_too():
     assert rl.Tuned(Third()).fit(uneven(0)).model_.reduct == 3
 
 
+def test_what_a_subclass_derives_from_its_own_setting_follows_it():
+    class Shrunk(rl.UBCF):
+        def __init__(self, shrink=1, **rest):
+            super().__init__(significance=2 * shrink, **rest)
+            self.shrink = shrink
+
+    chosen = rl.Tuned(Shrunk(k=7), shrink=[5]).fit(uneven(0)).model_
+    assert (chosen.significance, chosen.k) == (10, 7)
+
+
+def test_inner_models_that_are_tried_keep_their_own_settings():
+    tuned = rl.Tuned(rl.Votes(rl.UBCF()), also={"model": [rl.UBCF(3), rl.CBCF(7)]}).fit(uneven(0))
+    assert tuned.model_.model.k == tuned.best_["model"].k
+
+
+def test_a_trend_is_searched_even_where_dates_are_coarse():
+    data = uneven(0)
+    coarse = data.replace(times=np.floor(3 * data.times / len(data.times)))
+    assert len(rl.Tuned(rl.Trending(rl.EASE())).fit(coarse).scores_) > 3
+
+
+def test_an_override_of_the_listed_rules_is_not_ignored():
+    class Fewer(rl.NRSTU):
+        rules_ = property(lambda self: super().rules_[:5])
+
+    with pytest.raises(TypeError, match="pass reading="):
+        Fewer().fit(uneven(0))
+
+
 def test_the_readmes_variant_is_not_its_rival(movielens):
     tuned, fits = spied(rl.CBCF(reduct=3))
     both = {"CBCF": rl.Tuned(rl.CBCF()), "Mine": tuned}
@@ -210,6 +239,37 @@ def test_a_table_of_scores_is_read_by_its_labels():
     assert ours.equals(plain)
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
+def test_pairs_that_were_sorted_in_place_are_refused():
+    class Sorting(rl.UserMean):
+        def predict(self, pairs):
+            pairs.sort_values("item", inplace=True)
+            return super().predict(pairs)
+
+    with pytest.raises(ValueError, match="sorted its pairs"):
+        rl.evaluate(Sorting(), uneven(0))
+
+
+def test_lists_whose_scores_contradict_their_order_are_refused():
+    class ById(rl.Baseline):
+        def recommend(self, user_ids, *, n=10):
+            return super().recommend(user_ids, n).sort_values(["user", "item"])
+
+    data = uneven(0)
+    for folds in (2, rl.cold_start_folds(data, folds=2)):
+        with pytest.raises(ValueError, match="rise and fall"):
+            rl.compare({"": ById()}, data, folds)
+
+
+def test_a_strength_of_true_or_false_is_obeyed():
+    class Flags(rl.NRSTU):
+        def strength(self, users, items):
+            return np.tile(items.index % 2 == 0, (len(users), 1))
+
+    fold = rl.cold_start_folds(literal_nrstu.dataset(0, 24, 16), folds=2)[0]
+    assert rl.evaluate_rules(Flags(), [fold])["recommended"].item() == 12 * 8
+
+
 def with_recommend(recommend):
     return type("Mine", (), {"fit": lambda self, data: None, "recommend": recommend})()
 
@@ -265,6 +325,7 @@ def test_sets_with_scores_are_not_taken_for_unranked():
         ((0, 1, 2), (0.8, 0.1, 0.1)),
         ((1, 2, 3), (0.6, 0.2, 0.2)),
         ((0, 1, 2, 3), (0.7, 0.1, 0.1, 0.1)),
+        ((0, 1, 2, 3, 4), (0.8, 0.05, 0.05, 0.05, 0.05)),
         ((-1, 0, 1), (0.34, 0.33, 0.33)),
         (("past", "validation", "test"), (0.34, 0.33, 0.33)),
     ],
@@ -273,7 +334,13 @@ def test_the_parts_of_one_split_are_refused_as_folds(names, shares):
     data = uneven(0)
     part = np.searchsorted(np.cumsum(shares), data.times / len(data.values))
     with pytest.raises(ValueError, match="as a mask"):
-        rl.evaluate(rl.UserMean(), data, folds=np.array(names)[part])
+        rl.evaluate(rl.UserMean(), data.replace(times=None), folds=np.array(names)[part])
+
+
+def test_periods_of_time_are_refused_as_folds_whatever_their_sizes():
+    data = uneven(0)
+    with pytest.raises(ValueError, match="as a mask"):
+        rl.evaluate(rl.UserMean(), data, folds=3 * data.times // len(data.times))
 
 
 def test_a_few_users_share_of_the_official_folds_is_still_folds(movielens):
@@ -304,6 +371,8 @@ def test_every_gap_is_the_difference_of_its_scores(seed):
     table = rl.compare(models, data, 3, n=3, threshold=5, seed=seed)
     assert_gaps_agree(table)
     assert_gaps_agree(rl.standings(table.rows.query("user > 9"), against=3))
+    with pytest.raises(ValueError, match="same folds and users"):
+        rl.standings(table.rows.query("user > 9 or model == 0"))
 
 
 @pytest.mark.parametrize("new", ["user", "item", "both"])
@@ -390,6 +459,12 @@ def test_the_baselines_lists_are_not_those_of_its_best_error(movielens):
     assert table["ndcg"].item() > 0.2
     assert [fit.measure_ for fit in fits] == ["mae", "ndcg"]
     assert table.rows.loc[0, ["settings", "list_settings"]].tolist() == [f.best_ for f in fits]
+
+
+def test_a_model_that_is_tuned_twice_over_still_searches_for_its_lists():
+    once = rl.Tuned(rl.Baseline())
+    table = rl.compare({"Once": once, "Twice": rl.Tuned(once)}, uneven(0), 2, n=3)
+    assert table.at["Twice", "ndcg_gap"] == (0, 0, 0)
 
 
 @pytest.mark.parametrize(("model", "measure"), [(rl.UserMean(), None), (rl.Baseline(), "mae")])

@@ -26,6 +26,8 @@ def standings(rows: pd.DataFrame, against: str | None = None, seed: int = 0) -> 
         raise ValueError("rows has no column model: use rl.compare(..., per_user=True).")
     own = dict(list(rows.groupby("model", sort=False)))
     against = rival_among(list(own), against)
+    if (rows.groupby(["fold", "user"], sort=False).size() != len(own)).any():
+        raise ValueError("Every model needs one row for each of the same folds and users.")
     lines = [_line(each, own[against], seed) for each in own.values()]
     table = Comparison(lines, pd.Index(list(own), name="model"))
     table.rows, table.against = rows, against
@@ -57,7 +59,8 @@ class Comparison(pd.DataFrame):
         """`rl.plot_gaps` of a measure: by default the MAE if all models have one, or else nDCG."""
         measures = [str(name).removesuffix("_gap") for name in self if str(name).endswith("_gap")]
         if measure is None:
-            measure = "ndcg" if "ndcg" in measures and self["mae"].isna().any() else "mae"
+            measure = "mae" if "mae" in self and self["mae"].notna().all() else "ndcg"
+            measure = measure if measure in measures else next(iter(measures), measure)
         checks.choice("measure", measure, measures)
         ax = plot_gaps(self[f"{measure}_gap"], ax, margin)
         name = {"precision": "Precision", "recall": "Recall", "ndcg": "nDCG"}.get(measure)

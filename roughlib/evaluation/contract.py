@@ -161,9 +161,21 @@ def fresh(model: Any, /, **settings: Any) -> Any:
 
     if not isinstance(model, Model):
         return _rebuilt(model, own)
+    own = _derived(model, own) | own
     for name in own.keys() & vars(model).keys():  # a subclass's constructor need not take them all
         setattr(model, name, own.pop(name))
     return model.set_params(**own)
+
+
+def _derived(model: Model, settings: dict[str, Any]) -> dict[str, Any]:
+    """What a subclass's constructor would change for these settings. The rest stays as it is."""
+    kind, names = type(model), inspect.signature(type(model)).parameters
+    now = {name: value for name, value in vars(model).items() if name in names}
+    changes = {name: value for name, value in settings.items() if name in now}
+    if kind is model._stock() or not changes:
+        return {}
+    before, after = vars(kind(**now)), vars(kind(**now | changes))
+    return {name: after[name] for name in before if repr(after[name]) != repr(before[name])}
 
 
 def _rebuilt(thing: Any, settings: dict[str, Any]) -> Any:

@@ -49,6 +49,9 @@ class Reference(Interval):
     def __format__(self, spec: str) -> str:
         return ""
 
+    def __repr__(self) -> str:
+        return repr(Interval(*self))
+
 
 def formatted(value: Any, spec: str) -> str:
     """A number with a true minus sign, and with no sign if it reads as zero."""
@@ -108,7 +111,7 @@ def holm(gaps: Mapping[Any, Interval], margin: float = 0) -> pd.DataFrame:
     p = _corrected(2 * ndtr(-abs(mean) / error))
     p_equal = _corrected(2 * ndtr((abs(mean) - margin) / error))
     verdict = np.select(
-        [p_equal < 0.05, p >= 0.05, mean > 0], ["equal", "unclear", "higher"], "lower"
+        [p_equal < 0.05, ~(p < 0.05), mean > 0], ["equal", "unclear", "higher"], "lower"
     )
     table = {"gap": list(gaps.values()), "p": p, "p_equal": p_equal, "verdict": verdict}
     return pd.DataFrame(table, pd.Index(list(gaps)))
@@ -118,7 +121,7 @@ def _corrected(p: np.ndarray) -> np.ndarray:
     """Holm: the smallest of m p-values is multiplied by m, the next by m - 1, and so on."""
     tests = np.count_nonzero(~np.isnan(p))
     order = np.argsort(p)[:tests]
-    corrected = np.ones(len(p))
+    corrected = p.copy()
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(tests, 0, -1))
     return corrected.clip(max=1)
 

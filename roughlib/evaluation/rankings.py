@@ -58,7 +58,7 @@ def top_rankings(model: Any, train: Dataset, users: pd.Index, n: int) -> Iterato
     rows = np.arange(len(users))  # the users whose lists are not yet settled
     if has_own_lists(model):
         # Anyone else's top n need not be the start of a longer list, so it stands unless tied.
-        lists = model.recommend(users, n)
+        lists = lists_of(model, train, users, n)
         ranking = _read(model, lists, train, users)
         if "score" not in lists or n >= items:
             yield ranking
@@ -82,7 +82,10 @@ def lists_of(model: Any, train: Dataset, users: Any, n: int, among: Any = None) 
     if not has(model, "recommend"):
         scores = partial(predict_all, model, train)
         return best_unrated(scores, train, users, n, among, unit(train), n_jobs=1)
-    return model.recommend(users, n) if among is None else model.recommend(users, n, among=among)
+    only = {} if among is None else {"among": among}
+    if takes_n(model):
+        return model.recommend(users, n=n, **only)
+    return model.recommend(users, n, **only)
 
 
 def _ask(model: Any, train: Dataset, users: pd.Index, rows: np.ndarray, n: int) -> Ranking:
@@ -121,7 +124,7 @@ def _table_of_lists(
 ) -> np.ndarray:
     """Scores that put the items in the order of `recommend`, which is asked for all of them."""
     if not takes_tables(model):
-        lists = model.recommend(users.index.tolist(), data.shape[1])
+        lists = lists_of(model, data, users.index.tolist(), data.shape[1])
     elif takes_n(model):
         lists = model.recommend(users, items, n=len(items))
     else:
@@ -165,7 +168,19 @@ def _read(model: Any, lists: Any, data: Dataset, users: pd.Index) -> Ranking:
         tied[1:] = np.isclose(score[1:], score[:-1], rtol=TOLERANCE, atol=0)
         if not has_own_lists(model):  # as the library sorted them
             tied |= _repeats((score / min(unit(data), 1)).round(DECIMALS))
+        elif _is_unsorted(score, row[order]):
+            raise ValueError(
+                f"{name} gave scores that both rise and fall along its lists. Sort them best "
+                "first or, to be judged in this order, leave out score."
+            )
     return _ranking(row[order], column[order], tied)
+
+
+def _is_unsorted(score: np.ndarray, row: np.ndarray) -> bool:
+    """Whether the scores contradict the lists' order. Ranks and distances rise all the way."""
+    steps = pd.Series(score).diff()[1:].to_numpy()[_repeats(row)[1:]]
+    residue = 1e-6 * abs(score[np.isfinite(score)]).max(initial=0)
+    return bool((steps > residue).any() and (steps < -residue).any())
 
 
 def _ranking(row: np.ndarray, column: np.ndarray, tied: np.ndarray) -> Ranking:
@@ -181,6 +196,8 @@ def _checked_table(model: Any, name: str, users: pd.DataFrame, items: pd.DataFra
     if isinstance(table, pd.DataFrame):  # by label, where its labels are the ids
         rows, columns = order_of(table.index, users.index), order_of(table.columns, items.index)
         table = table.iloc[rows, columns]
+    if name == "strength" and np.asarray(table).dtype == bool:
+        table = np.where(table, 1, NO_RULE)
     table = np.asarray(table, float)
     if table.shape != (len(users), len(items)):
         raise ValueError(

@@ -86,10 +86,10 @@ def time_split(data: Dataset, share: float = 0.2) -> TimeSplit:
     return TimeSplit(test, *(int(mask.sum()) for mask in (test, user, item, user | item)))
 
 
-def has_future(data: Dataset, share: float = 0.2) -> bool:
-    """Whether `time_split` has anything to hold out. Coarse dates may leave nothing."""
+def latest(data: Dataset) -> np.ndarray:
+    """The latest fifth as a mask or, where dates are too coarse for that, the last date."""
     times = times_of(data, "A split by time")
-    return int(np.count_nonzero(times < times.max())) > int((1 - share) * (len(times) - 1))
+    return (times > np.quantile(times, 0.8, method="lower")) | (times == times.max())
 
 
 def hide_all_but(data: Dataset, n: int, users: Ids = None, seed: int = 0) -> np.ndarray:
@@ -175,7 +175,7 @@ def splits_of(data: Dataset, folds: Any, seed: int = 0, users: Ids = None) -> di
     if labels.dtype == bool:
         return {True: _holding_out(data, labels, judged)}
     if np.ndim(folds) > 0:
-        _refuse_roles(labels)
+        _refuse_roles(labels, data.times)
     names = np.unique(labels[judged]).tolist()
     return {name: _holding_out(data, labels == name, judged) for name in names}
 
@@ -231,19 +231,28 @@ def _labels(data: Dataset, folds: Any, seed: int = 0) -> np.ndarray:
     return labels.astype(bool) if infer_dtype(labels) == "boolean" else labels
 
 
-def _refuse_roles(labels: np.ndarray) -> None:
+def _refuse_roles(labels: np.ndarray, times: np.ndarray | None) -> None:
     """Refuse labels that may mark one split, since as folds the test part would train too."""
     sizes = pd.Series(labels).value_counts()
     names = sizes.index.tolist()
     two_words = len(names) == 2 and isinstance(names[0], str)
-    # A split has few parts, while a few users' share of five true folds can be very uneven.
-    one_is_larger = len(names) < 5 and sizes.iloc[0] > 1.5 * sizes.iloc[1] + 1
-    if two_words or one_is_larger or any(ROLES.match(str(name).strip()) for name in names):
+    named_parts = any(ROLES.match(str(name).strip()) for name in names)
+    # A split has few parts, while a few users' share of five true folds can be quite uneven.
+    one_is_larger = sizes.iloc[0] > (1.5 if len(names) < 5 else 4) * sizes.iloc[1] + 1
+    if two_words or named_parts or one_is_larger or _are_periods(labels, times):
         raise ValueError(
             f"The labels {names[:5]} look like the parts of one split, and not like folds, each of "
-            "which is held out in turn. Give the test ratings as a mask, such as "
-            f"folds=(labels == {names[-1]!r}). If they are folds, run each by its own mask."
+            "which is held out in turn. Give the test ratings as a mask, as in folds=(labels == "
+            "...), and drop any later part with data.select. If they are folds, run each so."
         )
+
+
+def _are_periods(labels: np.ndarray, times: np.ndarray | None) -> bool:
+    """Whether each label's ratings all come before the next one's."""
+    if times is None or not np.ptp(times) > 0:
+        return False
+    spans = pd.Series(times).groupby(labels).agg(["min", "max"]).sort_values(["min", "max"])
+    return spans.stack().is_monotonic_increasing
 
 
 def _shuffled_places(data: Dataset, seed: int) -> np.ndarray:

@@ -24,10 +24,9 @@ from roughlib.evaluation.rivals.trending import Trending
 from roughlib.evaluation.splits import (
     Split,
     check_reached,
-    has_future,
+    latest,
     one_split,
     rating_folds,
-    time_split,
 )
 from roughlib.model import Model, default_hit
 from roughlib.own_functions import remembering
@@ -56,7 +55,7 @@ class Tuned(Wrapper):
     model's default stays as you set it. The search takes the others in turn, `search_rounds` times.
     A number starts at its default (`likes` at 0.5), and moves along its grid while a step gains
     0.1%. Other settings try every value, as does the `k` of `UBCF` and `CBCF` for errors. At most
-    1,000 users judge. With none, or with nothing to search, the model stays as it is.
+    1,000 users judge. With nothing to search, or too few ratings, the model stays as it is.
 
     - `also`: more settings for the book's search, each with all the values to try. A function's own
       parameter is named as in `{"reduct__share": [0.8, 0.9]}`. One value holds a setting there.
@@ -127,7 +126,8 @@ class Tuned(Wrapper):
 
     def suits(self, goal: Goal) -> bool:
         """Whether a search for this goal would be the one that was made."""
-        return not self.best_ or self._aim(self.data_, goal).measure == self.measure_
+        is_open = self.best_ or (isinstance(self.model_, Tuned) and not self.model_.suits(goal))
+        return not is_open or self._aim(self.data_, goal).measure == self.measure_
 
     def report(self) -> dict[str, Any]:
         """What a comparison says of the search."""
@@ -138,7 +138,11 @@ class Tuned(Wrapper):
     def grids(self, data: Dataset) -> Grids:
         """The values that each setting may take on this data."""
         own = {name: list(values) for name, values in self._own_grids().items()}
-        return own if self.grid else grids(self.model, data) | own
+        if self.grid:
+            return own
+        # The settings of an inner model are not searched where other models may take its place.
+        book = grids(self.model, data)
+        return {name: book[name] for name in book if name.rpartition("__")[0] not in own} | own
 
     def get_params(self, deep: bool = True) -> Settings:
         return super().get_params(deep) | self.grid
@@ -258,21 +262,22 @@ class Tuned(Wrapper):
             return cold_start_folds(data, goal.new, FOLDS, self.seed, labels=goal.labels)[0]
         if not self.grid and len(data.values) < FOLDS:
             return None
-        if not self.grid and self._rule() is time_split and not has_future(data):
-            return None
         rule = self._rule()
         mask = rule(data) if rule else rating_folds(data, FOLDS, self.seed) == 0
+        if not self.grid and np.all(mask):  # all the ratings have one date
+            return None
         split = one_split(data, mask)
         if self.grid:
             return split
-        # A user with no training rating says little about the settings.
-        known = np.intersect1d(data.rows[split.judged], data.rows[~split.judged])
-        panel = np.random.default_rng(self.seed).permutation(known)[:PANEL]
-        return one_split(data, mask, data.users.index[panel]) if len(panel) else None
+        # A user with no training rating says less about the settings, so judges only if none has.
+        users = np.unique(data.rows[split.judged])
+        known = np.intersect1d(users, data.rows[~split.judged])
+        panel = np.random.default_rng(self.seed).permutation(known if len(known) else users)
+        return one_split(data, mask, data.users.index[panel[:PANEL]])
 
     def _rule(self) -> Callable[[Dataset], Any] | None:
         """What gives the trials' test mask, unless it is drawn. Only the future shows a trend."""
-        return self.split or (time_split if isinstance(self.model, Trending) else None)
+        return self.split or (latest if isinstance(self.model, Trending) else None)
 
     def __repr__(self) -> str:
         usual = vars(Tuned(None))

@@ -57,6 +57,8 @@ class _Miner(Model):
         checks.flag("subsets", self.subsets)
         if self.reading == "rate" and self.mapping == "rated":
             raise ValueError('reading="rate" needs mapping="like", or every confidence is 1.')
+        if not self._is_stock("rules_"):
+            raise TypeError("rules_ only lists the rules. To change them, pass reading=.")
 
     def _learn(self, data: Dataset) -> None:
         if data.users.empty and data.items.empty:

@@ -16,7 +16,8 @@ from scipy.special import ndtr
 
 from roughlib import checks
 from roughlib.data.dataset import Dataset
-from roughlib.evaluation.contract import Wrapper, fitted, require
+from roughlib.evaluation.contract import Wrapper, answering, fitted, require
+from roughlib.evaluation.rankings import lists_of
 from roughlib.evaluation.rivals.weights import Cosines, links, pruned, strongest
 from roughlib.matrices import divided, marks, product, with_values
 from roughlib.model import Model, best_unrated, default_hit, predictions_of
@@ -291,7 +292,7 @@ class Hybrid(Wrapper):
     def recommend(self, user_ids: Iterable[Any], n: int = 10, among: Ids = None) -> pd.DataFrame:
         """Each user's `n` best unrated items, of those `among` if given: user, item, score."""
         checks.whole("n", n)
-        table = self.lists_.recommend(user_ids, max(n, SHORTLIST), among=among)
+        table = lists_of(self.lists_, self.data_, user_ids, max(n, SHORTLIST), among)
         predictions = predictions_of(self.ratings_, table)
         chance = pd.Series(ndtr((predictions - self.threshold_) / self.deviation_), table.index)
         by_user = chance.groupby(table["user"])
@@ -334,7 +335,7 @@ class Votes(ListModel):
 
     def _learn(self, data: Dataset) -> None:
         super()._learn(data)
-        self.model_ = fitted(self.model, data)
+        self.model_ = answering(fitted(self.model, data))
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         weights = self.model_.neighbour_matrix(self.data_.users.index[rows])
