@@ -58,7 +58,7 @@ class Tuned(Wrapper):
     1,000 users judge. With nothing to search, or too few ratings, the model stays as it is.
 
     - `also`: more settings for the book's search, each with all the values to try. A function's own
-      parameter is named as in `{"reduct__share": [0.8, 0.9]}`. One value holds a setting there.
+      parameter is named as in `{"reduct__share": [0.8, 0.9]}`. `{"reduct": [4]}` holds a default.
     - `measure`: "mae", "rmse", "pooled_mae", "pooled_rmse", "precision", "recall", "ndcg" or, for
       cold start, "auc". The default is that of the evaluation that fits it: "mae" for its predicted
       ratings, and "ndcg" for lists, which are as long as the evaluation's, or 10.

@@ -160,10 +160,11 @@ def test_the_readme_repeats_the_released_findings():
     findings = text_of(ROOT / "README.md").split("## Findings")[1].split("\n\n")[1]
     fair, kernel = (contents.read(CHAPTERS[name]) for name in ("cbcf_fair_test", "kernel_cf"))
     tables = results.tables(fair)["errors"] + results.tables(kernel)["benchmarks"]
+    tables += results.tables(contents.read(CHAPTERS["standing"]))["future"]
     released = [float(number) for number in re.findall(r"0\.\d+", tables)]
     figures = set(re.findall(r"\d+\.\d+", findings))
     assert figures
-    assert figures <= {f"{number:.{places}f}" for number in released for places in (2, 3)}
+    assert figures <= {f"{number:.{places}f}" for number in released for places in (2, 3, 4)}
     rules = results.tables(contents.read(CHAPTERS["nrstu_rules"]))["headline"]
     scores = re.findall(r'(?:The rules|same users"),([\d.]+)', rules)
     assert re.findall(r"(\d+)% of", findings) == [f"{float(each):.0f}" for each in scores]
