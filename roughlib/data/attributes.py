@@ -43,11 +43,9 @@ def with_row(table: pd.DataFrame, id_: Any, given: Mapping[str, Any]) -> pd.Data
     if not given:
         return table
     row = conform(pd.DataFrame([given], [id_]).rename_axis("id"), table[list(given)])
-    order = np.arange(len(table))
-    order[table.index.get_loc(id_)] = len(table)
     table = table.copy()
     for name in given:  # joined first, so that the column takes a type that holds the new value
-        table[name] = pd.concat([table[name], row[name]]).array[order]
+        table[name] = pd.concat([table[name].drop([id_]), row[name]])
     return table
 
 
@@ -59,7 +57,7 @@ def conform(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     """
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"Give a DataFrame of attributes, not {type(table).__name__}.")
-    if not _conforms(table, like):
+    if table is not like and not _conforms(table, like):
         from roughlib.data.reader import kinds  # here, so that a model loads none of the reader
 
         table = kinds.recast(table, like)
@@ -71,13 +69,7 @@ def conform(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
 
 def _conforms(table: pd.DataFrame, like: pd.DataFrame) -> bool:
     """Whether the table has the same columns and types, finite numbers and known categories."""
-    if table is like:
-        return True
-    if not table.dtypes.equals(like.dtypes):
+    if not table.dtypes.equals(like.dtypes) or np.isinf(numbers(table)).any(axis=None):
         return False
-    for name, dtype in like.dtypes.items():
-        if dtype.kind == "f" and np.isinf(table[name].to_numpy()).any():
-            return False
-        if dtype.kind == "O" and not table[name].isin(like[name].unique()).all():
-            return False
-    return True
+    categories = [name for name, dtype in like.dtypes.items() if dtype.kind == "O"]
+    return all(table[name].isin(like[name].unique()).all() for name in categories)

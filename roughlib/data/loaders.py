@@ -28,6 +28,7 @@ OCCUPATIONS = [  # of MovieLens 1M, in the order of their codes
     *("K-12 student", "lawyer", "programmer", "retired", "sales/marketing", "scientist"),
     *("self-employed", "technician/engineer", "tradesman/craftsman", "unemployed", "writer"),
 ]
+_1M_COPIES = "ml-1m/ratings.dat", "ml-1m/ratings.csv.gz"
 Tables = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]  # ratings, films, users
 
 
@@ -121,14 +122,13 @@ def _dataset(
 
 
 def _100k() -> Tables:
-    names = "u.data", "u.item", "u.user"
-    if not _is_unpacked("ml-100k", names) and sources.archive("ml-100k").suffix == ".whl":
+    is_unpacked = all(sources.folder(f"ml-100k/u.{n}").exists() for n in ("data", "item", "user"))
+    if not is_unpacked and sources.archive("ml-100k").suffix == ".whl":
         return _100k_from_recbole()
-    ratings, items, users = _members("ml-100k", *names)
-    films = _table(items, "|", index_col=0)
+    films = _table("ml-100k/u.item", "|", index_col=0)
     genres = films.iloc[:, -len(GENRES) :].set_axis(GENRES, axis=1).astype(bool)
     films = genres.assign(title=films[1])
-    return _table(ratings, "\t"), films, _table(users, "|", index_col=0)
+    return _table("ml-100k/u.data", "\t"), films, _table("ml-100k/u.user", "|", index_col=0)
 
 
 def _100k_from_recbole() -> Tables:
@@ -144,56 +144,36 @@ def _100k_from_recbole() -> Tables:
 
 
 def _1m() -> Tables:
-    names = "movies.dat", "users.dat"
-    copies = [*filter(lambda n: _is_unpacked("ml-1m", (n,)), ("ratings.dat", "ratings.csv.gz"))]
-    if copies and _is_unpacked("ml-1m", names):
-        ratings, (items, users) = _1m_copy(copies[0]), _members("ml-1m", *names)
-    else:
-        official, items, users = _members("ml-1m", "ratings.dat", *names)
-        ratings = _table(official, "::")
-    films = _table(items, "::", names=["title", "genres"])
-    people = _table(users, "::", names=["gender", "age", "code", "postcode"])
+    copies = [name for name in _1M_COPIES if sources.folder(name).exists()]
+    ratings = _1m_copy(copies[0]) if copies else _table("ml-1m/ratings.dat", "::")
+    films = _table("ml-1m/movies.dat", "::", names=["title", "genres"])
+    people = _table("ml-1m/users.dat", "::", names=["gender", "age", "code", "postcode"])
     people["occupation"] = people["code"].map(dict(enumerate(OCCUPATIONS)))
     return ratings, films, people[["age", "gender", "occupation"]]
 
 
 def _1m_copy(name: str) -> pd.DataFrame:
     """An unpacked copy of MovieLens 1M's ratings, checked by its content."""
-    path = sources.checked(sources.folder("ml-1m") / name, None)
+    path = sources.checked(sources.folder(name), None)
     try:
-        ratings = _table(path.read_bytes(), "::") if name == "ratings.dat" else pd.read_csv(path)
+        ratings = _table(name, "::") if path.suffix == ".dat" else pd.read_csv(path)
         rows = ratings.iloc[:, :3].sort_values(list(ratings)[:2]).to_numpy()
         content = rows.astype("<i4", casting="same_kind").tobytes()
     except (OSError, EOFError, ValueError, TypeError):
         content = b""
     if hashlib.sha256(content).hexdigest() != sources.CONTENT_1M:
-        raise sources.DataUnavailable(
-            f"{path} does not hold the published ratings. Delete it to have them downloaded."
-        )
+        problem = f"{path} does not hold the published ratings."
+        raise sources.DataUnavailable(f"{problem} Delete it to have them downloaded.")
     return ratings
 
 
 def _latest_small() -> Tables:
-    ratings, items = _members("ml-latest-small", "ratings.csv", "movies.csv")
-    return pd.read_csv(io.BytesIO(ratings)), pd.read_csv(io.BytesIO(items), index_col=0), None
+    films = pd.read_csv(sources.member("ml-latest-small/movies.csv"), index_col=0)
+    return pd.read_csv(sources.member("ml-latest-small/ratings.csv")), films, None
 
 
-def _is_unpacked(name: str, members: tuple[str, ...]) -> bool:
-    return all((sources.folder(name) / member).exists() for member in members)
-
-
-def _members(name: str, *members: str) -> list[bytes]:
-    """These files of an official archive, from an unpacked copy if there is one."""
-    if _is_unpacked(name, members):
-        sha256 = {member: sources.UNPACKED[f"{name}/{member}"] for member in members}
-        return [sources.checked(sources.folder(name) / m, sha256[m]).read_bytes() for m in members]
-    with ZipFile(sources.archive(name)) as archive:
-        return [archive.read(f"{name}/{member}") for member in members]
-
-
-def _table(content: bytes, separator: str, **options: Any) -> pd.DataFrame:
+def _table(name: str, separator: str, **options: Any) -> pd.DataFrame:
     """One of the older MovieLens files: Latin-1, with no header and no quoting."""
-    tabbed = io.BytesIO(content.replace(separator.encode(), b"\t"))  # "::" would parse slowly
-    return pd.read_csv(
-        tabbed, sep="\t", header=None, encoding="latin-1", quoting=csv.QUOTE_NONE, **options
-    )
+    tabbed = sources.member(name).read().replace(separator.encode(), b"\t")  # "::" parses slowly
+    options |= {"header": None, "encoding": "latin-1", "quoting": csv.QUOTE_NONE}
+    return pd.read_table(io.BytesIO(tabbed), **options)

@@ -24,23 +24,25 @@ def read(
     """
     for kind in asked.values():
         checks.choice(f"A kind in {side}_columns", kind, _CHOICES)
+    table, index = _with_index(table, rated)
     asked = {names.look_up(name, table): kind for name, kind in asked.items()}
     key, ids = _id_column(table, rated, side, asked)
+    table = table.drop(columns=index if index != [key] else [])
     titled = [name for name in asked if asked[name] == "title"]
     if side == "item":
         titled += _titles(table, [name for name in table if name not in asked and name != key])
     settled = asked | dict.fromkeys(titled[:1], "title") | {key: "id"}
-    read_as = {"(index)": "id"} if key is None else {}
+    read_as, lists = {}, {}
     parts: dict[Any, Any] = {}
-    lists = {}
     for name, column in table.items():
         kind = settled.get(name, "")
         try:
             kind = kind or kinds.kind_of(column)
             if kind == "list":
-                lists[str(name)] = flags = kinds.flag_names(column, {*table, *parts})
-                parts |= kinds.as_flags(column, flags)
-                kind = f"list, as {len(flags)} flags"
+                flags = kinds.as_flags(column)
+                named = {w: f"{name}: {w}" if w in table or w in parts else w for w in flags}
+                parts |= {named[word]: flags[word] for word in flags}
+                lists[str(name)], kind = named, f"list, as {len(flags)} flags"
             elif kind in kinds.KINDS:
                 parts[name] = kinds.convert(column, kind)
         except Refusal as error:
@@ -49,10 +51,9 @@ def read(
             raise Refusal(error.problem, error.readings + offers) from None
         read_as[name] = kind.replace("ignore", "not used")
     found = pd.DataFrame(parts, ids)
-    found.attrs = {"id": str(key or side), "lists": json.dumps(lists)}  # text, as pandas copies it
+    found.attrs = {"id": str(key), "lists": json.dumps(lists)}  # text, as pandas copies it
     titles = cells.text(table[titled[0]]).set_axis(ids) if titled else pd.Series("", ids)
-    first = ~ids.duplicated()
-    return found[first], titles[first & (titles != "")], read_as
+    return found, titles[titles != ""], read_as
 
 
 def _titles(table: pd.DataFrame, free: list[Any]) -> list[Any]:
@@ -65,43 +66,32 @@ def _titles(table: pd.DataFrame, free: list[Any]) -> list[Any]:
     return names.find("sure_title", free) or names.find("title", named)
 
 
+def _with_index(table: pd.DataFrame, rated: pd.Index) -> tuple[pd.DataFrame, list[Any]]:
+    """The table with a DataFrame's index as its first column, if that may hold the ids."""
+    index, is_held = table.index, rated.isin(table.index)
+    only_counts = not index.name and index.equals(pd.RangeIndex(len(table)))
+    if "file" in table.attrs or not (is_held.all() if only_counts else is_held.any()):
+        return table, []
+    name = index.name if index.name and index.name not in table else "(index)"
+    return pd.concat([index.to_series(name=name), table], axis=1), [name]
+
+
 def _id_column(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple[Any, Any]:
-    """The id column, or None for a DataFrame's index, and each row's id."""
+    """The column best named as the id, or else the first, and each row's id."""
     free = [name for name in table if name not in asked and table[name].dtype != bool]
-    stated = [name for name in asked if asked[name] == "id"]
-    key, is_named = (stated[0], True) if stated else _likeliest(table, free, rated, side)
-    column = table.index.to_series(name="(index)") if key is None else table[key]
+    named = [n for n in asked if asked[n] == "id"] or names.id_columns(free, side, rated.name)
+    if not named and (not free or names.is_a(free[0], "number")):
+        raise Refusal(f"cannot tell which column holds the ids. Call it 'id' in {side}_columns.")
+    column, *others = (table[name] for name in named or free)
     codes, ids = cells.ids(column)
-    others = names.id_columns(free, side, rated.name) if is_named else free
-    rivals = [] if stated else [n for n in others if _is_rival(table[n], column, rated, is_named)]
-    if rivals or not rated.isin(ids).any():
-        ways = [{name: "id"} for name in free if rated.isin(table[name]).any()]
-        ways += [dict.fromkeys(rivals, "number")] if key is None and rivals else []
+    if not rated.isin(ids).any() or any(_is_rival(c, column, rated, bool(named)) for c in others):
+        holders = [name for name in free if rated.isin(table[name]).any()]
         wanted, held = listed(rated[:3].tolist()), listed(ids[:3].tolist())
         problem = f"cannot tell which column holds the ratings' ids, such as {wanted}."
-        offers = [{f"{side}_columns": {**asked, **way}} for way in ways]
+        offers = [{f"{side}_columns": {**asked, name: "id"}} for name in holders]
         raise Refusal(f"{problem} Column {column.name!r} has {held}.", offers)
-    if len(ids) < len(table):
-        rows = table.apply(cells.text).assign(_=codes)
-        differs = pd.Index(codes).duplicated() & ~rows.duplicated()
-        refuse(column, differs, "already has a row, with other values. Keep one row per id.")
-    return key, ids[codes]
-
-
-def _likeliest(
-    table: pd.DataFrame, free: list[Any], rated: pd.Index, side: str
-) -> tuple[Any, bool]:
-    """The column best named as the id, or else the index or first column, and if it is so named."""
-    index, is_frame = table.index, "file" not in table.attrs
-    own = [index.name] if is_frame and index.name and rated.isin(index).any() else []
-    if named := names.id_columns(own + free, side, rated.name):
-        return None if named[0] in own else named[0], True
-    only_counts = not index.name and index.equals(pd.RangeIndex(len(table)))
-    if is_frame and (not only_counts or not free or rated.isin(index).all()):
-        return None, False
-    if not free or names.is_a(free[0], "number"):
-        raise Refusal(f"cannot tell which column holds the ids. Call it 'id' in {side}_columns.")
-    return free[0], False
+    refuse(column, pd.Index(codes).duplicated(), "already has a row. Keep one row per id.")
+    return column.name, ids
 
 
 def _is_rival(other: pd.Series, column: pd.Series, rated: pd.Index, is_named: bool) -> bool:

@@ -20,6 +20,7 @@ _UNITS = r" [a-z]+|g|(/| out of )\d+| ?(?i:[%€]|min\w*\.?|kg|[cm]m|ml|[gmt]b|u
 AMOUNT = rf"[$€£¥]? ?[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?({_UNITS})?"
 _NO_IDS = {"", "-", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
 _FLOAT = re.compile(r"\d{1,15}\.0+|\d(\.\d+)?[eE]\+\d+")  # 7, as pandas and NumPy may save it
+_ROUNDED = re.compile(r"\d[.,]?\d*[eE]\+(0[89]|[1-9]\d+)")  # a long id, as in 9.78044E+12
 _NUMBER = r"[+-]?(?:[1-9]\d{{0,2}}(?:[{0} ']\d{{3}})+|\d+|(?=[{1}]\d))(?:[{1}]\d*)?(?:e[+-]?\d+)?"
 _UNIT = re.compile(r"([$€£¥]?) ?([-+.,' \d]*\d) ?((?:(?:/|out of) ?\d+ ?)?[a-z%€★]*?)s?")
 _DAYS = ["%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %m %y", "%m %d %y", "%y %m %d"]
@@ -49,11 +50,6 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
 
 
-def folded(markers: Iterable[Any]) -> set[str]:
-    """Markers such as 99 or "N/A" as folded words, to compare with cells."""
-    return {fold(clean(marker)) for marker in markers}
-
-
 def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Which of the column's distinct cells each row has, and those cells as text."""
     if column.dtype == object and "file" not in column.attrs and not all(map(is_hashable, column)):
@@ -68,10 +64,11 @@ def text(column: pd.Series) -> pd.Series:
     return pd.Series(np.array(words, object)[codes], column.index, object, column.name)
 
 
-def among(column: pd.Series, words: set[str]) -> np.ndarray:
-    """Which cells are one of these words, in any spelling."""
-    codes, found = distinct(column)
-    return np.array([fold(word) in words for word in found], bool)[codes]
+def among(column: pd.Series, wanted: Iterable[Any]) -> np.ndarray:
+    """Which cells are one of these words or markers, in any spelling."""
+    codes, words = distinct(column)
+    folded = {fold(clean(word)) for word in wanted}
+    return np.array([fold(word) in folded for word in words], bool)[codes]
 
 
 def truths(column: pd.Series) -> np.ndarray:
@@ -94,7 +91,7 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     words = [clean(id_) for id_ in found.tolist()]
     missing = np.array([word in _NO_IDS for word in words], bool)
     refuse(column, missing[codes], "is not an id. Fill it in, or delete all such rows.")
-    rounded = np.array(["+" in word and _is_rounded(word) for word in words], bool)
+    rounded = np.array(["+" in word and bool(_ROUNDED.fullmatch(word)) for word in words], bool)
     refuse(column, rounded[codes], "is an id that was rounded. Export the ids as text.")
     if "file" not in column.attrs:  # pandas makes floats of a column that once had a gap
         whole = found.dtype.kind == "f" and (found % 1 == 0).all()
@@ -107,12 +104,6 @@ def ids(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         words = [f"{float(word):.0f}" for word in words]
     same, found = pd.factorize(pd.Index([fold(w) if w.isdecimal() else w for w in words]))
     return same[codes], found
-
-
-def _is_rounded(id_: str) -> bool:
-    """Whether an id is a long number that has lost its last digits, as 9.78044E+12 has."""
-    parts = re.fullmatch(r"\d[.,]?(\d*)[eE]\+(\d+)", id_)
-    return parts is not None and int(parts[2]) > max(7, min(len(parts[1]), 14))
 
 
 def number(word: str, point: str = ".") -> float:

@@ -32,13 +32,7 @@ TOO_WIDE = f"Put quotes around any cell that holds the separator, or name separa
 _UNPACK: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (OSError, EOFError, RuntimeError, BadZipFile, zlib.error, lzma.LZMAError, CalamineError)
-_NOT_READ = {  # by how the file begins
-    "JSON": rb"""(\xef\xbb\xbf)?[\s\[]*\{\s*["']""",
-    "Parquet": rb"PAR1",
-    "Matrix Market": rb"%%MatrixMarket",
-    "Netflix": rb"\d+:\r?\n",
-    "tar, 7z, RAR and Zstandard": rb"(?s).{257}ustar[\0 ]|7z\xbc\xaf|Rar!|\(\xb5/\xfd",
-}
+_OTHER_LAYOUT = rb"""(\xef\xbb\xbf)?[\s\[]*\{\s*["']|%%MatrixMarket|\d+:\r?\n"""
 
 
 def grid(path: Path, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]]:
@@ -50,14 +44,13 @@ def grid(path: Path, table: str, form: Reading) -> tuple[pd.DataFrame, list[int]
     except _DAMAGE as error:
         advice = "Unpack it with another program, or save or fetch it again."
         raise Refusal(f"it cannot be unpacked ({error}). {advice}") from None
-    for kind, start in _NOT_READ.items():
-        if re.match(start, data):
-            raise Refusal(f"{kind} files are not read. {LAYOUTS}")
+    if re.match(_OTHER_LAYOUT, data):
+        raise Refusal(f"JSON, Matrix Market and Netflix files are not read. {LAYOUTS}")
     allowed = [form["encoding"]] if form["encoding"] else ["utf-8", "windows-1252"]
     text = UnicodeDammit(data or b"\n", user_encodings=allowed)
     data, encoding = str(text.unicode_markup).encode(), text.original_encoding
     if len(text.tried_encodings) > len(allowed) or b"\0" in data:  # no text holds a zero byte
-        advice = 'Name its encoding=, such as "utf-16-le" or "cp1251".'
+        advice = 'Name its encoding=, such as "utf-16-le". Parquet, tar and 7z are not read.'
         raise Refusal(f"it has zero bytes, or is not {' or '.join(allowed)} text. {advice}")
     del text  # which is as large as the file
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n\x1a`")
@@ -130,8 +123,6 @@ def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, li
     if b'"' in data or max(map(len, io.BytesIO(data)), default=0) > csv.field_size_limit():
         data, quotes = _settle_quotes(data, separator, table, quotes)
     widths = [len(row) for row in islice(_rows(data, separator, quotes), HEAD)]
-    if re.match(rb'".*\n"1"\s', data) and widths[0] < widths[1]:  # R's header skips the row numbers
-        data, widths[0] = f'""{separator}'.encode() + data, widths[1]
     width, is_long = max(widths, default=0), table == "ratings" and not form["wide"]
     _limit(width, MAX_COLUMNS, "columns")
     lines = data.count(b"\n") + 1  # a quoted cell may have several

@@ -73,7 +73,7 @@ def _has_names(row: list[str], named: set[str], may_hold_numbers: bool) -> bool:
 
 def _is_header(row: list[str], below: list[str], has_corner: bool, form: Reading) -> bool | None:
     """Whether a first row with no known names is a header, or None if it could be either."""
-    no_names = cells.GAPS | cells.YES | cells.NO | cells.folded(form["not_rated"])
+    no_names = cells.GAPS | cells.YES | cells.NO | {cells.fold(str(m)) for m in form["not_rated"]}
     if form["wide"] and not all(cells.is_number(w) or cells.fold(w) in no_names for w in row[1:]):
         return True
     has_number = any(map(cells.is_number, row))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -84,11 +84,7 @@ def _has_lists(words: pd.Series) -> bool:
 def convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:
     """A column's values as that kind. A category takes the spelling of a `known` level."""
     if kind == "category":
-        words = cells.text(column)
-        spelling = _spellings(words) | {cells.fold(cells.clean(k)): k for k in known} | {"": None}
-        return words.map({w: spelling[cells.fold(w)] for w in words.unique()}).infer_objects().array
-    if kind == "flag" and column.dtype == bool:
-        return column.to_numpy()
+        return _spelt(cells.text(column), known).infer_objects().array
     gap = cells.among(column, cells.GAPS)
     if kind == "flag":
         values = cells.truths(column)
@@ -103,11 +99,12 @@ def convert(column: pd.Series, kind: str, known: Iterable[Any] = ()) -> Any:
     return values.astype(int) if whole and column.dtype.kind != "f" else values
 
 
-def _spellings(words: pd.Series) -> dict[str, str]:
-    """The commonest spelling of each word, by its folded form."""
+def _spelt(words: pd.Series, known: Iterable[Any]) -> pd.Series:
+    """Each word in its `known` spelling, or else in its commonest. An empty one is a gap."""
     counts = Counter(words.tolist())
     commonest_last = sorted(counts, key=lambda word: (counts[word], -len(word), word))
-    return {cells.fold(word): word for word in commonest_last}
+    spelling = {cells.fold(cells.clean(word)): word for word in [*commonest_last, *known]}
+    return words.map({word: spelling[cells.fold(word)] for word in counts if word})
 
 
 def _entries(column: pd.Series) -> pd.Series:
@@ -120,25 +117,15 @@ def _entries(column: pd.Series) -> pd.Series:
     return found[~cells.among(found, cells.GAPS) & (found != "(no genres listed)")]
 
 
-def flag_names(column: pd.Series, taken: set[Any]) -> dict[str, str]:
-    """A name for each entry of a list column: the entry itself, unless that name is taken."""
+def as_flags(column: pd.Series, known: Collection[Any] = ()) -> dict[Any, np.ndarray]:
+    """A list column as a flag for each of its entries, or for each `known` one."""
     is_nested = cells.text(column).str.contains(r"""\{\s*["']|\[\s*[\[(]""")
     refuse(column, is_nested, "is JSON. Write its entries as Action|Comedy.")
-    words = sorted(set(_spellings(_entries(column)).values()))
-    if len(words) > MAX_FLAGS:
+    entries = _spelt(_entries(column), known)
+    rows = entries.groupby(entries).groups
+    if len(rows) > MAX_FLAGS and not known:
         raise Refusal(f"column {column.name!r} lists over {MAX_FLAGS} different entries.")
-    return {word: f"{column.name}: {word}" if word in taken else word for word in words}
-
-
-def as_flags(column: pd.Series, flagged: Mapping[Any, Any]) -> dict[Any, np.ndarray]:
-    """A list column as a flag for each entry in `flagged`, under the name that it maps to."""
-    found = _entries(column)
-    place = {cells.fold(str(word)): at for at, word in enumerate(flagged)}
-    codes, words = cells.distinct(found)
-    at = np.array([place.get(cells.fold(word), -1) for word in words], int)[codes]
-    has = np.zeros((len(flagged) + 1, len(column)), bool)  # the last row takes unknown entries
-    has[at, found.index] = True
-    return dict(zip(flagged.values(), has))
+    return {word: np.isin(np.arange(len(column)), rows.get(word, [])) for word in known or rows}
 
 
 def recast(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
@@ -155,7 +142,7 @@ def recast(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     flagged: dict[Any, np.ndarray] = {}
     for name, words in lists.items():
         if names.key(name) in given:
-            flagged |= as_flags(given[names.key(name)], words)
+            flagged |= zip(words.values(), as_flags(given[names.key(name)], words).values())
     parts = {}
     for name, known in like.items():
         column = table[name] if name in table else given.get(names.key(name))

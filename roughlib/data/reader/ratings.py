@@ -16,16 +16,16 @@ MAX_MAGNITUDE = 1e50  # products of squared ratings must stay finite, and above 
 def read(column: pd.Series, options: Any) -> tuple[np.ndarray, bool]:
     """The ratings, with NaN for those that are skipped, and whether they are counts."""
     found = values(column, options.not_rated)
+    are_counts = not options.scale and (options.counts or names.is_a(column.name, "count"))
+    if are_counts:
+        skip = skipping(options.not_rated, plain(np.unique(found[found < 0])))
+        refuse(column, found < 0, "is no count. Skip it, or name the scale= of ratings.", skip)
+        found[found == 0] = np.nan  # a count of 0 is no click
     if np.isnan(found).all():
-        raise Refusal("there are no ratings.")
-    if options.scale or not (options.counts or names.is_a(column.name, "count")):
+        raise Refusal("there are no ratings, or every count is 0.")
+    if not are_counts:
         _check_scale(column, found, options)
-        return found, False
-    skip = skipping(options.not_rated, plain(np.unique(found[found < 0])))
-    refuse(column, found < 0, "is no count. Skip it, or name the scale= of ratings.", skip)
-    if not (found > 0).any():
-        raise Refusal("every count is 0, so there are no clicks.")
-    return np.where(found > 0, found, np.nan), True  # a count of 0 is no click
+    return found, are_counts
 
 
 def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
@@ -35,18 +35,14 @@ def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
         found = cells.truths(column)
     bad = ~np.isfinite(found)
     if not_rated is not None:
-        markers = cells.folded(not_rated)
-        found[bad | np.isin(found, [cells.number(word) for word in markers])] = np.nan
-        bad[bad] = ~cells.among(column[bad], cells.GAPS | markers)
+        found[bad | np.isin(found, [cells.number(cells.clean(m)) for m in not_rated])] = np.nan
+        bad[bad] = ~cells.among(column[bad], [*cells.GAPS, *not_rated])
     words = cells.distinct(column[bad])[1]
-    problem = "is not a finite number."
     # Many words, or words with digits, are ratings: to skip them would be bad advice.
     is_worded = len(words) > 3 or bad.all() or re.search(r"\d(?!!)|[★☆⭐*]", "".join(words))
-    if bad[0] and not bad[3:].any() and cells.fold(words[0]) not in cells.GAPS and not bad.all():
-        refuse(column, bad, f"{problem} Correct it, or delete the row if it is a further header.")
-    if is_worded:
-        refuse(column, bad, f"{problem} Write every rating as a plain number.")
-    refuse(column, bad, f"{problem} Correct or skip it.", skipping(not_rated, words))
+    is_heading = bad[0] and not bad[3:].any() and cells.fold(words[0]) not in cells.GAPS
+    problem = "is not a finite number. Write a plain number, or delete a further header."
+    refuse(column, bad, problem, [] if is_worded or is_heading else skipping(not_rated, words))
     return found
 
 
@@ -92,9 +88,7 @@ def _markers(levels: np.ndarray) -> np.ndarray:
         below, above = magnitudes[at : at + 2]
         is_scale = at >= 3  # above four levels, a narrower gap tells, as that from 5 to 9
         if above > 5 * max(below, 2) or (is_scale and above >= 1.8 * max(below, 5)):
-            is_low = abs(levels) < above
-            is_odd = is_low if np.sum(~is_low) > 2 * np.sum(is_low) else ~is_low  # markers are few
-            return np.union1d(levels[is_odd], _markers(levels[~is_odd]))
+            return np.union1d(levels[abs(levels) >= above], _markers(levels[abs(levels) < above]))
     negative = levels[levels < 0]
     are_codes = levels[0] in (-1, -9) or (len(negative) <= 3 and levels[0] % 1 == 0)
     is_lopsided = levels[0] != -levels[-1] and np.sum(levels >= 0) > 2

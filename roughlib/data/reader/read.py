@@ -1,7 +1,6 @@
 """A researcher's own files, read into a Dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from roughlib.data.reader.refusals import Reading, Refusal, about, listed
 from roughlib.data.reader.wide import melt
 
 TABLES = ("ratings", "items", "users")
+FORMS = ("header", "separator", "decimal", "encoding", "sheet", "quotes")
 
 
 def read_dataset(
@@ -24,12 +24,6 @@ def read_dataset(
     *,
     wide: bool = False,
     ignore: Sequence[str] = (),
-    header: bool | Mapping[str, bool] | None = None,
-    separator: str | Mapping[str, str] | None = None,
-    decimal: str | Mapping[str, str] | None = None,
-    encoding: str | Mapping[str, str] | None = None,
-    sheet: str | Mapping[str, str] | None = None,
-    quotes: str | Mapping[str, str] | None = None,
     **options: Any,
 ) -> Dataset:
     """A `Dataset` from a file of ratings and, optionally, files of item and user attributes.
@@ -41,7 +35,7 @@ def read_dataset(
       `user="row"` numbers the users if no column names them.
     - `header`, `separator`, `decimal`, `encoding`, `sheet`, `quotes`: override what is detected,
       for every file or for some, as in `encoding={"items": "cp1251"}`.
-    - `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
+    - The other `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
 
     >>> data = rl.read_dataset(**rl.sample_files())
     >>> data.shape, data.users.columns.tolist()
@@ -49,11 +43,9 @@ def read_dataset(
     """
     checks.flag("wide", wide)
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    forms: Reading = {"header": header, "separator": separator, "decimal": decimal}
-    forms |= {"encoding": encoding, "sheet": sheet, "quotes": quotes}
-    known = ["wide", "ignore", *forms, *(option.name for option in fields(tables.Options))]
     for name in options:
-        checks.choice("An option", name, known)
+        checks.choice("An option", name, ["wide", "ignore", *FORMS, *vars(tables.Options())])
+    forms = {name: options.pop(name, None) for name in FORMS}
     settings = tables.Options(**options)
     # A row that has one of these names is a header.
     named = [getattr(settings, role) for role in tables.ROLES]

@@ -60,7 +60,7 @@ def _candidates(table: pd.DataFrame, free: list[Any], side: str) -> list[Any]:
     elif side == "item" and len(unexplained) == 1:
         found, rivals = unexplained, []
     else:
-        problem = f"no column's name says that it is the {side}."
+        problem = f"no column's name says that it is the {side}. Name it with {side}=."
         raise _unknown_layout(table, problem, [{side: name} for name in unexplained])
     return _namesakes(table, free, side, found[0]) + rivals + found
 
@@ -126,9 +126,7 @@ def _varies(column: pd.Series) -> bool:
 
 
 def _is_label(column: pd.Series) -> bool:
-    """Whether a column is named as a comment or a label, and its cells are unlike ratings."""
-    if names.is_a(column.name, "comment"):
-        return not cells.mostly(column, _NUMBERS)
+    """Whether a column is named as a label, and its cells are unlike ratings."""
     is_named = names.is_a(column.name, "label", *names.USERS, *names.ITEMS)
     return is_named and (not cells.mostly(column, _STARS) or column.is_unique)
 

@@ -169,12 +169,8 @@ def _merge(pairs: np.ndarray, values: np.ndarray, times: np.ndarray | None, rule
     If the rule cannot choose between two rows, the result has their positions.
     """
     rated = ~np.isnan(values)
-    ordered = pairs[rated]
-    ordered.sort()  # far leaner than hashing every pair
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if len(repeated) == 0:
-        return []
-    at = np.flatnonzero(rated & pd.Series(pairs).isin(repeated))
+    found, sizes = np.unique(pairs[rated], return_counts=True)  # far leaner than hashing every pair
+    at = np.flatnonzero(rated & pd.Series(pairs).isin(found[sizes > 1]))
     when = np.nan if times is None else times[at]
     rows = pd.DataFrame({"pair": pairs[at], "value": values[at], "time": when}, at)
     if rule in ("mean", "sum"):  # sorted, so that rounding does not depend on the order of the rows

@@ -22,14 +22,15 @@ def melt(wide: pd.DataFrame, options: Options, ignored: list[str]) -> tuple[pd.D
     labels = pd.Series(range(1, len(wide) + 1), wide.index)
     if key != "row":
         labels = cells.text(wide.pop(names.look_up(key, wide)))
+    are_answers = cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no")
+    markers = [*markers, 0] if are_answers else markers  # a no is no click
+    no_text = [*cells.GAPS, *markers, *(cells.YES | cells.NO if are_answers else ())]
     totals = _totals(wide, labels)
-    left_out = totals + (_text_columns(wide, markers) if has_header else [])
+    left_out = totals + [name for name in wide if has_header and _is_text(wide[name], no_text)]
     wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(left_out)]
     notes = [f"Left out as totals or text: {listed(left_out)}."] if left_out else []
     if wide.empty:
         raise Refusal("no column holds a rating. Write every rating as a plain number.")
-    if cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no"):
-        markers = [*markers, 0]  # a no is no click
     values, labels = wide.apply(ratings.values, not_rated=markers), labels[wide.index]
     if options.scale is None:
         _check(values, ignored, markers, options.counts)
@@ -71,14 +72,9 @@ def _user_column(wide: pd.DataFrame) -> Any:
     return key
 
 
-def _text_columns(wide: pd.DataFrame, markers: list[Any]) -> list[Any]:
-    """Those with words and no rating, as a survey's names, remarks and odd yes or no are."""
-    gaps = cells.GAPS | {str(marker).lower() for marker in markers}
-    bare = [name for name in wide if np.isnan(cells.numbers(wide[name])).all()]
-    worded = [name for name in bare if not cells.among(wide[name], gaps).all()]
-    answers = [n for n in worded if cells.among(wide[n], gaps | cells.YES | cells.NO).all()]
-    are_items = len(answers) > wide.shape[1] - len(bare)  # they outnumber the columns of numbers
-    return [name for name in worded if not (are_items and name in answers)]
+def _is_text(column: pd.Series, no_text: list[Any]) -> bool:
+    """Whether a column has words and no number, as a survey's names and remarks have."""
+    return bool(np.isnan(cells.numbers(column)).all() and not cells.among(column, no_text).all())
 
 
 def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any], counts: bool) -> None:
@@ -95,22 +91,19 @@ def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any], counts:
         is_odd |= lowest > 2 * max(5, highest.quantile(0.5, "lower"))
         others_top = max(5, highest.nlargest(2).min())  # of all but the highest column
         is_odd |= (lowest > others_top) & (highest > 2 * others_top)
-    for edge in (0, -1):
-        if _is_margin(values.T, edge):
-            where = "last" if edge else "first"
-            problem = f"the {where} row holds the others' means or sums. Delete it, or keep it."
-            raise Refusal(problem, [scale])
-        is_odd.iloc[edge] |= _is_margin(values, edge)
-    if odd := list(values.columns[is_odd]):
+    if _are_margins(values.T).any():
+        raise Refusal("the first or last row holds the others' means or sums. Delete it.", [scale])
+    if odd := list(values.columns[is_odd | _are_margins(values)]):
         problem = f"{listed(odd)} may hold something other than ratings of an item."
         raise Refusal(problem, [{"ignore": ignored + odd}, scale])
 
 
-def _is_margin(values: pd.DataFrame, edge: int) -> bool:
-    """Whether the column at this edge is the mean or the sum of the others."""
-    rows = np.clip(len(values) - 1, 3, 200)  # not the last, where a mean of means need not agree
-    table = values[:rows].to_numpy(float)
-    own, rest = table[:, edge], pd.DataFrame(np.delete(table, edge, axis=1))
-    margins = rest.mean(axis=1), rest.sum(axis=1)
-    is_telling = min(rest.shape) > 2 and len(np.unique(own)) > 1
-    return is_telling and any(np.allclose(own, margin, atol=0.051) for margin in margins)
+def _are_margins(values: pd.DataFrame) -> np.ndarray:
+    """Whether each column is at an edge, and is the mean or the sum of the others."""
+    top = values[: np.clip(len(values) - 1, 3, 200)]  # the last row may be a mean of means
+    found = np.zeros(top.shape[1], bool)
+    for edge in (0, -1) if len(top) > 2 and top.shape[1] > 3 else ():
+        own, rest = top.iloc[:, edge], top.drop(columns=top.columns[edge])
+        margins = rest.mean(axis=1), rest.sum(axis=1)
+        found[edge] = own.nunique() > 1 and any(np.allclose(own, m, atol=0.051) for m in margins)
+    return found
