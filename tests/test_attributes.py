@@ -85,6 +85,11 @@ def test_postcodes_and_near_unique_text_are_not_used_unasked():
         dataset({"friends": "list"}, **columns)
 
 
+def test_a_mean_called_note_and_a_count_of_installs_are_not_used_unasked():
+    users = dataset(Note=[3.5, 4.1], installs=[900, 50], age=[7, 8]).users
+    assert users.columns.tolist() == ["age"]
+
+
 def test_numbers_that_are_codes_are_categories():
     users = dataset(occupation=[3, 7], teamId=[4, 5], paid=[4, 5]).users
     assert attributes.numbers(users).columns.tolist() == ["paid"]

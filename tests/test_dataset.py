@@ -143,7 +143,6 @@ def test_bad_tables_are_refused(ratings, options, message):
         pd.DataFrame({"age": [30, 20], "userId": [2, 1]}),
         pd.DataFrame({"age": [30, 20], "id": [2.0, 1.0]}, index=[1, 2]),
         pd.DataFrame({"age": [30, 20]}, index=[2, 1]),
-        pd.DataFrame({"age": [30, 20, 20], "user": [2, 1, 1]}),
     ],
 )
 def test_the_id_may_be_a_column_or_the_index(users):

@@ -488,7 +488,9 @@ def test_an_id_is_not_doubted_without_cause():
     ranks = pd.DataFrame({"rank": [2, 3, 1]}, index=[1, 2, 3])
     with pytest.raises(rl.Refusal) as refusal:
         rl.Dataset(RATED, ranks)
-    assert rl.Dataset(RATED, ranks, **refusal.value.readings[1]).items.at[1, "rank"] == 2
+    assert refusal.value.readings[0] == {"item_columns": {"(index)": "id"}}
+    kinds = {"(index)": "id", "rank": "number"}
+    assert rl.Dataset(RATED, ranks, item_columns=kinds).items.at[1, "rank"] == 2
 
 
 def test_a_number_of_a_day_is_a_time_only_on_request():

@@ -118,7 +118,8 @@ def test_ids_that_all_look_like_numbers_stay_as_written(read):
 
 
 def test_the_row_numbers_of_r_are_not_users(read):
-    assert triples(read('"user" "item" "rating"\n"1" 1 10 4.5\n"2" 2 20 -1\n')) == BOTH
+    with pytest.raises(rl.Refusal, match="beyond the last column"):
+        read('"user" "item" "rating"\n"1" 1 10 4.5\n"2" 2 20 -1\n')
 
 
 @pytest.mark.parametrize(

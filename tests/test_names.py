@@ -163,7 +163,7 @@ def test_a_wide_file_is_offered_wide_and_a_dataframe_is_not(read, header):
     assert len(read(text, **refusal.value.readings[0]).values) == 4
     with pytest.raises(rl.Refusal, match="melt") as refusal:
         rl.Dataset(pd.DataFrame({"user": [1, 2], "A": [4, 3], "B": [1, 5]}))
-    assert "wide" not in str(refusal.value)
+    assert {"wide": True} not in refusal.value.readings
 
 
 def test_a_user_called_guest_is_no_header(read):

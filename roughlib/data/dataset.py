@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -20,12 +21,12 @@ class Dataset:
 
     `ratings` has a row per rating, on any scale. `items` and `users` have a row per id, which is
     a column or the index. A column's name decides its role. A table that can be read in two ways
-    is refused, with the option for each reading. The `options` are:
+    is refused, with the option for each reading.
 
     - `user`, `item`, `rating`, `timestamp`: the names of those columns, if they are unusual.
       `item` may be a list, such as `["title", "year"]`.
     - `time_format`: how the dates are written, such as `"%d/%m/%Y"`.
-    - `clicks`: every row counts as a 1, whatever the other columns hold.
+    - `clicks`: every row counts as a 1, whatever the other columns hold. A count of 0 is refused.
     - `counts`: the values count something, such as plays, and have no scale. A 0 is no click.
     - `scale`: the lowest and the highest possible rating. One outside them is an error.
     - `not_rated`: skip the ratings that equal this marker, or one of a list, and empty ones.
@@ -52,11 +53,24 @@ class Dataset:
         ratings: pd.DataFrame,
         items: pd.DataFrame | None = None,
         users: pd.DataFrame | None = None,
-        **options: Any,
+        *,
+        user: Any = None,
+        item: Any = None,
+        rating: Any = None,
+        timestamp: Any = None,
+        time_format: str | None = None,
+        clicks: bool = False,
+        counts: bool = False,
+        scale: tuple[float, float] | None = None,
+        not_rated: Any = None,
+        duplicates: str | None = None,
+        item_columns: Mapping[Any, str] | None = None,
+        user_columns: Mapping[Any, str] | None = None,
     ) -> None:
+        options = SimpleNamespace(**locals())
         from roughlib.data.reader import tables  # here, so that a model loads none of the reader
 
-        self._set(**tables.read(ratings, items, users, tables.Options(**options)))
+        self._set(**tables.read(ratings, items, users, options))
 
     @classmethod
     def from_arrays(cls, *parts: Any, **more: Any) -> Self:

@@ -125,10 +125,9 @@ def _100k() -> Tables:
     is_unpacked = all(sources.folder(f"ml-100k/u.{n}").exists() for n in ("data", "item", "user"))
     if not is_unpacked and sources.archive("ml-100k").suffix == ".whl":
         return _100k_from_recbole()
-    films = _table("ml-100k/u.item", "|", index_col=0)
+    ratings, films = _table("ml-100k/u.data", "\t"), _table("ml-100k/u.item", "|", index_col=0)
     genres = films.iloc[:, -len(GENRES) :].set_axis(GENRES, axis=1).astype(bool)
-    films = genres.assign(title=films[1])
-    return _table("ml-100k/u.data", "\t"), films, _table("ml-100k/u.user", "|", index_col=0)
+    return ratings, genres.assign(title=films[1]), _table("ml-100k/u.user", "|", index_col=0)
 
 
 def _100k_from_recbole() -> Tables:

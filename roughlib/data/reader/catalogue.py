@@ -24,11 +24,11 @@ def read(
     """
     for kind in asked.values():
         checks.choice(f"A kind in {side}_columns", kind, _CHOICES)
-    table, index = _with_index(table, rated)
-    asked = {names.look_up(name, table): kind for name, kind in asked.items()}
-    key, ids = _id_column(table, rated, side, asked)
-    table = table.drop(columns=index if index != [key] else [])
-    titled = [name for name in asked if asked[name] == "title"]
+    both = _with_index(table, rated)
+    asked = {names.look_up(name, both): kind for name, kind in asked.items()}
+    key, ids = _id_column(both, rated, side, asked)
+    table = table if key in table else both
+    titled = [name for name in table if asked.get(name) == "title"]
     if side == "item":
         titled += _titles(table, [name for name in table if name not in asked and name != key])
     settled = asked | dict.fromkeys(titled[:1], "title") | {key: "id"}
@@ -66,14 +66,14 @@ def _titles(table: pd.DataFrame, free: list[Any]) -> list[Any]:
     return names.find("sure_title", free) or names.find("title", named)
 
 
-def _with_index(table: pd.DataFrame, rated: pd.Index) -> tuple[pd.DataFrame, list[Any]]:
+def _with_index(table: pd.DataFrame, rated: pd.Index) -> pd.DataFrame:
     """The table with a DataFrame's index as its first column, if that may hold the ids."""
     index, is_held = table.index, rated.isin(table.index)
     only_counts = not index.name and index.equals(pd.RangeIndex(len(table)))
     if "file" in table.attrs or not (is_held.all() if only_counts else is_held.any()):
-        return table, []
+        return table
     name = index.name if index.name and index.name not in table else "(index)"
-    return pd.concat([index.to_series(name=name), table], axis=1), [name]
+    return pd.concat([index.to_series(name=name), table], axis=1)
 
 
 def _id_column(table: pd.DataFrame, rated: pd.Index, side: str, asked: Kinds) -> tuple[Any, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from roughlib.data.reader import cells, names
 from roughlib.data.reader.refusals import Reading, Refusal, refuse
@@ -26,6 +27,14 @@ def read(column: pd.Series, options: Any) -> tuple[np.ndarray, bool]:
     if not are_counts:
         _check_scale(column, found, options)
     return found, are_counts
+
+
+def markers(not_rated: Any) -> list[Any]:
+    """The option `not_rated` as a list."""
+    found = list(not_rated) if is_list_like(not_rated) else [not_rated]
+    if not all(marker is None or np.isscalar(marker) for marker in found):
+        raise ValueError(f"not_rated must be a number, a word or a list, not {not_rated}.")
+    return [marker for marker in found if marker is not None]
 
 
 def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
@@ -70,17 +79,17 @@ def _doubted(levels: np.ndarray, sizes: np.ndarray, unnamed: bool) -> tuple[np.n
     """The values that may be no ratings, why, and whether they may mean "not rated"."""
     if levels[0] == 0 and len(levels) > 1 and sizes[0] > max(5, 1.5 * sizes[1] + 3):
         return levels[:1], "is far commoner than the next value up", True
-    markers = _markers(levels)
-    rest = ~np.isin(levels, markers)
+    apart = _apart(levels)
+    rest = ~np.isin(levels, apart)
     is_high = rest & (levels >= (levels[rest][0] + levels[rest][-1]) / 2)
     if sizes[is_high].sum() < sizes[rest].sum() / 10:
         return levels[is_high], "is one of very few that reach the middle of the scale", False
-    if len(markers) or not unnamed:
-        return markers, "stands apart from the rest", True
+    if len(apart) or not unnamed:
+        return apart, "stands apart from the rest", True
     return levels[levels > 100], "is high for a rating, and no header says what it is", False
 
 
-def _markers(levels: np.ndarray) -> np.ndarray:
+def _apart(levels: np.ndarray) -> np.ndarray:
     """The values that may mean "not rated": those far off, or a few negative ones."""
     magnitudes = np.unique(abs(levels[levels != 0]))
     if len(magnitudes) > 1:
@@ -88,7 +97,9 @@ def _markers(levels: np.ndarray) -> np.ndarray:
         below, above = magnitudes[at : at + 2]
         is_scale = at >= 3  # above four levels, a narrower gap tells, as that from 5 to 9
         if above > 5 * max(below, 2) or (is_scale and above >= 1.8 * max(below, 5)):
-            return np.union1d(levels[abs(levels) >= above], _markers(levels[abs(levels) < above]))
+            is_low = abs(levels) < above
+            is_odd = is_low if np.sum(~is_low) > 2 * np.sum(is_low) else ~is_low  # markers are few
+            return np.union1d(levels[is_odd], _apart(levels[~is_odd]))
     negative = levels[levels < 0]
     are_codes = levels[0] in (-1, -9) or (len(negative) <= 3 and levels[0] % 1 == 0)
     is_lopsided = levels[0] != -levels[-1] and np.sum(levels >= 0) > 2

@@ -1,6 +1,7 @@
 """A researcher's own files, read into a Dataset."""
 
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,11 @@ import pandas as pd
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.data.reader import files, headers, names, tables
+from roughlib.data.reader.ratings import markers
 from roughlib.data.reader.refusals import Reading, Refusal, about, listed
 from roughlib.data.reader.wide import melt
 
 TABLES = ("ratings", "items", "users")
-FORMS = ("header", "separator", "decimal", "encoding", "sheet", "quotes")
 
 
 def read_dataset(
@@ -24,6 +25,12 @@ def read_dataset(
     *,
     wide: bool = False,
     ignore: Sequence[str] = (),
+    header: bool | Mapping[str, bool] | None = None,
+    separator: str | Mapping[str, str] | None = None,
+    decimal: str | Mapping[str, str] | None = None,
+    encoding: str | Mapping[str, str] | None = None,
+    sheet: str | Mapping[str, str] | None = None,
+    quotes: str | Mapping[str, str] | None = None,
     **options: Any,
 ) -> Dataset:
     """A `Dataset` from a file of ratings and, optionally, files of item and user attributes.
@@ -35,7 +42,7 @@ def read_dataset(
       `user="row"` numbers the users if no column names them.
     - `header`, `separator`, `decimal`, `encoding`, `sheet`, `quotes`: override what is detected,
       for every file or for some, as in `encoding={"items": "cp1251"}`.
-    - The other `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
+    - `options` are those of `Dataset`, such as `rating="Stars"` or `scale=(1, 5)`.
 
     >>> data = rl.read_dataset(**rl.sample_files())
     >>> data.shape, data.users.columns.tolist()
@@ -43,18 +50,19 @@ def read_dataset(
     """
     checks.flag("wide", wide)
     ignore = [ignore] if isinstance(ignore, str) else ignore
+    forms: Reading = {"header": header, "separator": separator, "decimal": decimal}
+    forms |= {"encoding": encoding, "sheet": sheet, "quotes": quotes}
     for name in options:
-        checks.choice("An option", name, ["wide", "ignore", *FORMS, *vars(tables.Options())])
-    forms = {name: options.pop(name, None) for name in FORMS}
-    settings = tables.Options(**options)
+        checks.choice("An option", name, ["wide", "ignore", *forms, *signature(Dataset).parameters])
     # A row that has one of these names is a header.
-    named = [getattr(settings, role) for role in tables.ROLES]
-    named += [*(settings.item_columns or {}), *(settings.user_columns or {})]
+    named = [options.get(role) for role in tables.ROLES]
+    named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
+    not_rated = markers(options.get("not_rated"))
     frames = {}
     try:
         for table, path in zip(TABLES, (ratings, items, users)):
             form = {name: _own(name, value, table) for name, value in forms.items()}
-            form |= {"wide": wide and table == "ratings", "not_rated": settings.not_rated or []}
+            form |= {"wide": wide and table == "ratings", "not_rated": not_rated}
             if path is not None or table == "ratings":
                 frames[table] = _table(path, table, form, named)
                 named += [name for name in frames["ratings"] if not names.is_unnamed(name)]
@@ -66,15 +74,15 @@ def read_dataset(
         ignored = [names.look_up(name, long) for name in ignore]
         long = long.drop(columns=ignored)
         if wide:
-            long, settings = melt(long, settings, ignored)
-    parts = tables.read(long, frames.get("items"), frames.get("users"), settings)
-    for side in ("items", "users"):
-        parts[side].index = _whole(parts[side].index, parts["notes"])
-    parts["titles"].index = parts["items"].index
+            long, options = melt(long, options, ignored)
+    data = Dataset(long, frames.get("items"), frames.get("users"), **options)
+    for side in (data.items, data.users):
+        side.index = _whole(side.index, data.notes)
+    data.titles.index = data.items.index
     encodings = {table: frame.attrs.get("encoding", "utf-8") for table, frame in frames.items()}
     if unusual := {table: name for table, name in encodings.items() if name != "utf-8"}:
-        parts["read_with"] += f", encoding={unusual}"
-    return Dataset.from_arrays(**parts)
+        data._read_with += f", encoding={unusual}"
+    return data
 
 
 def _table(path: Any, table: str, form: Reading, named: list[Any]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 Reading = dict[str, Any]  # the options that read a table in one way
 LAYOUTS = (
     "Two layouts are read: a row per rating, as user, item, rating and time; "
-    "and with wide=True, a row per user and a column per item."
+    "and a row per user and a column per item, with wide=True, or melt() for a DataFrame."
 )
 _LOADS = {  # by the file's suffix
     r"\.(xls.?|ods)$": "read_excel({file!r}, {sheet!r}, engine='calamine', dtype=str)",

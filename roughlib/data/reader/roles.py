@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from roughlib.data.reader import cells, names
-from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed
+from roughlib.data.reader.refusals import LAYOUTS, Reading, Refusal, listed, refuse
 
 _NUMBERS = r"(?i)\W?\d.{0,24}|true|false|yes|no"
 _STARS = r"(?i)-?(\d|10|99)([.,]\d+)?|true|false|yes|no"
@@ -31,6 +31,9 @@ def choose(table: pd.DataFrame, given: Reading, clicks: bool) -> Reading:
             free.remove(chosen[side])
         if needs_rating:
             chosen |= _rating(table, free, chosen)
+    for name in names.find("count", table) if clicks else []:
+        offers = [{"clicks": False, "rating": name}]
+        refuse(table[name], cells.numbers(table[name]) == 0, "is no click. Drop it.", offers)
     is_bare = "item" in sides and "rating" not in chosen
     users, items = table[chosen["user"]][:200], table[chosen["item"]]
     if is_bare and users.is_unique and cells.mostly(items, _SEVERAL):
@@ -165,12 +168,10 @@ def _by_position(table: pd.DataFrame, chosen: Reading, sides: list[str], rated: 
 
 def _unknown_layout(table: pd.DataFrame, problem: str, offers: list[Reading]) -> Refusal:
     """The refusal of a table that may not have a row per rating."""
-    if "file" not in table.attrs:
-        advice = "A DataFrame needs a row per rating: melt() and reset_index() may give that."
-        return Refusal(f"{problem} {advice}", offers)
     starred = [cells.mostly(table[name], _STARS) for name in table.columns[1:20]]
-    wide: list[Reading] = [{"wide": True}] if sum(starred) > max(1, 0.7 * len(starred)) else []
-    return Refusal(f"{problem} {LAYOUTS}", wide + offers)
+    if "file" in table.attrs and sum(starred) > max(1, 0.7 * len(starred)):
+        offers = [{"wide": True}, *offers]
+    return Refusal(f"{problem} {LAYOUTS}", offers)
 
 
 def is_time(column: pd.Series) -> bool:

@@ -1,12 +1,10 @@
 """From someone's DataFrames to the parts of a Dataset: numbered ids, and one rating for a pair."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from roughlib import checks
 from roughlib.data import attributes
@@ -19,46 +17,27 @@ DUPLICATES = ("latest", "first", "last", "mean")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
 
-@dataclass
-class Options:
-    """`Dataset` describes each. `not_rated` becomes a list, unless it is None."""
-
-    user: Any = None
-    item: Any = None
-    rating: Any = None
-    timestamp: Any = None
-    time_format: str | None = None
-    clicks: bool = False
-    counts: bool = False
-    scale: Any = None
-    not_rated: Any = None
-    duplicates: str | None = None
-    item_columns: Any = None
-    user_columns: Any = None
-
-    def __post_init__(self) -> None:
-        checks.flag("clicks", self.clicks)
-        checks.flag("counts", self.counts)
-        if self.duplicates is not None:
-            checks.choice("duplicates", self.duplicates, DUPLICATES)
-        if self.clicks and (self.rating is not None or self.counts):
-            raise ValueError("clicks=True takes no values, as rating=, counts= or wide= give.")
-        if self.counts and self.scale is not None:
-            raise ValueError("Counts have no scale. Give counts=True or scale=, not both.")
-        if self.scale is not None:
-            if np.shape(self.scale) != (2,):
-                raise ValueError(f"scale must be a pair, such as (1, 5), not {self.scale!r}.")
-            checks.number("The bottom of the scale", self.scale[0])
-            checks.number("The top of the scale", self.scale[1], self.scale[0])
-            self.scale = tuple(map(float, self.scale))
-        if (markers := self.not_rated) is not None:
-            self.not_rated = list(markers) if is_list_like(markers) else [markers]
-            if not all(marker is None or np.isscalar(marker) for marker in self.not_rated):
-                raise ValueError(f"not_rated must be a number, a word or a list, not {markers}.")
+def _check(options: Any) -> None:
+    """Refuse bad options, and make `scale` a pair of floats and `not_rated` a list."""
+    checks.flag("clicks", options.clicks)
+    checks.flag("counts", options.counts)
+    if options.duplicates is not None:
+        checks.choice("duplicates", options.duplicates, DUPLICATES)
+    if options.clicks and (options.rating is not None or options.counts):
+        raise ValueError("clicks=True takes no values, as rating=, counts= or wide= give.")
+    if (scale := options.scale) is not None:
+        if np.shape(scale) != (2,) or options.counts:
+            raise ValueError(f"scale must be a pair such as (1, 5), and counts have none: {scale}.")
+        checks.number("The bottom of the scale", scale[0])
+        checks.number("The top of the scale", scale[1], scale[0])
+        options.scale = tuple(map(float, scale))
+    if options.not_rated is not None:
+        options.not_rated = ratings.markers(options.not_rated)
 
 
-def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[str, Any]:
+def read(table: pd.DataFrame, items: Any, users: Any, options: Any) -> dict[str, Any]:
     """The parts of a Dataset, from its three tables. The last two may be None."""
+    _check(options)
     for frame in (table, *(side for side in (items, users) if side is not None)):
         if not isinstance(frame, pd.DataFrame):
             raise TypeError(f"Give a DataFrame, not {type(frame).__name__}, or use read_dataset.")
@@ -81,17 +60,18 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
         if doubt:
             notes.append(f"No times are kept: {doubt}")
         skipped = np.isnan(values).sum()
-        if "wide_layout" not in table.attrs:  # whose gaps need no word
-            _note(notes, "Cells skipped as not rated", skipped)
+        if skipped and "wide_layout" not in table.attrs:  # whose gaps need no word
+            notes.append(f"Cells skipped as not rated: {skipped:,}.")
         are_clicks = np.fmin.reduce(values) == np.fmax.reduce(values)
         rule = options.duplicates or ("sum" if counts else "earliest" if are_clicks else "latest")
         if two := _merge(rows * len(item_ids) + columns, values, times, rule):
             raise _clash(table.iloc[two], chosen, values[two], doubt)
     dropped = np.isnan(values)
-    _note(notes, f"Repeated ratings merged ({rule})", dropped.sum() - skipped)
+    if merged := dropped.sum() - skipped:
+        notes.append(f"Repeated ratings merged ({rule}): {merged:,}.")
     kept = ~dropped if dropped.any() else slice(None)  # a slice makes no copy
     if times is not None and (undated := np.sum(~np.isfinite(times[kept]))):
-        _note(notes, "No times are kept, because some ratings have none", undated)
+        notes.append(f"No times are kept, because some ratings have none: {undated:,}.")
         times = None
 
     role_of = {name: role for role, name in chosen.items()}
@@ -117,11 +97,6 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Options) -> dict[
     }
 
 
-def _note(notes: list[str], what: str, count: int) -> None:
-    if count:
-        notes.append(f"{what}: {count:,}.")
-
-
 def _side(
     side: str, table: Any, rated: pd.Index, asked: Any, notes: list[str], read_as: list[Any]
 ) -> tuple[pd.DataFrame, pd.Series]:
@@ -134,10 +109,10 @@ def _side(
     elif asked:
         raise ValueError(f"{side}_columns needs a table of {side}s.")
     ids = _in_order(found.index.append(rated).unique()).rename(side)
-    _note(notes, f"{side.title()}s with ratings but no attribute row", len(ids) - len(found))
+    if missing := len(ids) - len(found):
+        notes.append(f"{side.title()}s with ratings but no attribute row: {missing:,}.")
     labels = ids.to_series(name="title").astype(str)
-    if len(titles):
-        labels.update(titles)
+    labels.update(titles)
     return attributes.extend(found, ids), labels
 
 

@@ -1,6 +1,5 @@
 """A table with a row per user and a column per item, turned into a row per rating."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,32 +7,32 @@ import pandas as pd
 
 from roughlib.data.reader import cells, names, ratings, roles
 from roughlib.data.reader.refusals import Reading, Refusal, listed, refuse
-from roughlib.data.reader.tables import Options
 
 _NOT_ITEMS = ("number", "category", "label", "statistic")
 
 
-def melt(wide: pd.DataFrame, options: Options, ignored: list[str]) -> tuple[pd.DataFrame, Options]:
+def melt(wide: pd.DataFrame, options: Reading, ignored: list[str]) -> tuple[pd.DataFrame, Reading]:
     """The long table and the options that read it. Its `attrs` say what was read and left out."""
-    markers = options.not_rated or []
+    markers = ratings.markers(options.get("not_rated"))
     has_header = not names.is_unnamed(wide.columns[0])
-    side, across = ("item", "user") if options.item else ("user", "item")
-    key = options.item or options.user or _user_column(wide)
+    side, across = ("item", "user") if options.get("item") else ("user", "item")
+    key = options.get(side) or _user_column(wide)
     labels = pd.Series(range(1, len(wide) + 1), wide.index)
     if key != "row":
         labels = cells.text(wide.pop(names.look_up(key, wide)))
-    are_answers = cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no")
-    markers = [*markers, 0] if are_answers else markers  # a no is no click
-    no_text = [*cells.GAPS, *markers, *(cells.YES | cells.NO if are_answers else ())]
+    if cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no"):
+        markers = [*markers, *cells.NO]  # a no is no click
+        wide = wide.apply(lambda column: column.mask(cells.among(column, cells.YES), 1))
     totals = _totals(wide, labels)
-    left_out = totals + [name for name in wide if has_header and _is_text(wide[name], no_text)]
+    bare = [name for name in wide if has_header and np.isnan(cells.numbers(wide[name])).all()]
+    left_out = totals + [n for n in bare if not cells.among(wide[n], [*cells.GAPS, *markers]).all()]
     wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(left_out)]
     notes = [f"Left out as totals or text: {listed(left_out)}."] if left_out else []
     if wide.empty:
         raise Refusal("no column holds a rating. Write every rating as a plain number.")
     values, labels = wide.apply(ratings.values, not_rated=markers), labels[wide.index]
-    if options.scale is None:
-        _check(values, ignored, markers, options.counts)
+    if options.get("scale") is None:
+        _check(values, ignored, markers, options.get("counts", False))
     if not has_header and np.array_equal(cells.numbers(labels), values.count(axis=1)):
         notes.append("The first column counts each user's ratings, so rows are numbered.")
         labels = pd.Series(range(1, len(labels) + 1))
@@ -49,8 +48,8 @@ def melt(wide: pd.DataFrame, options: Options, ignored: list[str]) -> tuple[pd.D
     ends = listed(heads) if len(heads) <= 8 else f"{listed(heads[:4])}, ..., {listed(heads[-4:])}"
     layout = f"wide=True, {side}={key!r}, and the {across}s {ends}"
     table.attrs = wide.attrs | {"wide_layout": layout, "wide_notes": notes}
-    named: Reading = {side: "each row", across: "each column", "rating": "each cell"}
-    return table, replace(options, **named, not_rated=markers)
+    named = {side: "each row", across: "each column", "rating": "each cell"}
+    return table, options | named | {"not_rated": markers}
 
 
 def _totals(wide: pd.DataFrame, labels: pd.Series) -> list[Any]:
@@ -70,11 +69,6 @@ def _user_column(wide: pd.DataFrame) -> Any:
     if names.is_a(key, *names.ITEMS) and key not in people:
         raise Refusal("its rows seem to be items, not users.", [{"item": key}, {"user": key}])
     return key
-
-
-def _is_text(column: pd.Series, no_text: list[Any]) -> bool:
-    """Whether a column has words and no number, as a survey's names and remarks have."""
-    return bool(np.isnan(cells.numbers(column)).all() and not cells.among(column, no_text).all())
 
 
 def _check(values: pd.DataFrame, ignored: list[str], markers: list[Any], counts: bool) -> None:
