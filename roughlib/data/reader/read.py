@@ -1,7 +1,7 @@
 """A researcher's own files, read into a Dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from roughlib import checks
 from roughlib.data.dataset import Dataset
 from roughlib.data.reader import files, headers, names, tables
+from roughlib.data.reader.ratings import markers
 from roughlib.data.reader.refusals import Reading, Refusal, about, listed
 from roughlib.data.reader.wide import melt
 
@@ -51,18 +52,17 @@ def read_dataset(
     ignore = [ignore] if isinstance(ignore, str) else ignore
     forms: Reading = {"header": header, "separator": separator, "decimal": decimal}
     forms |= {"encoding": encoding, "sheet": sheet, "quotes": quotes}
-    known = ["wide", "ignore", *forms, *(option.name for option in fields(tables.Options))]
     for name in options:
-        checks.choice("An option", name, known)
-    settings = tables.Options(**options)
+        checks.choice("An option", name, ["wide", "ignore", *forms, *signature(Dataset).parameters])
     # A row that has one of these names is a header.
-    named = [getattr(settings, role) for role in tables.ROLES]
-    named += [*(settings.item_columns or {}), *(settings.user_columns or {})]
+    named = [options.get(role) for role in tables.ROLES]
+    named += [*(options.get("item_columns") or {}), *(options.get("user_columns") or {})]
+    not_rated = markers(options.get("not_rated"))
     frames = {}
     try:
         for table, path in zip(TABLES, (ratings, items, users)):
             form = {name: _own(name, value, table) for name, value in forms.items()}
-            form |= {"wide": wide and table == "ratings", "not_rated": settings.not_rated or []}
+            form |= {"wide": wide and table == "ratings", "not_rated": not_rated}
             if path is not None or table == "ratings":
                 frames[table] = _table(path, table, form, named)
                 named += [name for name in frames["ratings"] if not names.is_unnamed(name)]
@@ -74,15 +74,15 @@ def read_dataset(
         ignored = [names.look_up(name, long) for name in ignore]
         long = long.drop(columns=ignored)
         if wide:
-            long, settings = melt(long, settings, ignored)
-    parts = tables.read(long, frames.get("items"), frames.get("users"), settings)
-    for side in ("items", "users"):
-        parts[side].index = _whole(parts[side].index, parts["notes"])
-    parts["titles"].index = parts["items"].index
+            long, options = melt(long, options, ignored)
+    data = Dataset(long, frames.get("items"), frames.get("users"), **options)
+    for side in (data.items, data.users):
+        side.index = _whole(side.index, data.notes)
+    data.titles.index = data.items.index
     encodings = {table: frame.attrs.get("encoding", "utf-8") for table, frame in frames.items()}
     if unusual := {table: name for table, name in encodings.items() if name != "utf-8"}:
-        parts["read_with"] += f", encoding={unusual}"
-    return Dataset.from_arrays(**parts)
+        data._read_with += f", encoding={unusual}"
+    return data
 
 
 def _table(path: Any, table: str, form: Reading, named: list[Any]) -> pd.DataFrame:
