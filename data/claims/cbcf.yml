@@ -46,7 +46,7 @@ cbcf-leave-one-out:
   claim: Leave-one-out, which the paper names, gives the published MovieLens errors.
   published: &errors {UBCF MAE: 0.626, UBCF RMSE: 0.801, CBCF MAE: 0.623, CBCF RMSE: 0.788}
   tolerance: &rounding 0.005
-  why: The order of tied neighbours and the meaning of "above" each move the third decimal.
+  why: The order of tied neighbours moves the third decimal, and so does whether a rating of 3 is relevant.
   evidence: [errors, cbcf_readings/matches]
   when: *fair
 
@@ -56,7 +56,7 @@ cbcf-every-k:
   claim: Both of CBCF's errors are lower at every k.
   published: its Figure 1
   tolerance: in sample, which comes nearest to the figure's numbers, each error is lower at all nine k
-  why: The claim is about every point, so one exception counts. It is inconclusive if "at least" and "above" disagree.
+  why: The claim is about every point, so one exception counts. It is inconclusive if it turns on whether a relevant rating is "at least" 3 or "above" 3.
   evidence: [above, cbcf_readings/every-k]
   when: *movielens
 
@@ -126,7 +126,6 @@ jester-density:
   claim: The Jester sample's users rated most jokes.
   published: more rated than unrated
   tolerance: most users rated over half of the jokes
-  why: It is a count.
   evidence: sample
   when: {sample_size: 2498}
 

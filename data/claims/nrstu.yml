@@ -18,7 +18,7 @@ nrstu-beats-random:
   section: "7.3"
   claim: Neighbourhood rules are more accurate than a random recommender.
   published: clearly better
-  tolerance: with the labels and the measure that give the published accuracy, the paired interval is above chance for the same users, at each point of the paper's grid
+  tolerance: with the labels and the measure that give the published accuracy, the paired interval is above chance for the same users, at each point of the paper's grid of thresholds
   why: We get both published figures, 45% to 50% and 6.2%, but on different measures. The evidence also has the other interpretations, seeds and data, of which a few give a small lead.
   evidence: [grid, nrstu_rules/band, chance-curve, gains, elsewhere-band]
   when: {dataset: 100k, new: user, radius: 0.15}
@@ -173,6 +173,6 @@ nrstu-subsets:
   section: "7.3"
   claim: With granules over only some attributes, rules do beat chance.
   published: not tested
-  tolerance: for both RSTU and NRSTU, with lists of equal length, the paired interval of liked/recommended is above chance
-  why: The granules are our reconstruction of Min and Zhu's, and the paper uses all attributes. Film granules alone are the control.
+  tolerance: for both RSTU and NRSTU, with lists of equal length, the paired interval of liked / recommended is above chance
+  why: That measure counts unrated films as misses, so it is not the one that gives the published accuracy. The granules are our reconstruction of Min and Zhu's, and the paper uses all attributes.
   evidence: [subsets-lists, subsets-gains]
