@@ -111,6 +111,8 @@ def test_dated_clicks_are_tested_by_time_and_the_winner_there_makes_the_lists(ru
         (lambda t: t.assign(date=t["date"].mask(t.index == 0)), "some ratings have none"),
         (lambda t: t.assign(date=t["date"].clip(upper="2024-01-09")), "the same, latest date"),
         (lambda t: t.assign(date=t["date"].clip(upper="2024-03-01")), "The test is by time"),
+        (lambda t: t.assign(date=t["date"].dt.floor("40D")), "The test is by time"),
+        (lambda t: t.assign(date=t["date"].clip("2024-03-01", "2024-03-02")), "is by time"),
     ],
 )
 def test_it_says_when_the_dates_allow_no_test_by_time(run, change, words):
