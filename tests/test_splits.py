@@ -35,6 +35,13 @@ def test_a_split_by_time_is_never_run_backwards(timed):
     assert rows["prediction"].tolist() == [3, 3, 4]
 
 
+def test_coarse_dates_hold_out_the_last_one(timed):
+    years = timed.replace(times=np.array([1.0, 1, 2, 2, 3, 3]))
+    assert rl.time_split(years).test.tolist() == [False] * 4 + [True] * 2
+    with pytest.raises(ValueError, match="same time"):
+        rl.time_split(timed.replace(times=np.ones(6)))
+
+
 def test_a_split_by_time_needs_times():
     with pytest.raises(ValueError, match="timestamp="):
         rl.time_split(rl.load_toy())

@@ -70,6 +70,7 @@ class TimeSplit:
 def time_split(data: Dataset, share: float = 0.2) -> TimeSplit:
     """Hold out the latest `share` of the ratings. Those of one instant stay together.
 
+    So where dates are coarse, it holds out less, or else the whole of the last date.
     Pass the result as `folds` or `test_mask`; the mask itself is its `test`. It counts the ratings
     `held_out`, those by a `new_user` or of a `new_item`, and those with `no_history` either way.
 
@@ -79,17 +80,11 @@ def time_split(data: Dataset, share: float = 0.2) -> TimeSplit:
     """
     checks.number("share", share, 0, 1)
     times = times_of(data, "A split by time")
-    test = times > np.quantile(times, 1 - share, method="lower")
-    if not test.any():
-        raise ValueError(f"No rating is later than the first {1 - share:.0%}. Raise the share.")
+    test = (times > np.quantile(times, 1 - share, method="lower")) | (times == times.max())
+    if test.all():
+        raise ValueError("All the ratings have the same time, so none is later.")
     user, item = (~np.isin(ids[test], ids[~test]) for ids in (data.rows, data.columns))
     return TimeSplit(test, *(int(mask.sum()) for mask in (test, user, item, user | item)))
-
-
-def latest(data: Dataset) -> np.ndarray:
-    """The latest fifth as a mask or, where dates are too coarse for that, the last date."""
-    times = times_of(data, "A split by time")
-    return (times > np.quantile(times, 0.8, method="lower")) | (times == times.max())
 
 
 def hide_all_but(data: Dataset, n: int, users: Ids = None, seed: int = 0) -> np.ndarray:

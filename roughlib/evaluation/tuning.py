@@ -24,9 +24,10 @@ from roughlib.evaluation.rivals.trending import Trending
 from roughlib.evaluation.splits import (
     Split,
     check_reached,
-    latest,
     one_split,
     rating_folds,
+    time_split,
+    times_of,
 )
 from roughlib.model import Model, default_hit
 from roughlib.own_functions import remembering
@@ -260,12 +261,11 @@ class Tuned(Wrapper):
         """What the trials learn from and are judged on, or None if there is nothing to judge."""
         if goal.new:
             return cold_start_folds(data, goal.new, FOLDS, self.seed, labels=goal.labels)[0]
-        if not self.grid and len(data.values) < FOLDS:
-            return None
         rule = self._rule()
-        mask = rule(data) if rule else rating_folds(data, FOLDS, self.seed) == 0
-        if not self.grid and np.all(mask):  # all the ratings have one date
+        is_one_date = rule is time_split and not np.ptp(times_of(data, "A search by time"))
+        if not self.grid and (len(data.values) < FOLDS or is_one_date):
             return None
+        mask = rule(data) if rule else rating_folds(data, FOLDS, self.seed) == 0
         split = one_split(data, mask)
         if self.grid:
             return split
@@ -277,7 +277,7 @@ class Tuned(Wrapper):
 
     def _rule(self) -> Callable[[Dataset], Any] | None:
         """What gives the trials' test mask, unless it is drawn. Only the future shows a trend."""
-        return self.split or (latest if isinstance(self.model, Trending) else None)
+        return self.split or (time_split if isinstance(self.model, Trending) else None)
 
     def __repr__(self) -> str:
         usual = vars(Tuned(None))
