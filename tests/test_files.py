@@ -252,7 +252,7 @@ def test_an_item_that_nobody_rated_keeps_its_place_in_a_row_per_user(read):
         ("".join(f"{n},1,{n},4\n" for n in range(5)), {}, "not user, item, rating"),
         ("1,10,4,5\n2,20,3\n", {}, "not user, item, rating"),
         ("user,1,2\n1,99,99\n2,99,3\n", {"wide": True}, "not_rated=99"),
-        ("user,x,y\na,good,poor\n", {"wide": True}, "no column holds a rating"),
+        ("user,x,y\na,good,poor\n", {"wide": True}, "a column holds no rating"),
         ("5,3,\n5,,4\n", {"wide": True, "header": False}, 'user="row"'),
         ("sommelier,1,2\n1,3,\n", {"wide": True}, "header=.*True"),
         (gzip.compress(PLAIN.encode())[:-9], {}, "cannot be unpacked"),

@@ -232,9 +232,9 @@ def test_with_no_header_user_item_and_time_are_clicks(read, time):
 
 @pytest.mark.parametrize("header", ["user,A,B\n", ""])
 @pytest.mark.parametrize(("yes", "no"), [("True", "False"), ("yes", "no")])
-def test_a_wide_table_of_true_and_false_is_clicks(read, header, yes, no):
-    data = read(f"{header}ann,{yes},{no}\nbob,{no},{no}\ncy,{yes},{yes}\n", wide=True)
-    assert (data.clicks, data.matrix.toarray().tolist()) == (True, [[1, 0], [0, 0], [1, 1]])
+def test_a_wide_table_of_true_and_false_is_refused(read, header, yes, no):
+    with pytest.raises(rl.Refusal, match="plain number"):
+        read(f"{header}ann,{yes},{no}\nbob,{no},{no}\ncy,{yes},{yes}\n", wide=True)
 
 
 @pytest.mark.parametrize(

@@ -40,8 +40,6 @@ def with_row(table: pd.DataFrame, id_: Any, given: Mapping[str, Any]) -> pd.Data
         if str(id_) in map(str, table.index.tolist()):
             raise ValueError(f"{id_!r} is a known id, written as another type. Write it alike.")
         table = extend(table, table.index.insert(len(table), id_))
-    if not given:
-        return table
     row = conform(pd.DataFrame([given], [id_]).rename_axis("id"), table[list(given)])
     table = table.copy()
     for name in given:  # joined first, so that the column takes a type that holds the new value
@@ -58,9 +56,9 @@ def conform(table: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"Give a DataFrame of attributes, not {type(table).__name__}.")
     if table is not like and not _conforms(table, like):
-        from roughlib.data.reader import kinds  # here, so that a model loads none of the reader
+        from roughlib.data.reader import catalogue  # here, so that a model loads no reader
 
-        table = kinds.recast(table, like)
+        table = catalogue.recast(table, like)
     if not table.index.is_unique:
         twice = table.index[table.index.duplicated()].tolist()[0]
         raise ValueError(f"The id {twice!r} has more than one row of attributes. Keep one.")

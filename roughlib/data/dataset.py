@@ -101,7 +101,8 @@ class Dataset:
     ) -> None:
         self.rows, self.columns, self.values = rows, columns, values
         self.users, self.items = users, items
-        self.titles = items.index.to_series(name="title").astype(str) if titles is None else titles
+        self.titles = items.index.to_series(name="title").astype(str)  # for items with no title
+        self.titles.update(pd.Series() if titles is None else titles)
         self.times = times
         self.clicks = bool(values.min() == values.max())
         self.counts = counts and not self.clicks

@@ -116,7 +116,7 @@ def _dataset(
         rating.to_numpy(float, copy=True),
         users,
         items,
-        titles=None if titles is None else titles.reindex(items.index).rename("title"),
+        titles=titles,
         times=time[0].to_numpy(float) if time else None,
     )
 

@@ -71,11 +71,6 @@ def among(column: pd.Series, wanted: Iterable[Any]) -> np.ndarray:
     return np.array([fold(word) in folded for word in words], bool)[codes]
 
 
-def truths(column: pd.Series) -> np.ndarray:
-    """The column as 1 for yes and 0 for no, with NaN for any other cell."""
-    return np.select([among(column, YES), among(column, NO)], [1, 0], np.nan)
-
-
 def mostly(column: pd.Series, pattern: str) -> bool:
     """Whether at least half of the first cells that hold something fit a pattern."""
     top = column[:200] if column[:200].count() > 20 else column.dropna()[:200]

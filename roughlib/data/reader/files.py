@@ -114,9 +114,7 @@ def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, li
     data = data[sum(map(len, comments)) :]
     separator = written = form["separator"] or _separator(data)
     quotes = form["quotes"]
-    if comments:  # they become empty lines, so that the others keep their numbers
-        header = b"" if form["header"] is False else _header_in(comments, data, separator)
-        data = b"\n" * (len(comments) - 1) + header + b"\n" + data
+    data = b"\n" * len(comments) + data  # so that the other lines keep their numbers
     if len(separator) > 1:  # the parsers take one character; of three colons, one ends a title
         data = data.replace(separator.encode(), b"\x1f").replace(b"\x1f:", b":\x1f")
         separator = "\x1f"
@@ -141,26 +139,8 @@ def _delimited(data: bytes, table: str, form: Reading) -> tuple[pd.DataFrame, li
         )
     except pd.errors.ParserError as error:
         raise Refusal(f"a row is too long. {TOO_WIDE} ({error})") from None
-    frame.attrs["separator"] = written
+    frame.attrs = {"separator": written, "comments": b"".join(comments).decode()}
     return frame.rename_axis("line" if len(frame) == lines else "row"), widths
-
-
-def _header_in(comments: list[bytes], data: bytes, separator: str) -> bytes:
-    """The comment that has a name for each column, unless the table has a header of its own."""
-    below = io.BytesIO(data).readline().decode().strip("\n").split(separator.strip(" ") or None)
-    for comment in comments:
-        text = comment.decode().lstrip("#%").rpartition(": ")[2].strip()
-        is_cut = separator != " " and separator in text
-        words = text.split(separator) if is_cut else re.findall(r"[\w-]+", text)
-        is_header = _names_a_pair(words) or (is_cut and names.is_a(words[0], *names.KNOWN))
-        if is_header and len(words) == len(below) and not _names_a_pair(below):
-            return separator.join(words).encode()
-    return b""
-
-
-def _names_a_pair(words: list[str]) -> bool:
-    has_user = any(names.is_a(word, *names.USERS) for word in words)
-    return has_user and any(names.is_a(word, *names.ITEMS) for word in words)
 
 
 def _separator(data: bytes) -> str:
@@ -171,7 +151,7 @@ def _separator(data: bytes) -> str:
     top = [line.decode()[:100_000].replace("::", "\x1f") for line in islice(io.BytesIO(data), HEAD)]
     # A title has spaces too, so judge from the first line that looks like a row without them.
     cut = [re.split(r"[\t;,|\x1f]", line) for line in top[:10]]
-    top = top[next((at for at, row in enumerate(cut) if len(row) > 2 or _names_a_pair(row)), 0) :]
+    top = top[next((at for at, row in enumerate(cut) if len(row) > 2 or names.has_pair(row)), 0) :]
 
     def fit(separator: str) -> float:
         mark = separator.replace("::", "\x1f")

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -49,6 +49,11 @@ def is_a(name: Any, *kinds: str) -> bool:
     return any(find(kind, [name]) for kind in kinds)
 
 
+def has_pair(names: list[str]) -> bool:
+    """Whether one of these names is a user's, and one an item's."""
+    return any(is_a(n, *USERS) for n in names) and any(is_a(n, *ITEMS) for n in names)
+
+
 def is_id(name: Any) -> bool:
     """Whether a name, such as `directorId`, says that the column holds ids."""
     is_suffixed = re.search(r"((?i:(\b|_)(id|code))|[a-z]I[dD])(:token)?$", str(name))
@@ -73,9 +78,8 @@ def is_unnamed(name: Any) -> bool:
     return isinstance(name, Integral) or bool(re.fullmatch(r"column \d+", str(name)))
 
 
-def look_up(wanted: Any, names: Iterable[Any]) -> Any:
+def look_up(wanted: Any, names: Collection[Any]) -> Any:
     """The column that someone has named outright."""
-    names = list(names)
     found = [wanted] if wanted in names else [name for name in names if key(name) == key(wanted)]
     if len(found) != 1:
         raise Refusal(f"there is no column {wanted!r}. The columns are {listed(names)}.")

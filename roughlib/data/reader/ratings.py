@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from roughlib.data.reader import cells, names
 from roughlib.data.reader.refusals import Reading, Refusal, refuse
@@ -31,17 +30,14 @@ def read(column: pd.Series, options: Any) -> tuple[np.ndarray, bool]:
 
 def markers(not_rated: Any) -> list[Any]:
     """The option `not_rated` as a list."""
-    found = list(not_rated) if is_list_like(not_rated) else [not_rated]
-    if not all(marker is None or np.isscalar(marker) for marker in found):
-        raise ValueError(f"not_rated must be a number, a word or a list, not {not_rated}.")
-    return [marker for marker in found if marker is not None]
+    return pd.Series([not_rated], dtype=object).explode().dropna().tolist()
 
 
 def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
     """The ratings as floats. Unless `not_rated` is None, marked cells and gaps become NaN."""
     found = cells.numbers(column)
     if np.isnan(found).all() and cells.among(column, cells.YES | cells.NO | cells.GAPS).all():
-        found = cells.truths(column)
+        found = np.where(cells.among(column, cells.GAPS), np.nan, cells.among(column, cells.YES))
     bad = ~np.isfinite(found)
     if not_rated is not None:
         found[bad | np.isin(found, [cells.number(cells.clean(m)) for m in not_rated])] = np.nan

@@ -90,12 +90,12 @@ def listed(names: Iterable[Any]) -> str:
     return ", ".join(words[:12]) + (", ..." if len(words) > 12 else "")
 
 
-def shown(cell: Any, length: int = 30) -> str:
+def shown(cell: Any) -> str:
     """The start of a cell, safe to print."""
     if pd.isna(cell) is True:
         return ""
     word = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return "".join(letter if letter.isprintable() else " " for letter in word[:length])
+    return "".join(letter if letter.isprintable() else " " for letter in word[:30])
 
 
 def _written(options: Reading) -> str:

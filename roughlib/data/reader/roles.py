@@ -189,9 +189,7 @@ def is_time(column: pd.Series) -> bool:
 def time_column(table: pd.DataFrame, chosen: Reading) -> Any:
     """The column that holds the times of the ratings, or None."""
     found = [name for name in table if name not in chosen.values() and is_time(table[name])]
-    if not found:
-        return None
-    name = only("timestamp", names.find("time", found) or found)
+    name = only("timestamp", names.find("time", found) or found or [None])
     if names.is_a(name, "bare_date") and _describes(table, name, chosen["item"]):
         problem = f"{name!r} never differs for one item, so it may be a date of release."
         raise Refusal(problem, [{"timestamp": name}])

@@ -54,8 +54,6 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Any) -> dict[str,
         values, counts = np.ones(len(table)), False
         if "rating" in chosen:
             values, counts = ratings.read(table[chosen["rating"]], options)
-        else:
-            notes.append("No column is a rating, so every row is a click.")
         times, doubt = _times(table, chosen, options.time_format)
         if doubt:
             notes.append(f"No times are kept: {doubt}")
@@ -99,9 +97,9 @@ def read(table: pd.DataFrame, items: Any, users: Any, options: Any) -> dict[str,
 
 def _side(
     side: str, table: Any, rated: pd.Index, asked: Any, notes: list[str], read_as: list[Any]
-) -> tuple[pd.DataFrame, pd.Series]:
+) -> tuple[pd.DataFrame, pd.Series | None]:
     """The attributes and titles of all users or all items, with or without ratings, in order."""
-    found, titles = pd.DataFrame(index=rated), pd.Series()
+    found, titles = pd.DataFrame(index=rated), None
     if table is not None:
         with about(f"{side}s", table):
             found, titles, kinds = catalogue.read(table, rated, side, asked or {})
@@ -111,9 +109,7 @@ def _side(
     ids = _in_order(found.index.append(rated).unique()).rename(side)
     if missing := len(ids) - len(found):
         notes.append(f"{side.title()}s with ratings but no attribute row: {missing:,}.")
-    labels = ids.to_series(name="title").astype(str)
-    labels.update(titles)
-    return attributes.extend(found, ids), labels
+    return attributes.extend(found, ids), titles
 
 
 def _joined(table: pd.DataFrame, parts: list[Any]) -> tuple[pd.DataFrame, str]:
@@ -125,14 +121,13 @@ def _joined(table: pd.DataFrame, parts: list[Any]) -> tuple[pd.DataFrame, str]:
 
 def _times(table: pd.DataFrame, chosen: Reading, form: str | None) -> tuple[Any, Refusal | None]:
     """The times, or the doubt about them. Most uses need none, so only a named column must read."""
+    if "timestamp" in chosen:
+        return cells.times(table[chosen["timestamp"]], form), None
     try:
-        name = chosen["timestamp"] if "timestamp" in chosen else roles.time_column(table, chosen)
-        if name is None:
+        if (name := roles.time_column(table, chosen)) is None:
             return None, None
         times = cells.times(table[name], form)
     except Refusal as doubt:
-        if "timestamp" in chosen:
-            raise
         return None, doubt
     chosen["timestamp"] = name
     return times, None

@@ -20,16 +20,13 @@ def melt(wide: pd.DataFrame, options: Reading, ignored: list[str]) -> tuple[pd.D
     labels = pd.Series(range(1, len(wide) + 1), wide.index)
     if key != "row":
         labels = cells.text(wide.pop(names.look_up(key, wide)))
-    if cells.mostly(wide[:200].melt()["value"], "(?i)true|false|yes|no"):
-        markers = [*markers, *cells.NO]  # a no is no click
-        wide = wide.apply(lambda column: column.mask(cells.among(column, cells.YES), 1))
     totals = _totals(wide, labels)
-    bare = [name for name in wide if has_header and np.isnan(cells.numbers(wide[name])).all()]
-    left_out = totals + [n for n in bare if not cells.among(wide[n], [*cells.GAPS, *markers]).all()]
-    wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(left_out)]
-    notes = [f"Left out as totals or text: {listed(left_out)}."] if left_out else []
-    if wide.empty:
-        raise Refusal("no column holds a rating. Write every rating as a plain number.")
+    bare = [name for name in wide if np.isnan(cells.numbers(wide[name])).all()]
+    text = [name for name in bare if not cells.among(wide[name], [*cells.GAPS, *markers]).all()]
+    wide = wide.loc[~labels.isin(totals), ~wide.columns.isin(totals + text)]
+    notes = [f"Left out as totals or text: {listed(totals + text)}."] if totals + text else []
+    if wide.empty or (text and not has_header) or wide.shape[1] == 1 < len(text):
+        raise Refusal("a column holds no rating. Write every rating as a plain number.")
     values, labels = wide.apply(ratings.values, not_rated=markers), labels[wide.index]
     if options.get("scale") is None:
         _check(values, ignored, markers, options.get("counts", False))
