@@ -95,10 +95,6 @@ def test_rows_are_not_clicks_while_another_column_could_judge_them(read, name, r
     assert readings(read, text)["clicks=True"].clicks
 
 
-def test_a_comment_may_be_a_judgement_so_it_is_no_label(read):
-    assert readings(read, made("user=user,item=item,comment=words"))["clicks=True"].clicks
-
-
 def test_clicks_true_makes_no_click_of_a_count_of_0(read):
     [data] = readings(read, long([1, 0, 1], "user,item,clicks"), clicks=True).values()
     assert (len(data.values), data.clicks) == (2, True)
@@ -106,7 +102,7 @@ def test_clicks_true_makes_no_click_of_a_count_of_0(read):
 
 def test_labels_and_times_leave_rows_clicks(read):
     labels = "id=serial,title=item,user_name=user,session_id=serial,order_id=serial,date=date"
-    data = read(made(f"user_id=user,item_id=item,{labels}"))
+    data = read(made(f"user_id=user,item_id=item,{labels},Remarks=headline"))
     assert (data.clicks, len(data.times)) == (True, 63)
 
 

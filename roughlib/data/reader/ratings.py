@@ -59,11 +59,9 @@ def _check_scale(column: pd.Series, found: np.ndarray, options: Any) -> None:
     if max(-low, high) > MAX_MAGNITUDE or 0 < high - low < 1 / MAX_MAGNITUDE:
         limits = f"be within ±{MAX_MAGNITUDE:g}, and span at least {1 / MAX_MAGNITUDE:g}"
         raise Refusal(f"the ratings run from {low:g} to {high:g}. Rescale them to {limits}.")
-    if options.scale:
-        odd = levels[(levels < options.scale[0]) | (levels > options.scale[1])]
-        problem, may_skip = "is outside the scale", True
-    else:
-        odd, problem, may_skip = _doubted(levels, sizes, names.is_unnamed(column.name))
+    odd, problem, may_skip = _doubted(levels, sizes, names.is_unnamed(column.name))
+    if scale := options.scale:  # which settles every doubt
+        odd, problem, may_skip = levels[levels.clip(*scale) != levels], "is outside the scale", True
     offers = skipping(options.not_rated, plain(odd)) if may_skip else []
     offers.append({"scale": (low, high)})
     if low >= 0 and not options.scale and (high > 10 or not may_skip):

@@ -129,7 +129,9 @@ def _varies(column: pd.Series) -> bool:
 
 
 def _is_label(column: pd.Series) -> bool:
-    """Whether a column is named as a label, and its cells are unlike ratings."""
+    """Whether a column is named as a comment or a label, and its cells are unlike ratings."""
+    if names.is_a(column.name, "comment"):
+        return not cells.mostly(column, _NUMBERS)
     is_named = names.is_a(column.name, "label", *names.USERS, *names.ITEMS)
     return is_named and (not cells.mostly(column, _STARS) or column.is_unique)
 
