@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from roughlib.data.reader import cells, names
 from roughlib.data.reader.refusals import Reading, Refusal, refuse
@@ -31,17 +30,14 @@ def read(column: pd.Series, options: Any) -> tuple[np.ndarray, bool]:
 
 def markers(not_rated: Any) -> list[Any]:
     """The option `not_rated` as a list."""
-    found = list(not_rated) if is_list_like(not_rated) else [not_rated]
-    if not all(marker is None or np.isscalar(marker) for marker in found):
-        raise ValueError(f"not_rated must be a number, a word or a list, not {not_rated}.")
-    return [marker for marker in found if marker is not None]
+    return pd.Series([not_rated], dtype=object).explode().dropna().tolist()
 
 
 def values(column: pd.Series, not_rated: list[Any] | None) -> np.ndarray:
     """The ratings as floats. Unless `not_rated` is None, marked cells and gaps become NaN."""
     found = cells.numbers(column)
     if np.isnan(found).all() and cells.among(column, cells.YES | cells.NO | cells.GAPS).all():
-        found = cells.truths(column)
+        found = np.where(cells.among(column, cells.GAPS), np.nan, cells.among(column, cells.YES))
     bad = ~np.isfinite(found)
     if not_rated is not None:
         found[bad | np.isin(found, [cells.number(cells.clean(m)) for m in not_rated])] = np.nan
@@ -63,11 +59,9 @@ def _check_scale(column: pd.Series, found: np.ndarray, options: Any) -> None:
     if max(-low, high) > MAX_MAGNITUDE or 0 < high - low < 1 / MAX_MAGNITUDE:
         limits = f"be within ±{MAX_MAGNITUDE:g}, and span at least {1 / MAX_MAGNITUDE:g}"
         raise Refusal(f"the ratings run from {low:g} to {high:g}. Rescale them to {limits}.")
-    if options.scale:
-        odd = levels[(levels < options.scale[0]) | (levels > options.scale[1])]
-        problem, may_skip = "is outside the scale", True
-    else:
-        odd, problem, may_skip = _doubted(levels, sizes, names.is_unnamed(column.name))
+    odd, problem, may_skip = _doubted(levels, sizes, names.is_unnamed(column.name))
+    if scale := options.scale:  # which settles every doubt
+        odd, problem, may_skip = levels[levels.clip(*scale) != levels], "is outside the scale", True
     offers = skipping(options.not_rated, plain(odd)) if may_skip else []
     offers.append({"scale": (low, high)})
     if low >= 0 and not options.scale and (high > 10 or not may_skip):
