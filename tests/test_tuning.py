@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from test_principles import spied
 from test_rivals import dataset, table
 
 import roughlib as rl
@@ -49,17 +50,6 @@ class Choosy:
 
     def predict(self, pairs):
         return pairs["item"].map(self.means).to_numpy(float)
-
-
-def spying(model, **grid):
-    """A tuned model, and the list to which each of its fitted copies is added."""
-    fits = []
-
-    class Spy(rl.Tuned):
-        def fit(self, data):
-            fits.append(super().fit(data))
-
-    return Spy(model, **grid), fits
 
 
 def test_a_grid_is_tried_whole_and_the_best_is_refitted(data):
@@ -107,7 +97,7 @@ def test_a_list_model_is_tuned_on_its_lists(data):
     ],
 )
 def test_a_bad_search_is_refused_before_any_work(data, tuned, message):
-    first, fits = spying(rl.UBCF())
+    first, fits = spied(rl.UBCF())
     with pytest.raises((TypeError, ValueError), match=message):
         rl.compare({"First": first, "Last": tuned}, data)
     assert not fits
@@ -148,7 +138,7 @@ def test_a_variant_gets_the_same_search_and_keeps_its_own_idea(data):
 
 
 def test_it_is_tuned_for_the_hit_by_which_it_is_judged(movielens, u1):
-    tuned, fits = spying(rl.EASE(), likes=[0, 0.75])
+    tuned, fits = spied(rl.EASE(), likes=[0, 0.75])
     told = rl.Tuned(rl.EASE(threshold=5), hit=5, likes=[0, 0.75])
     found = rl.compare({"Tuned": tuned, "Told": told}, movielens, u1, threshold=5)
     assert fits[0].best_ == {"likes": 0.75}
@@ -157,7 +147,7 @@ def test_it_is_tuned_for_the_hit_by_which_it_is_judged(movielens, u1):
 
 def test_it_is_tuned_for_the_measure_and_length_by_which_it_is_judged(data):
     test = rl.rating_folds(data, seed=1) == 0
-    tuned, fits = spying(rl.UBCF(), k=[3])
+    tuned, fits = spied(rl.UBCF(), k=[3])
     rl.evaluate_split(tuned, data, test)
     rl.evaluate_lists(tuned, data, test, n=2)
     assert [fit.scores_.columns[-1] for fit in fits] == ["mae", "precision"]
@@ -185,7 +175,7 @@ def test_a_hit_that_no_rating_reaches_is_refused(data):
 
 @pytest.mark.parametrize("options", [{"measure": "mae"}, {"split": rl.time_split}])
 def test_an_error_or_a_split_of_your_own_is_obeyed_on_cold_folds(movielens, options):
-    tuned, fits = spying(rl.Baseline(), regularization=[1, 50], **options)
+    tuned, fits = spied(rl.Baseline(), regularization=[1, 50], **options)
     (fold,) = folds = rl.cold_start_folds(movielens)[:1]
     rl.evaluate_ranking(tuned, folds)
     warm = rl.Tuned(rl.Baseline(), regularization=[1, 50], **{"measure": "ndcg"} | options)
@@ -194,7 +184,7 @@ def test_an_error_or_a_split_of_your_own_is_obeyed_on_cold_folds(movielens, opti
 
 def test_a_cold_start_model_is_tuned_on_new_users(movielens):
     folds = rl.cold_start_folds(movielens)[:1]
-    tuned, fits = spying(rl.NRSTU(), confidence=[1, 0.3])  # no rule is certain
+    tuned, fits = spied(rl.NRSTU(), confidence=[1, 0.3])  # no rule is certain
     found = rl.evaluate_ranking({"Tuned": tuned, "Best": rl.NRSTU(confidence=0.3)}, folds)
     by_ranker = found.groupby("ranker")["ndcg"].mean()
     assert by_ranker["Tuned"] == by_ranker["Best"] > 0
