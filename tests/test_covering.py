@@ -89,7 +89,7 @@ def test_the_six_user_example():
 
 
 def test_the_default_class_and_threshold_suit_the_data():
-    profiles = {1: {1: -10, 2: 4}, 2: {1: 6, 2: 0}}
+    profiles = {1: {1: -10, 2: 4}, 2: {1: 6, 2: -3}}
 
     def fitted(**items):
         return rl.CBCF().fit(dataset(profiles, items=pd.DataFrame(items, index=[1, 2])))

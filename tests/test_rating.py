@@ -9,7 +9,6 @@ import roughlib as rl
 from roughlib.kernels import pairs
 from roughlib.kernels.features import Coding, Cosine, Described
 from roughlib.kernels.pairs import Kernel, PairRidge
-from roughlib.kernels.rating import Rating
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +26,10 @@ def data():
 @pytest.fixture
 def precise(monkeypatch):
     monkeypatch.setattr(pairs, "PRECISION", 1e-7)
+
+
+def fitted(data, **settings):
+    return rl.KernelCF(**settings).fit(data).rating_
 
 
 def rmse(model, test):
@@ -95,25 +98,28 @@ def test_the_average_rating_and_a_gap_are_at_zero(data):
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-10, 0), (1e40, 0), (20, -100)])
 def test_the_scale_changes_nothing(data, factor, shift):
-    other, rows = Rating(data.replace(values=factor * data.values + shift)), np.arange(60)
-    assert np.allclose((other.table(rows) - shift) / factor, Rating(data).table(rows), atol=1e-9)
+    other, rows = fitted(data.replace(values=factor * data.values + shift)), np.arange(60)
+    model = fitted(data)
+    assert np.array_equal(other.table(rows), model.table(rows))
+    rated = data.rows, data.columns
+    assert np.allclose((other.predict(*rated) - shift) / factor, model.predict(*rated))
 
 
 def test_the_order_of_the_rows_changes_nothing(data):
     tables = (t.sample(frac=1, random_state=1) for t in (data.ratings, data.items, data.users))
     rows = np.arange(60)
-    assert np.array_equal(Rating(rl.Dataset(*tables)).table(rows), Rating(data).table(rows))
+    assert np.array_equal(fitted(rl.Dataset(*tables)).table(rows), fitted(data).table(rows))
 
 
 @pytest.mark.parametrize("passes", [1, 3])
 @pytest.mark.parametrize("row", [7, 59])
 def test_folding_in_a_fitted_user_gives_their_fit(precise, data, passes, row):
-    model, rows = Rating(data, passes=passes), np.arange(60)
+    model, rows = fitted(data, passes=passes), np.arange(60)
     assert np.allclose(model.with_user(data, row).table(rows), model.table(rows), atol=1e-3)
 
 
 def test_new_ratings_move_only_their_user(data):
-    model, rows = Rating(data), np.arange(60)
+    model, rows = fitted(data), np.arange(60)
     before = model.table(rows)
     scared = model.with_user(data.with_user("Sam", {1: 5, 3: 5, 0: 1}), 60)
     assert scared.table([60])[0, 1::2].min() > scared.table([60])[0, ::2].max()
@@ -124,18 +130,18 @@ def test_new_ratings_move_only_their_user(data):
 
 
 def test_the_effects_add_up(precise, data):
-    model = Rating(data)
+    model = fitted(data)
     assert model.effects(7, 1).ratings.sum() == pytest.approx(
-        model.table([7])[0, 1] - model.mean, abs=1e-3
+        model.deviation * model.table([7])[0, 1], abs=1e-3
     )
 
 
 def test_an_attributes_effect_is_what_is_lost_without_it(precise, data):
     for settings in {"passes": 1}, {"user_terms": {"taste": 0}}:  # taste is held fixed
-        model = Rating(data, **settings)
+        model = fitted(data, **settings)
         vet = model.with_user(data.with_user("Sam", attributes={"job": "vet"}), 60)
         anyone = model.with_user(data.with_user("Sam"), 60)
-        gain = vet.table([60])[0, 1] - anyone.table([60])[0, 1]
+        gain = model.deviation * (vet.table([60])[0, 1] - anyone.table([60])[0, 1])
         assert gain > 0.5
         assert vet.effects(60, 1).user.to_dict() == pytest.approx({"job": gain, "age": 0}, 1e-3)
 
@@ -150,7 +156,7 @@ def test_a_short_side_does_not_give_the_ratings_away(shape):
     data = rl.Dataset(pd.DataFrame({"user": user, "item": item, "rating": rating}))
     hidden = rl.rating_folds(data) == 0
     test = data.select(hidden)
-    assert rmse(Rating(data.select(~hidden)), test) < 0.96 * test.values.std()
+    assert rmse(fitted(data.select(~hidden)), test) < 0.96 * test.values.std()
 
 
 @pytest.fixture(scope="module")
@@ -162,10 +168,10 @@ def test_folding_in_is_nearly_as_good_as_fitting_again(training):
     late = training.rows % 20 == 0
     hidden = late & (rl.rating_folds(training, 2) == 0)
     known, test = training.select(~hidden), training.select(hidden)
-    model = Rating(training.select(~late))
+    model = fitted(training.select(~late))
     for row in np.unique(test.rows):
         model = model.with_user(known, row)
-    assert rmse(model, test) < 1.015 * rmse(Rating(known), test)
+    assert rmse(model, test) < 1.015 * rmse(fitted(known), test)
 
 
 def test_users_who_come_later_fare_no_worse_than_with_biases_alone(movielens):
@@ -173,7 +179,7 @@ def test_users_who_come_later_fare_no_worse_than_with_biases_alone(movielens):
     later = rl.time_split(early).test
     train = early.select(~later)
     test = early.select(later & ~np.isin(early.rows, train.rows))
-    ours = Rating(train).predict(test.rows, test.columns)
+    ours = fitted(train).predict(test.rows, test.columns)
     biases = rl.Baseline().fit(train).predict(test.ratings)
     errors = pd.DataFrame({"ours": ours - test.values, "biases": biases - test.values})
     for by_user in errors.abs().groupby(test.rows).mean(), (errors**2).groupby(test.rows).mean():
