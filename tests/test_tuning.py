@@ -11,7 +11,7 @@ from test_rivals import dataset, table
 
 import roughlib as rl
 from roughlib.evaluation.rivals import lists
-from roughlib.evaluation.tuning import climb
+from roughlib.evaluation.search import climb
 
 
 @pytest.fixture(scope="module")

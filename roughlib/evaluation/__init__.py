@@ -8,6 +8,6 @@
 | How is a model scored? | `engine` | |
 | What does a user call? | `calls`, `comparing`; `accuracies` for rules | A view of its rows |
 | How sure is a gap? | `intervals`, shown by `comparison` | |
-| How are settings chosen? | `tuning` | |
+| How are settings chosen? | `tuning`, by `search` | |
 | Against what? | `rivals`, named in `lineup` | The first lines of `rivals` give the steps |
 """
