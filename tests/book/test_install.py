@@ -16,7 +16,7 @@ from roughlib.book.colab import with_install_cell
 from roughlib.paths import ROOT
 
 pytestmark = pytest.mark.install
-OUTSIDE = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+OUTSIDE = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
 
 
 def call(*command, cwd=None, **variables):
