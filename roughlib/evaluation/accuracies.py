@@ -1,6 +1,6 @@
 """The NRSTU paper's measures: counts of what rules recommend on cold folds, and accuracies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, product
 from typing import Any
 
@@ -110,7 +110,8 @@ def evaluate_random(folds: list[Fold], share: float = 0.1, seed: int = 0) -> pd.
         counts = np.zeros((len(COUNTS), 1, rated.shape[0]), int)
         for block in blocks(*rated.shape):
             given = rng.random(rated[block].shape) < share
-            counts[:, 0, block] = _count(given, [rated[block].nonzero(), liked[block].nonzero()], 1)
+            cells = [rated[block].nonzero(), liked[block].nonzero()]
+            (counts[:, 0, block],) = _count(given, cells, [1])
         tables.append(_table(fold, {}, *counts))
     return _by_fold(tables)
 
@@ -193,18 +194,19 @@ def _count_grid(model: Any, fold: Fold, answers: list, supports: list, betas: li
         signs = [model.confidences(sign, support) for sign in (True, False)]
         rules += [[np.sum(each >= beta - TOLERANCE) for each in signs] for beta in betas]
     counts = np.zeros((len(rules), 1 + len(answers), len(users)), np.int32)
-    for block in blocks(len(users), fold.data.shape[1], 2**22):
+    for block in blocks(len(users), fold.data.shape[1], 2**20):
         cells = [answer[block].nonzero() for answer in answers]
         strengths = model.strengths(users.iloc[block], items, supports)
-        counts[..., block] = [_count(each, cells, beta) for each in strengths for beta in betas]
+        counts[..., block] = [point for each in strengths for point in _count(each, cells, betas)]
     return rules, counts
 
 
-def _count(strength: np.ndarray, cells: list[tuple], beta: float) -> list[np.ndarray]:
-    """How many items reach beta for each user: in all, then among each of these sets of cells."""
-    given = strength >= beta - TOLERANCE
-    among = [np.bincount(rows[given[rows, items]], minlength=len(given)) for rows, items in cells]
-    return [given.sum(axis=1), *among]
+def _count(strength: np.ndarray, cells: list[tuple], betas: list) -> Iterator[list]:
+    """How many items reach each beta, user by user: in all, then among each set of cells."""
+    parts = [(rows, strength[rows, items]) for rows, items in cells]
+    for least in np.subtract(betas, TOLERANCE):
+        among = [np.bincount(rows[part >= least], minlength=len(strength)) for rows, part in parts]
+        yield [np.sum(strength >= least, axis=1, dtype=np.int32), *among]
 
 
 def _table(fold: Fold, first: dict[str, Any], *counts: np.ndarray) -> pd.DataFrame:
