@@ -21,8 +21,8 @@ if folder := os.environ.get("ROUGHLIB_DATA"):  # tests change the working direct
 
 
 def pytest_xdist_auto_num_workers():
-    """One more than the cores that we may use, as some tests wait for a kernel or a browser."""
-    return min(cpu_count() + 1, 8)
+    """The cores that we may use, which in a container are fewer than the machine has."""
+    return min(cpu_count(), 8)
 
 
 def missing(reason):
