@@ -13,11 +13,11 @@ COMPUTED = """
 average_rating ratings_count avgRating numVotes vote_average vote_count Rating mean_score n_ratings
 AVGRATING usersrated bayesaverage review_count average_stars stars popularity Rank members scored_by
 ratings_5 work_text_reviews_count rating_std mean count n play_count likes imdb_rating rating:float
-Bewertung is_popular No._of_Ratings #ratings total_views user_bias
+Bewertung is_popular No._of_Ratings #ratings total_views user_bias like_ratio click_rate
 """
 OTHER = """
 age year price page_count num_pages episodes age_rating credit_score mean_income operating_cost
-start_year hourly_rate weight runtime height_max
+start_year hourly_rate weight runtime height_max aspect_ratio
 """
 
 
