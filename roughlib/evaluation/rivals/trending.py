@@ -39,6 +39,7 @@ class Trending(Wrapper):
     With `power=0` and no `mix`, the lists are the model's. Around `MostPopular()`, or with `mix=1`,
     they are the control "popular lately" (Ji and others, 2020). `Tuned` chooses the three settings
     on the latest fifth of the training ratings, from one fit of the model, and tries it alone too.
+    It makes only lists: ask `model_` for ratings, and for a newcomer fit it on `data.with_user`.
 
     >>> data = rl.load_movielens()
     >>> best = rl.Trending(rl.MostPopular()).fit(data).recommend([1], n=1)
