@@ -67,10 +67,15 @@ class Run(NamedTuple):
     seconds: float
 
 
+def as_json(notebook: Notebook) -> str:
+    """The text of a notebook's file."""
+    return f"{nbformat.writes(notebook)}\n"
+
+
 def write(notebook: Notebook, path: Path) -> None:
     """Save a notebook, whole or not at all."""
     with replacing(path) as draft:
-        draft.write_bytes(f"{nbformat.writes(notebook)}\n".encode())
+        draft.write_bytes(as_json(notebook).encode())
 
 
 def execute(

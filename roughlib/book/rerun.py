@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import nbformat
-
 from roughlib.book import contents, parameters, results
 from roughlib.book.contents import Notebook
-from roughlib.book.execution import chapter_job, execute
+from roughlib.book.execution import as_json, chapter_job, execute
 from roughlib.book.page import page
 from roughlib.paths import check_replaceable, output
 
@@ -38,9 +36,7 @@ def run_and_save(source: Path, out: Path, settings: Mapping[str, Any]) -> Notebo
     _prepare(out, source)
     environment = {results.OUTPUT: str(out.absolute())}
     executed = execute(job, Path.cwd(), environment, progress=sys.stderr.isatty()).notebook
-    text = (
-        page(executed, job.settings) if out.suffix == ".html" else nbformat.writes(executed) + "\n"
-    )
+    text = page(executed, job.settings) if out.suffix == ".html" else as_json(executed)
     with output(out) as draft:
         draft.write_bytes(text.encode(errors="replace"))
     return executed
