@@ -214,13 +214,17 @@ def test_a_second_run_keeps_the_first_ones_lists_and_names_its_own(run):
         ({"items": "kept.csv"}, "needs your ratings"),
         ({"options": 'users="kept.csv"'}, "options must look like"),
         ({"output": "kept.csv"}, "left alone"),
-        ({"output": "nowhere/lists.csv"}, "Cannot write"),
         ({"threshold": "6"}, "threshold must be a rating from 1 to 5"),
         ({"threshold": "high"}, "threshold must be a rating from 1 to 5"),
     ],
 )
 def test_a_bad_setting_is_refused_and_no_file_is_harmed(run, settings, message):
     Path("kept.csv").write_text(text := "1,1,4\n2,2,5\n")
-    with pytest.raises((ValueError, OSError), match=message):
+    with pytest.raises(ValueError, match=message):
         run(**settings)
     assert Path("kept.csv").read_text() == text
+
+
+def test_an_output_that_cannot_be_written_is_refused(run):
+    with pytest.raises(OSError, match="Cannot write"):
+        run(output="nowhere/lists.csv")
